@@ -1,0 +1,54 @@
+cmake_minimum_required(VERSION 3.22)
+project(lineal VERSION 0.1.0 LANGUAGES C)
+
+option(LINEAL_CUDA "Build the CUDA plug-in where nvcc exists" ON)
+option(LINEAL_TESTS "Build the tests" OFF)
+option(LINEAL_WERROR "Treat warnings as errors" OFF)
+set(LINEAL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+add_compile_definitions(_GNU_SOURCE)
+include_directories(include src)
+# No contraction: a * b + c must round alike on every CPU and on the GPU.
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-ffp-contract=off;-fno-math-errno;-fno-trapping-math>"
+  "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wvla;-Wstrict-prototypes;-Wmissing-prototypes>"
+  "$<$<AND:$<COMPILE_LANGUAGE:C>,$<BOOL:${LINEAL_WERROR}>>:-Werror>")
+if(LINEAL_SANITIZE)
+  add_compile_options(-fsanitize=${LINEAL_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${LINEAL_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+# Static where possible, so that the program runs on machines that lack these libraries.
+find_library(JSON_C_LIBRARY NAMES libjson-c.a json-c REQUIRED)
+find_library(XXHASH_LIBRARY NAMES libxxhash.a xxhash REQUIRED)
+find_library(EXPAT_LIBRARY NAMES expat REQUIRED)
+
+set(layers base memory data io graph cache engine cpu dml api)
+list(TRANSFORM layers REPLACE "(.+)" "src/\\1/*.c")
+file(GLOB core_sources CONFIGURE_DEPENDS ${layers})
+add_library(lineal_core STATIC ${core_sources})
+target_link_libraries(lineal_core PUBLIC ${JSON_C_LIBRARY} ${XXHASH_LIBRARY} ${EXPAT_LIBRARY}
+                      Threads::Threads ${CMAKE_DL_LIBS} m)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+if(cli_sources)
+  add_executable(lineal ${cli_sources})
+  target_link_libraries(lineal PRIVATE lineal_core)
+endif()
+
+if(LINEAL_CUDA AND EXISTS ${CMAKE_SOURCE_DIR}/src/cuda/CMakeLists.txt)
+  add_subdirectory(src/cuda)
+endif()
+if(LINEAL_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,76 @@
+/* events.h: the one log from which every statistic and report is made.
+ *
+ * Events are summed as they arrive, so the log's size follows the script's, not the run's.
+ * Threads: any; one mutex guards the sums. */
+#ifndef LIN_BASE_EVENTS_H
+#define LIN_BASE_EVENTS_H
+
+#include "base/position.h"
+#include "base/side.h"
+#include "base/status.h"
+
+typedef enum lin_event_kind {
+    LIN_EVENT_COMPILE,
+    LIN_EVENT_EXECUTE,
+    LIN_EVENT_DEVICE_START,
+    LIN_EVENT_LIBRARY_START,
+    LIN_EVENT_OPERATOR,
+
+    LIN_EVENT_ALLOCATE,
+    LIN_EVENT_ALLOCATE_REFUSED,
+    LIN_EVENT_POOL_REUSE,
+    LIN_EVENT_RELEASE,
+    LIN_EVENT_ZERO,
+    LIN_EVENT_UPLOAD,
+    LIN_EVENT_DOWNLOAD,
+    LIN_EVENT_POOL_RELEASE,   /* the budget was short, so the pool was given back */
+    LIN_EVENT_EVICT,          /* a live value left the device for the host, or the host for disk */
+    LIN_EVENT_FORCE_POOL,     /* the driver refused, so the pool was given back */
+    LIN_EVENT_FORCE_UNPINNED, /* it refused again, so all that was unpinned left */
+    LIN_EVENT_RESTORE,        /* a value came back from disk */
+
+    LIN_EVENT_HIT,  /* `seconds` is the modelled work saved */
+    LIN_EVENT_MISS, /* `seconds` is the modelled work done instead */
+    LIN_EVENT_CACHE_PUT,
+    LIN_EVENT_CACHE_EVICT, /* for the cache's own budget */
+    LIN_EVENT_CACHE_DROP,  /* for the memory manager's */
+    LIN_EVENT_REWRITE,
+    LIN_EVENT_IN_PLACE,
+    LIN_EVENT_KINDS
+} lin_event_kind;
+
+typedef struct lin_event {
+    lin_event_kind kind;
+    lin_side side;
+    lin_position where;
+    const char *opcode; /* NULL, or a string that outlives the log */
+    double seconds;
+    size_t bytes;
+} lin_event;
+
+typedef struct lin_tally {
+    uint64_t count, bytes;
+    double seconds;
+} lin_tally;
+
+/* The sum of the events that agree in kind, side, position and opcode. */
+typedef struct lin_event_sum {
+    lin_event_kind kind;
+    lin_side side;
+    lin_position where;
+    const char *opcode;
+    lin_tally tally;
+} lin_event_sum;
+
+typedef struct lin_events lin_events;
+
+LIN_CHECKED lin_status lin_events_new(lin_events **out, lin_error *err);
+void lin_events_free(lin_events *events);
+void lin_events_record(lin_events *events, lin_event event);
+
+lin_tally lin_events_total(lin_events *events, lin_event_kind kind, lin_side side);
+/* The sums of the events that name an opcode, in no order. The caller frees *sums. */
+LIN_CHECKED lin_status lin_events_by_site(lin_events *events, lin_event_sum **sums, size_t *count,
+                                          lin_error *err);
+
+#endif

@@ -1,0 +1,90 @@
+/* value.h: the immutable results of operators.
+ *
+ * A matrix is a list of blocks, each a window on a buffer. A computed matrix has one; a slice or
+ * a bind lists its pieces and copies nothing. Where a block resides is its buffer's business.
+ *
+ * Ownership: values are counted, and a block holds a reference to its buffer.
+ * Threads: any. Only a sole owner changes a value. */
+#ifndef LIN_DATA_VALUE_H
+#define LIN_DATA_VALUE_H
+
+#include "base/hash.h"
+#include "data/tile.h"
+#include "memory/memory.h"
+
+#include <stdatomic.h>
+
+enum { LIN_UNKNOWN = -1 };
+
+/* The most rows, or columns, that a matrix may have. */
+#define LIN_MAX_EXTENT INT32_MAX
+
+typedef enum lin_block_format { LIN_DENSE_F64 } lin_block_format;
+
+typedef struct lin_block {
+    lin_block_format format;
+    int64_t row, col, rows, cols; /* its place in the matrix, from 0; never empty */
+    int64_t nonzeros;             /* or LIN_UNKNOWN */
+    lin_buffer *buffer;
+    int64_t offset, stride; /* in cells */
+} lin_block;
+
+typedef enum lin_value_kind {
+    LIN_MATRIX,
+    LIN_TUPLE, /* the results of an operator that has several */
+    LIN_OPAQUE /* an object that only its own operators understand */
+} lin_value_kind;
+
+typedef struct lin_value lin_value;
+struct lin_value {
+    atomic_size_t owners;
+    lin_value_kind kind;
+    int64_t rows, cols;
+    size_t count; /* of blocks, or of a tuple's items */
+    union {
+        lin_block *blocks;
+        lin_value **items;
+        struct {
+            void *object;
+            size_t bytes;
+            void (*destroy)(void *object);
+        } opaque;
+    };
+};
+
+/* A matrix of one contiguous block (none if it is empty), to be filled through lin_value_pin. */
+LIN_CHECKED lin_status lin_matrix_new(lin_memory *memory, int64_t rows, int64_t cols,
+                                      lin_position origin, lin_value **out, lin_error *err);
+/* A view of rows [row, row + rows) and columns [col, col + cols), which must exist. */
+LIN_CHECKED lin_status lin_matrix_slice(const lin_value *matrix, int64_t row, int64_t col,
+                                        int64_t rows, int64_t cols, lin_value **out,
+                                        lin_error *err);
+/* A view of `second` below `first`, or beside it. */
+LIN_CHECKED lin_status lin_matrix_bind(const lin_value *first, const lin_value *second, bool below,
+                                       lin_value **out, lin_error *err);
+/* Retains the items. */
+LIN_CHECKED lin_status lin_tuple_new(lin_value *const *items, size_t count, lin_value **out,
+                                     lin_error *err);
+/* Takes the object over, and destroys it on failure too. */
+LIN_CHECKED lin_status lin_opaque_new(void *object, size_t bytes, void (*destroy)(void *object),
+                                      lin_value **out, lin_error *err);
+
+lin_value *lin_value_retain(lin_value *value);
+void lin_value_release(lin_value *value);
+
+/* For a matrix of at most one block. */
+LIN_CHECKED lin_status lin_value_pin(const lin_value *matrix, lin_side side, lin_access access,
+                                     lin_tile *tile, lin_error *err);
+void lin_value_unpin(const lin_value *matrix, lin_side side);
+
+/* The size of the cells shown, and of the buffers kept alive for them. */
+size_t lin_value_bytes(const lin_value *value);
+size_t lin_value_bytes_held(const lin_value *value);
+/* The part of lin_value_bytes that resides on `side`. */
+size_t lin_value_bytes_on(const lin_value *value, lin_side side);
+/* What `side` would gain if the value were freed. */
+size_t lin_value_bytes_owned(const lin_value *value, lin_side side);
+/* LIN_UNKNOWN unless every block knows its own. */
+int64_t lin_matrix_nonzeros(const lin_value *matrix);
+
+#endif

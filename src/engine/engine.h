@@ -1,0 +1,39 @@
+/* engine.h: what all runs of a context share: operators, threads, memory, devices and the cache.
+ *
+ * Threads: any, once its operators are registered. */
+#ifndef LIN_ENGINE_ENGINE_H
+#define LIN_ENGINE_ENGINE_H
+
+#include "engine/settings.h"
+#include "graph/registry.h"
+
+typedef struct lin_engine lin_engine;
+
+/* Takes over `host`, on failure too. `open_device` is called at most once, when the GPU is first
+ * wanted; NULL means the CUDA plug-in. The dense operators are registered already. */
+LIN_CHECKED lin_status lin_engine_new(const lin_settings *settings, lin_backend host,
+                                      lin_plugin_open_fn *open_device, lin_engine **out,
+                                      lin_error *err);
+void lin_engine_free(lin_engine *engine);
+
+/* With the defaults filled in. */
+const lin_settings *lin_engine_settings(const lin_engine *engine);
+lin_registry *lin_engine_registry(lin_engine *engine);
+lin_memory *lin_engine_memory(lin_engine *engine);
+lin_threads *lin_engine_threads(lin_engine *engine);
+lin_events *lin_engine_events(lin_engine *engine);
+lin_cache *lin_engine_cache(lin_engine *engine);
+
+/* Starts the GPU if that has not been tried. A failure repeats its message on every call. */
+LIN_CHECKED lin_status lin_engine_start_device(lin_engine *engine, lin_error *err);
+/* NULL unless it has started. */
+const lin_device *lin_engine_device(const lin_engine *engine);
+
+/* Ends the runs in progress. Safe in a signal handler. */
+void lin_engine_cancel(lin_engine *engine);
+/* `text` ends in a newline. */
+void lin_engine_say(lin_engine *engine, lin_channel channel, const char *text, size_t length);
+/* One line, given without "warning: " or a newline. */
+void lin_engine_warn(lin_engine *engine, const char *format, ...) LIN_PRINTF(2, 3);
+
+#endif

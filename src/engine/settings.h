@@ -1,0 +1,38 @@
+/* settings.h: all that a user can choose about the engine. */
+#ifndef LIN_ENGINE_SETTINGS_H
+#define LIN_ENGINE_SETTINGS_H
+
+#include "cache/cache.h"
+#include "memory/memory.h"
+
+typedef enum lin_device_choice {
+    LIN_DEVICE_AUTO,   /* the cost model decides */
+    LIN_DEVICE_NEVER,  /* --device cpu */
+    LIN_DEVICE_PREFER, /* -gpu: all that fits, and a warning if there is no GPU */
+    LIN_DEVICE_ALWAYS  /* -gpu force: all that fits, and an error if there is no GPU */
+} lin_device_choice;
+
+/* Zero is the default of every member. */
+typedef struct lin_settings {
+    lin_device_choice device;
+    int device_ordinal;
+    bool rule_based;       /* SystemDS's three placement rules, in place of the cost model */
+    bool wait_for_kernels; /* after every device operator */
+
+    int threads;
+    size_t host_budget, device_budget, cache_budget;
+    double device_share; /* of its free memory, when there is no device_budget */
+    lin_eviction eviction;
+    bool eager_release;
+
+    bool no_reuse;
+    bool trace;
+    lin_cache_policy cache_policy;
+
+    bool explain;
+    bool timed; /* someone will read the statistics, so operators are timed */
+    lin_output_fn *output;
+    void *output_user;
+} lin_settings;
+
+#endif

@@ -1,0 +1,139 @@
+/* cell_math.h: what each cell-wise operator does to one cell.
+ *
+ * The interpreter and every back end compile this, so scalars and matrices agree on all devices.
+ * Truth is 1 or 0, and anything but 0 is true. */
+#ifndef LIN_GRAPH_CELL_MATH_H
+#define LIN_GRAPH_CELL_MATH_H
+
+#include "base/portable.h"
+
+#include <math.h>
+
+typedef enum lin_cell_fn {
+    /* One operand. */
+    LIN_CELL_COPY,
+    LIN_CELL_NEGATE,
+    LIN_CELL_NOT,
+    LIN_CELL_ABS,
+    LIN_CELL_SIGN,
+    LIN_CELL_ROUND,
+    LIN_CELL_FLOOR,
+    LIN_CELL_CEIL,
+    LIN_CELL_SQRT,
+    LIN_CELL_EXP,
+    LIN_CELL_LOG,
+    LIN_CELL_SIN,
+    LIN_CELL_COS,
+    LIN_CELL_TAN,
+    LIN_CELL_ASIN,
+    LIN_CELL_ACOS,
+    LIN_CELL_ATAN,
+    LIN_CELL_SINH,
+    LIN_CELL_COSH,
+    LIN_CELL_TANH,
+    LIN_CELL_IS_NAN,
+    LIN_CELL_IS_INFINITE,
+    /* Two. */
+    LIN_CELL_ADD,
+    LIN_CELL_SUBTRACT,
+    LIN_CELL_MULTIPLY,
+    LIN_CELL_DIVIDE,
+    LIN_CELL_POWER,
+    LIN_CELL_MODULO,
+    LIN_CELL_QUOTIENT,
+    LIN_CELL_MIN,
+    LIN_CELL_MAX,
+    LIN_CELL_EQUAL,
+    LIN_CELL_NOT_EQUAL,
+    LIN_CELL_LESS,
+    LIN_CELL_LESS_EQUAL,
+    LIN_CELL_GREATER,
+    LIN_CELL_GREATER_EQUAL,
+    LIN_CELL_AND,
+    LIN_CELL_OR,
+    LIN_CELL_XOR,
+    /* Three. */
+    LIN_CELL_IF_ELSE,
+    LIN_CELL_FNS
+} lin_cell_fn;
+
+/* Toward zero, as SystemDS does it: what falls short of 1 by rounding alone counts as 1. */
+LIN_PORTABLE double lin_truncate(double x)
+{
+    return copysign(floor(fabs(x) + 0x1p-53), x) + 0.0;
+}
+
+/* Java's Math.round: halves go up, NaN gives 0, and the result stays within int64. */
+LIN_PORTABLE double lin_round(double x)
+{
+    double down = floor(x);
+    double nearest = x - down >= 0.5 ? down + 1 : down + 0.0;
+    return x != x ? 0 : nearest > 0x1p63 ? 0x1p63 : nearest < -0x1p63 ? -0x1p63 : nearest;
+}
+
+/* Java's Math.pow, which differs from C's in giving NaN for 1 to the power NaN or infinity. */
+LIN_PORTABLE double lin_power(double a, double b)
+{
+    if (b == 2) return a * a;
+    return fabs(a) == 1 && !(fabs(b) < INFINITY) ? NAN : pow(a, b);
+}
+
+/* Operands that `fn` does not take are ignored. With a constant `fn` this folds to one case. */
+LIN_PORTABLE double lin_cell(lin_cell_fn fn, double a, double b, double c)
+{
+    switch (fn) {
+    case LIN_CELL_COPY: return a;
+    case LIN_CELL_NEGATE: return -a;
+    case LIN_CELL_NOT: return a == 0 ? 1.0 : 0.0;
+    case LIN_CELL_ABS: return fabs(a);
+    case LIN_CELL_SIGN: return a > 0 ? 1.0 : a < 0 ? -1.0 : a;
+    case LIN_CELL_ROUND: return lin_round(a);
+    case LIN_CELL_FLOOR: return floor(a);
+    case LIN_CELL_CEIL: return ceil(a);
+    case LIN_CELL_SQRT: return sqrt(a);
+    case LIN_CELL_EXP: return exp(a);
+    case LIN_CELL_LOG: return log(a);
+    case LIN_CELL_SIN: return sin(a);
+    case LIN_CELL_COS: return cos(a);
+    case LIN_CELL_TAN: return tan(a);
+    case LIN_CELL_ASIN: return asin(a);
+    case LIN_CELL_ACOS: return acos(a);
+    case LIN_CELL_ATAN: return atan(a);
+    case LIN_CELL_SINH: return sinh(a);
+    case LIN_CELL_COSH: return cosh(a);
+    case LIN_CELL_TANH: return tanh(a);
+    case LIN_CELL_IS_NAN: return a != a ? 1.0 : 0.0;
+    case LIN_CELL_IS_INFINITE: return fabs(a) == INFINITY ? 1.0 : 0.0;
+    case LIN_CELL_ADD: return a + b;
+    case LIN_CELL_SUBTRACT: return a - b;
+    case LIN_CELL_MULTIPLY: return a * b;
+    case LIN_CELL_DIVIDE: return a / b;
+    case LIN_CELL_POWER: return lin_power(a, b);
+    case LIN_CELL_MODULO: return b == 0 ? NAN : a - lin_truncate(a / b) * b;
+    case LIN_CELL_QUOTIENT: return lin_truncate(a / b);
+    case LIN_CELL_MIN: return a < b || a != a ? a : b;
+    case LIN_CELL_MAX: return a > b || a != a ? a : b;
+    case LIN_CELL_EQUAL: return a == b ? 1.0 : 0.0;
+    case LIN_CELL_NOT_EQUAL: return a != b ? 1.0 : 0.0;
+    case LIN_CELL_LESS: return a < b ? 1.0 : 0.0;
+    case LIN_CELL_LESS_EQUAL: return a <= b ? 1.0 : 0.0;
+    case LIN_CELL_GREATER: return a > b ? 1.0 : 0.0;
+    case LIN_CELL_GREATER_EQUAL: return a >= b ? 1.0 : 0.0;
+    case LIN_CELL_AND: return a != 0 && b != 0 ? 1.0 : 0.0;
+    case LIN_CELL_OR: return a != 0 || b != 0 ? 1.0 : 0.0;
+    case LIN_CELL_XOR: return (a != 0) != (b != 0) ? 1.0 : 0.0;
+    case LIN_CELL_IF_ELSE: return a != 0 ? b : c;
+    case LIN_CELL_FNS: break;
+    }
+    return NAN;
+}
+
+/* Where a reduction by ADD, MULTIPLY, MIN or MAX starts, and so what it gives for no cells. */
+LIN_PORTABLE double lin_cell_identity(lin_cell_fn fn)
+{
+    if (fn == LIN_CELL_ADD) return 0;
+    if (fn == LIN_CELL_MULTIPLY) return 1;
+    return fn == LIN_CELL_MIN ? INFINITY : -INFINITY;
+}
+
+#endif

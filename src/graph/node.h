@@ -1,0 +1,90 @@
+/* node.h: the lineage graph. A node is an operation, keyed by how its value is made.
+ *
+ * A node is pending until the engine gives it a value. It then lets go of its inputs and keeps
+ * only their keys, so a long loop's history takes constant room.
+ *
+ * Ownership: nodes are counted, and a pending node holds its inputs. The count is how the engine
+ *   knows what is live: hold a node only while its value may still be wanted.
+ * Threads: a graph and its nodes belong to one thread. */
+#ifndef LIN_GRAPH_NODE_H
+#define LIN_GRAPH_NODE_H
+
+#include "graph/registry.h"
+
+typedef struct lin_graph lin_graph;
+typedef struct lin_history lin_history;
+typedef struct lin_node lin_node;
+
+typedef enum lin_node_state {
+    LIN_PENDING,
+    LIN_FOUND, /* has the value of an equal node; it is a hit once something needs it */
+    LIN_FINISHED
+} lin_node_state;
+
+struct lin_node {
+    lin_key key;
+    const lin_op *op; /* NULL for a literal, and for data from outside */
+    lin_param params[LIN_MAX_PARAMS];
+    lin_key input_keys[LIN_MAX_INPUTS];
+    lin_node *inputs[LIN_MAX_INPUTS]; /* while pending */
+    lin_shape shape;
+    lin_position where;
+    uint32_t height; /* the longest path down to a leaf */
+
+    lin_node_state state;
+    bool is_literal;  /* a finished 1 x 1 whose cell is params[0].real; it has no value */
+    lin_value *value; /* unless pending */
+    lin_value *whole; /* a view's cells in one block, once an operator has needed them so */
+    double work;      /* modelled seconds that it would take to make the value again */
+
+    size_t owners;
+    lin_graph *graph;
+    lin_node *next;       /* in the graph's table */
+    lin_history *history; /* when a trace was asked for */
+    size_t step;          /* its place in the plan being run, from 1; 0 outside one */
+};
+
+/* An operator and its arguments. */
+typedef struct lin_operation {
+    const lin_op *op;
+    lin_node *inputs[LIN_MAX_INPUTS];
+    const char *labels[LIN_MAX_INPUTS]; /* the inputs' names for messages, or NULL */
+    lin_param params[LIN_MAX_PARAMS];
+    lin_position where;
+} lin_operation;
+
+/* Without `reuse`, only pending nodes are shared. With `trace`, nodes keep their history. */
+LIN_CHECKED lin_status lin_graph_new(bool reuse, bool trace, lin_graph **out, lin_error *err);
+/* Release its nodes first. */
+void lin_graph_free(lin_graph *graph);
+
+/* These three give the caller a reference, and take none of the caller's. */
+LIN_CHECKED lin_status lin_graph_apply(lin_graph *graph, const lin_operation *operation,
+                                       lin_node **out, lin_error *err);
+LIN_CHECKED lin_status lin_graph_literal(lin_graph *graph, double number, lin_node **out,
+                                         lin_error *err);
+/* Data from outside, known by the hash of its content. `origin` is its entry in a trace. */
+LIN_CHECKED lin_status lin_graph_leaf(lin_graph *graph, lin_value *value, lin_key content,
+                                      const char *origin, lin_position where, lin_node **out,
+                                      lin_error *err);
+
+static inline lin_node *lin_node_retain(lin_node *node)
+{
+    node->owners++;
+    return node;
+}
+
+/* Accepts NULL. */
+void lin_node_release(lin_node *node);
+
+/* Gives a pending node its value, taking over the caller's reference. */
+void lin_node_finish(lin_node *node, lin_value *value);
+/* Has a pending node computed another way. Its key and its history stay. */
+void lin_node_rewrite(lin_node *node, const lin_op *op, lin_node *first, lin_node *second);
+/* For a pending node. */
+lin_signature lin_node_signature(const lin_node *node);
+
+/* The pending nodes of LIN_OP_MAY_FAIL operators, oldest first; valid until the graph changes. */
+lin_node *const *lin_graph_fallible(const lin_graph *graph, size_t *count);
+
+#endif

@@ -1,0 +1,80 @@
+/* memory.h: the one owner of large buffers, on the device, the host and disk.
+ *
+ * A buffer has a copy on either side or both. It has an address only while pinned; between pins
+ * the manager may move it down a tier to keep a budget.
+ *
+ * Ownership: buffers are counted. Release them all before freeing their manager.
+ * Threads: any; one recursive mutex guards the manager.
+ * Failure: a device allocation that no rung of the ladder can serve is LIN_ERR_MEMORY. The host
+ *   goes over its budget before it refuses, when all that it holds is pinned. */
+#ifndef LIN_MEMORY_MEMORY_H
+#define LIN_MEMORY_MEMORY_H
+
+#include "base/events.h"
+#include "base/threads.h"
+#include "memory/device.h"
+
+typedef struct lin_memory lin_memory;
+typedef struct lin_buffer lin_buffer;
+
+/* Which live buffer leaves a full device first. */
+typedef enum lin_eviction {
+    LIN_EVICT_FEWEST,        /* the smallest that makes enough room, or else the largest */
+    LIN_EVICT_LEAST_RECENT,  /* the one pinned longest ago */
+    LIN_EVICT_LEAST_FREQUENT /* the one pinned least often */
+} lin_eviction;
+
+typedef struct lin_memory_settings {
+    size_t host_budget;
+    lin_eviction eviction;
+    bool eager_release; /* no pools, so that sanitizers see every overrun */
+} lin_memory_settings;
+
+typedef struct lin_memory_usage {
+    size_t budget, live, pooled, peak;
+} lin_memory_usage;
+
+/* Drops one cached result that holds memory on `side`. Returns false when there is none. */
+typedef bool lin_reclaim_fn(void *user, lin_side side);
+
+LIN_CHECKED lin_status lin_memory_new(const lin_memory_settings *settings, lin_threads *threads,
+                                      lin_events *events, lin_memory **out, lin_error *err);
+void lin_memory_free(lin_memory *memory);
+/* `device` must outlive the manager. */
+void lin_memory_attach(lin_memory *memory, const lin_device *device, size_t budget);
+void lin_memory_on_pressure(lin_memory *memory, lin_reclaim_fn *reclaim, void *user);
+/* Gives the pools back to the system. */
+void lin_memory_trim(lin_memory *memory);
+lin_memory_usage lin_memory_used(lin_memory *memory, lin_side side);
+
+typedef enum lin_access {
+    LIN_READ,   /* brings the content over if need be; the other side's copy stays */
+    LIN_UPDATE, /* the same, but the other side's copy goes */
+    LIN_WRITE,  /* the old content goes; the new is undefined */
+    LIN_ZERO    /* the old content goes; the new is zero */
+} lin_access;
+
+/* Takes no memory until the first pin, which must write. `origin` tags the buffer's events. */
+LIN_CHECKED lin_status lin_buffer_new(lin_memory *memory, size_t bytes, lin_position origin,
+                                      lin_buffer **out, lin_error *err);
+lin_buffer *lin_buffer_retain(lin_buffer *buffer);
+void lin_buffer_release(lin_buffer *buffer);
+
+/* Only a buffer's sole owner may ask for more than LIN_READ. */
+LIN_CHECKED lin_status lin_buffer_pin(lin_buffer *buffer, lin_side side, lin_access access,
+                                      void **address, lin_error *err);
+void lin_buffer_unpin(lin_buffer *buffer, lin_side side);
+
+/* Whether a reader on `side` that wants only `bytes` of the buffer should have just those sent.
+ * Once the parts add up to the whole, the answer is no, unless the whole would crowd the side. */
+bool lin_buffer_prefers_part(lin_buffer *buffer, lin_side side, size_t bytes);
+/* Makes a new buffer on `side` from a range of one that resides on the other side. */
+LIN_CHECKED lin_status lin_buffer_send_part(lin_buffer *buffer, size_t offset, size_t bytes,
+                                            lin_side side, lin_buffer **out, lin_error *err);
+
+/* These take no lock. A buffer on disk resides on neither side. */
+size_t lin_buffer_bytes(const lin_buffer *buffer);
+bool lin_buffer_resides(const lin_buffer *buffer, lin_side side);
+size_t lin_buffer_owners(const lin_buffer *buffer);
+
+#endif

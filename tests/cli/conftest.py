@@ -1,0 +1,66 @@
+"""Runs the built program as a user would."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("LINEAL_BUILD", ROOT / "build" / "release")).resolve()
+SHARED = Path(os.environ.get("LINEAL_SHARED", ROOT.parent / "shared")).resolve()
+
+
+@dataclass
+class Lineal:
+    """The program, run in a scratch folder."""
+
+    folder: Path
+
+    def run(self, *arguments, env=None):
+        return subprocess.run(
+            [BUILD / "lineal", *map(str, arguments)],
+            cwd=self.folder,
+            env={**os.environ, **(env or {})},
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=600,
+            check=False,
+        )
+
+    def ok(self, *arguments, env=None):
+        """What a run that must succeed printed."""
+        result = self.run(*arguments, env=env)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def prints(self, script, *flags, env=None):
+        """The lines that a script prints."""
+        return self.ok("-s", script, *flags, env=env).splitlines()
+
+    def fails(self, script, *flags, env=None):
+        """The message of a script that must fail cleanly."""
+        result = self.run("-s", script, *flags, env=env)
+        assert result.returncode == 1, (result.returncode, result.stdout, result.stderr)
+        assert "Sanitizer" not in result.stderr, result.stderr
+        return result.stderr
+
+    def stats(self, script, *flags, env=None):
+        """The lines that a script prints, and its statistics."""
+        lines = self.prints(script, *flags, "--stats-json", "stats.json", env=env)
+        return lines, json.loads((self.folder / "stats.json").read_text())
+
+
+@pytest.fixture
+def lineal(tmp_path):
+    return Lineal(tmp_path)
+
+
+@pytest.fixture
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("the shared data folder is absent")
+    return SHARED
