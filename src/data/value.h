@@ -52,9 +52,13 @@ struct lin_value {
     };
 };
 
+/* Refuses a negative size, and one past the limits. */
+LIN_CHECKED lin_status lin_matrix_check_size(int64_t rows, int64_t cols, lin_error *err);
 /* A matrix of one contiguous block (none if it is empty), to be filled through lin_value_pin. */
 LIN_CHECKED lin_status lin_matrix_new(lin_memory *memory, int64_t rows, int64_t cols,
                                       lin_position origin, lin_value **out, lin_error *err);
+/* A view of one block alone. */
+LIN_CHECKED lin_status lin_matrix_of_block(lin_block block, lin_value **out, lin_error *err);
 /* A view of rows [row, row + rows) and columns [col, col + cols), which must exist. */
 LIN_CHECKED lin_status lin_matrix_slice(const lin_value *matrix, int64_t row, int64_t col,
                                         int64_t rows, int64_t cols, lin_value **out,
@@ -72,6 +76,9 @@ LIN_CHECKED lin_status lin_opaque_new(void *object, size_t bytes, void (*destroy
 lin_value *lin_value_retain(lin_value *value);
 void lin_value_release(lin_value *value);
 
+/* The caller unpins the block's buffer. */
+LIN_CHECKED lin_status lin_block_pin(const lin_block *block, lin_side side, lin_access access,
+                                     lin_tile *tile, lin_error *err);
 /* For a matrix of at most one block. */
 LIN_CHECKED lin_status lin_value_pin(const lin_value *matrix, lin_side side, lin_access access,
                                      lin_tile *tile, lin_error *err);

@@ -64,3 +64,24 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the shared data folder is absent")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def gpu():
+    """Skips the test unless a real GPU starts."""
+    probe = Lineal(ROOT).run("-s", "print(1)", "-gpu", "force")
+    if probe.returncode != 0:
+        reason = f"no GPU: {probe.stderr.strip()}"
+        if os.environ.get("LINEAL_REQUIRE_GPU") == "1":
+            pytest.fail(reason)
+        pytest.skip(reason)
+
+
+@pytest.fixture(params=["test device", "cuda"])
+def device(request, monkeypatch):
+    """Runs the test twice: with a device made of host memory as the GPU, and with the real one."""
+    if request.param == "cuda":
+        request.getfixturevalue("gpu")
+    else:
+        monkeypatch.setenv("LINEAL_CUDA_PLUGIN", str(BUILD / "tests" / "libtest_plugin.so"))
+    return request.param

@@ -1,0 +1,158 @@
+#include "base/threads.h"
+
+#include "base/clock.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Waking a sleeper costs tens of microseconds, and loops tend to come in bursts. */
+enum { SPIN_NANOSECONDS = 50000 };
+
+typedef struct worker {
+    lin_threads *threads;
+    pthread_t thread;
+    int index;
+} worker;
+
+struct lin_threads {
+    int count;
+    atomic_bool busy; /* its holder runs the one loop, and owns the next two members */
+    pid_t process;    /* in which the workers were started, or 0 */
+    int started;
+
+    pthread_mutex_t mutex; /* held to change all that follows, but for `next_task` */
+    pthread_cond_t wake, idle;
+    atomic_size_t loops;   /* how many have begun */
+    atomic_size_t helping; /* workers inside the current one */
+    bool open, stopping;
+    lin_task_fn *run;
+    void *job;
+    size_t tasks;
+    atomic_size_t next_task;
+
+    worker workers[];
+};
+
+static void spin_while_equal(atomic_size_t *watched, size_t value)
+{
+    int64_t deadline = lin_clock_nanoseconds() + SPIN_NANOSECONDS;
+    while (atomic_load(watched) == value && lin_clock_nanoseconds() < deadline) {
+#ifdef __x86_64__
+        __builtin_ia32_pause();
+#endif
+    }
+}
+
+static void take_tasks(lin_threads *threads, int index)
+{
+    for (size_t task; (task = atomic_fetch_add(&threads->next_task, 1)) < threads->tasks;)
+        threads->run(threads->job, task, index);
+}
+
+static void *work(void *opaque)
+{
+    worker *self = opaque;
+    lin_threads *threads = self->threads;
+    size_t seen = 0;
+    for (;;) {
+        spin_while_equal(&threads->loops, seen);
+        pthread_mutex_lock(&threads->mutex);
+        while (threads->loops == seen && !threads->stopping)
+            pthread_cond_wait(&threads->wake, &threads->mutex);
+        seen = threads->loops;
+        bool stopping = threads->stopping, joining = threads->open;
+        if (joining) threads->helping++;
+        pthread_mutex_unlock(&threads->mutex);
+        if (stopping) return NULL;
+        if (!joining) continue;
+
+        take_tasks(threads, self->index);
+        pthread_mutex_lock(&threads->mutex);
+        if (--threads->helping == 0) pthread_cond_signal(&threads->idle);
+        pthread_mutex_unlock(&threads->mutex);
+    }
+}
+
+/* A forked child has none of the workers, and locks in an unknown state, so all begins anew.
+ * If the system refuses a thread, fewer do the same work. */
+static void start_workers(lin_threads *threads)
+{
+    pthread_mutex_init(&threads->mutex, NULL);
+    pthread_cond_init(&threads->wake, NULL);
+    pthread_cond_init(&threads->idle, NULL);
+    threads->process = getpid();
+    threads->started = 0;
+
+    /* Signals are for the program's own threads. */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    while (threads->started < threads->count - 1) {
+        worker *next = &threads->workers[threads->started];
+        *next = (worker){.threads = threads, .index = threads->started + 1};
+        if (pthread_create(&next->thread, NULL, work, next) != 0) break;
+        threads->started++;
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+lin_status lin_threads_new(int count, lin_threads **out, lin_error *err)
+{
+    count = LIN_MAX(count, 1);
+    *out = calloc(1, sizeof(lin_threads) + (size_t)count * sizeof(worker));
+    if (!*out) return lin_fail_memory(err);
+    (*out)->count = count;
+    return LIN_OK;
+}
+
+void lin_threads_free(lin_threads *threads)
+{
+    if (threads && threads->process == getpid()) {
+        pthread_mutex_lock(&threads->mutex);
+        threads->stopping = true;
+        pthread_cond_broadcast(&threads->wake);
+        pthread_mutex_unlock(&threads->mutex);
+        for (int i = 0; i < threads->started; i++)
+            pthread_join(threads->workers[i].thread, NULL);
+    }
+    free(threads);
+}
+
+int lin_threads_count(const lin_threads *threads)
+{
+    return threads->count;
+}
+
+void lin_parallel_for(lin_threads *threads, size_t tasks, lin_task_fn *run, void *job)
+{
+    if (tasks <= 1 || threads->count == 1 || atomic_exchange(&threads->busy, true)) {
+        for (size_t task = 0; task < tasks; task++)
+            run(job, task, 0);
+        return;
+    }
+    if (threads->process != getpid()) start_workers(threads);
+
+    pthread_mutex_lock(&threads->mutex);
+    threads->run = run;
+    threads->job = job;
+    threads->tasks = tasks;
+    threads->next_task = 0;
+    threads->open = true;
+    threads->loops++;
+    pthread_cond_broadcast(&threads->wake);
+    pthread_mutex_unlock(&threads->mutex);
+
+    take_tasks(threads, 0);
+
+    size_t helping = threads->helping;
+    if (helping > 0) spin_while_equal(&threads->helping, helping);
+    pthread_mutex_lock(&threads->mutex);
+    threads->open = false;
+    while (threads->helping > 0)
+        pthread_cond_wait(&threads->idle, &threads->mutex);
+    pthread_mutex_unlock(&threads->mutex);
+    atomic_store(&threads->busy, false);
+}
