@@ -1,0 +1,54 @@
+# Thin wrappers over the CMake presets and scripts/. `make help` lists them.
+
+VENV_PYTHON := build/venv/bin/python
+STRICT := -DLINEAL_TESTS=ON -DLINEAL_WERROR=ON
+
+.PHONY: all demo test test-one test-gpu test-peers lint format bench clean help strict-release
+# The targets share build folders and apt's lock; Ninja uses every core within each.
+.NOTPARALLEL:
+
+all: ## Build build/lineal
+	@scripts/install.sh build
+	@scripts/build.sh release
+
+demo: all ## Run a cross-validated search and show what it reused
+	build/lineal examples/cross_validation.dml -stats
+
+test: ## Run the tests on the release build, then under the sanitizers
+	@scripts/install.sh build test
+	@scripts/test.sh
+
+test-one: ## Run the tests whose names contain NAME, on PRESET (dev)
+	$(if $(NAME),,$(error say which test: make test-one NAME=evicts))
+	@scripts/install.sh build test
+	@scripts/build.sh $(or $(PRESET),dev) $(STRICT)
+	LINEAL_BUILD=build/$(or $(PRESET),dev) $(VENV_PYTHON) -m pytest -k '$(NAME)'
+
+test-gpu: strict-release ## Run the tests on a GPU, then compute-sanitizer
+	@PYTHON=$(VENV_PYTHON) scripts/test-gpu.sh
+
+test-peers: all ## Compare answers with Apache SystemDS
+	@scripts/install.sh test peers
+	$(VENV_PYTHON) -m pytest tests/peers
+
+lint: ## Check layout, static analysis and types
+	@scripts/install.sh build test lint
+	@scripts/lint.sh
+
+format: ## Lay out all C, CUDA and Python
+	@scripts/install.sh test lint
+	@scripts/lint.sh --format
+
+bench: all ## Time Lineal beside its peers; ARGS=--help lists the options
+	@scripts/install.sh peers || echo "SystemDS could not be installed; going on without it"
+	@scripts/bench.sh $(ARGS)
+
+clean: ## Remove all that was built or installed in build/
+	rm -rf build
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile
+
+strict-release:
+	@scripts/install.sh build test
+	@scripts/build.sh release $(STRICT)

@@ -1,0 +1,6 @@
+#!/usr/bin/env bash
+# Usage: [LINEAL_BUILD=FOLDER] [PYTHON=PROGRAM] bench.sh [--help | OPTIONS]
+# Times a finished build. It builds and installs nothing, so it runs on carried binaries.
+set -euo pipefail
+root=$(realpath "$(dirname "$0")/..")
+PYTHONPATH=$root${PYTHONPATH:+:$PYTHONPATH} exec "${PYTHON:-python3}" -m bench "$@"
