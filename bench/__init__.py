@@ -1,0 +1,1 @@
+"""Times Lineal beside its peers. `scripts/bench.sh --help` lists the options."""

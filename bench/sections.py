@@ -1,0 +1,160 @@
+"""What each section of the benchmarks compares."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from bench import machine, systemds
+from bench.measure import RunError, Timing, repeat, time_process
+from bench.report import Row
+from bench.workloads import FULL, REDUCED, Size, script, script_flags
+
+ROOT = Path(__file__).resolve().parents[1]
+STARTUP_REPEATS = 30  # a run of milliseconds needs many for a steady median
+
+
+@dataclass(frozen=True)
+class Plan:
+    build: Path
+    workloads: list[str]
+    device: str  # Lineal's, in the GPU sections
+    scale: float
+    repeats: int
+
+    def scaled(self, size: Size) -> Size:
+        if "rows" not in size:
+            return size
+        return {**size, "rows": max(1, round(size["rows"] * self.scale))}
+
+    def sizes(self, table: dict[str, Size]) -> list[tuple[str, Size]]:
+        return [(name, self.scaled(table[name])) for name in self.workloads]
+
+
+def attempt(row: Row, who: str, measure: Callable[[], Timing]) -> Timing | None:
+    try:
+        return measure()
+    except RunError as error:
+        row.failures.append(f"{who}: {error}")
+        return None
+
+
+def time_command(plan: Plan, flags: list[str], repeats: int, watch_memory: bool = False) -> Timing:
+    command = [str(plan.build / "lineal"), *flags]
+    return repeat(partial(time_process, command, watch_memory=watch_memory), repeats)
+
+
+def time_script(plan: Plan, row: Row, device: str, *flags: str) -> Timing:
+    all_flags = ["--device", device, *flags, *script_flags(script(row.name), row.size)]
+    return time_command(plan, all_flags, plan.repeats)
+
+
+def run_worker(plan: Plan, row: Row, side: str, device: str, *flags: str) -> Timing:
+    command = [sys.executable, "-m", "bench.worker", side, row.name, json.dumps(row.size)]
+    return time_process(
+        [*command, f"--build={plan.build}", "--device", device, *flags], folder=ROOT
+    )
+
+
+def time_warm(plan: Plan, row: Row, side: str, device: str) -> Timing:
+    worker = run_worker(plan, row, side, device, "--warm-up", f"--repeats={plan.repeats}")
+    return Timing(**json.loads(worker.printed))
+
+
+def beside_twins(plan: Plan, table: dict[str, Size], ours: str, theirs: str) -> Iterator[Row]:
+    for name, size in plan.sizes(table):
+        row = Row(name, size, "PyTorch")
+        row.lineal = attempt(row, "Lineal", partial(time_warm, plan, row, "lineal", ours))
+        if not machine.why_no_pytorch():
+            row.peer = attempt(row, "PyTorch", partial(time_warm, plan, row, "pytorch", theirs))
+        yield row
+
+
+def gpu_warm(plan: Plan) -> Iterator[Row]:
+    return beside_twins(plan, FULL, plan.device, "cuda")
+
+
+def cpu_warm(plan: Plan) -> Iterator[Row]:
+    return beside_twins(plan, REDUCED, "cpu", "cpu")
+
+
+def gpu_process(plan: Plan) -> Iterator[Row]:
+    for name, size in plan.sizes(FULL):
+        row = Row(name, size, "PyTorch")
+        row.lineal = attempt(row, "Lineal", partial(time_script, plan, row, plan.device))
+        if not machine.why_no_pytorch():
+            once = partial(run_worker, plan, row, "pytorch", "cuda")
+            row.peer = attempt(row, "PyTorch", partial(repeat, once, plan.repeats))
+        yield row
+
+
+def time_best_systemds(plan: Plan, row: Row) -> Timing:
+    """Tries each reuse mode once, repeats the fastest, and names it in the row."""
+    flags = script_flags(script(row.name), row.size)
+    trials: dict[tuple[str, ...], Timing] = {(): systemds.run(flags)}
+    for mode in systemds.REUSE_MODES:
+        try:
+            trials["-lineage", mode] = systemds.run(["-lineage", mode, *flags])
+        except RunError:
+            print(f"  note: SystemDS fails on {row.name} under -lineage {mode}")
+    best = min(trials, key=lambda extra: trials[extra].seconds)
+    row.peer_name = " ".join(["SystemDS", *best])
+    return repeat(partial(systemds.run, [*best, *flags]), plan.repeats, first=trials[best])
+
+
+def beside_systemds(plan: Plan) -> Iterator[Row]:
+    for name, size in plan.sizes(REDUCED):
+        row = Row(name, size, "SystemDS")
+        row.lineal = attempt(row, "Lineal", partial(time_script, plan, row, "cpu"))
+        if not systemds.why_missing():
+            row.peer = attempt(row, "SystemDS", partial(time_best_systemds, plan, row))
+        yield row
+
+
+def reuse(plan: Plan) -> Iterator[Row]:
+    row = Row("ridge_search", plan.scaled({"rows": 200_000}), "Lineal -lineage none")
+    row.lineal = attempt(row, "Lineal", partial(time_script, plan, row, "cpu"))
+    row.peer = attempt(row, "Lineal", partial(time_script, plan, row, "cpu", "-lineage", "none"))
+    yield row
+
+
+def startup(plan: Plan) -> Iterator[Row]:
+    flags = ["-s", "print(1)"]
+    row = Row("print(1)", {}, "SystemDS")
+    row.lineal = attempt(row, "Lineal", partial(time_command, plan, flags, STARTUP_REPEATS))
+    if not systemds.why_missing():
+        once = partial(systemds.run, flags)
+        row.peer = attempt(row, "SystemDS", partial(repeat, once, plan.repeats))
+    yield row
+
+
+def long_loop(plan: Plan) -> Iterator[Row]:
+    for steps in (100_000, 1_000_000):
+        row = Row("small_steps", {"steps": steps})
+        flags = ["--device", "cpu", *script_flags(script(row.name), row.size)]
+        measure = partial(time_command, plan, flags, plan.repeats, watch_memory=True)
+        row.lineal = attempt(row, "Lineal", measure)
+        yield row
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    rows: Callable[[Plan], Iterator[Row]]
+    why_no_peer: Callable[[], str | None] = lambda: None
+    needs_gpu: bool = False
+
+
+SECTIONS = {
+    "gpu": Section("GPU, start-up left out", gpu_warm, machine.why_no_pytorch, needs_gpu=True),
+    "gpu-process": Section(
+        "GPU, whole process", gpu_process, machine.why_no_pytorch, needs_gpu=True
+    ),
+    "cpu": Section("CPU, start-up left out", cpu_warm, machine.why_no_pytorch),
+    "systemds": Section("CPU, whole process", beside_systemds, systemds.why_missing),
+    "reuse": Section("CPU, with reuse and without, whole process", reuse),
+    "startup": Section("Start-up", startup, systemds.why_missing),
+    "loop": Section("CPU, peak memory of a long loop, whole process", long_loop),
+}
