@@ -1,0 +1,60 @@
+"""The scripts on which Lineal must agree with SystemDS, and SystemDS's recorded answers.
+
+The record lets machines without Java check them too. To write it afresh:
+
+    PYTHONPATH=. build/venv/bin/python tests/peers/oracle.py
+"""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from bench import systemds
+from bench.workloads import script, script_flags
+
+HERE = Path(__file__).resolve().parent
+RECORD = HERE / "oracle.json"
+TOLERANCE = 1e-9
+
+# Several blocks of rows each, and no round numbers, so that folds and blocks do not line up.
+WORKLOAD_SIZES = {
+    "ridge_search": {"rows": 20_011, "cols": 40},
+    "forward_select": {"rows": 10_007, "cols": 20, "steps": 6},
+    "logistic": {"rows": 20_011, "cols": 30, "steps": 40},
+    "kmeans": {"rows": 20_011, "cols": 8, "k": 12, "steps": 10},
+    "minibatch": {"rows": 4_100, "cols": 24, "epochs": 2},
+}
+CASES = {name: script_flags(script(name), size) for name, size in WORKLOAD_SIZES.items()} | {
+    path.stem: script_flags(path, {}) for path in sorted((HERE / "scripts").glob("*.dml"))
+}
+
+
+def ask(name):
+    return systemds.run(CASES[name]).printed.splitlines()
+
+
+def recorded(name):
+    return json.loads(RECORD.read_text())[name]
+
+
+def words(line):
+    """Doubles become floats. Integers stay text, so that 2 differs from 2.0."""
+    double = r"-?\d+\.\d+(E-?\d+)?"
+    return [float(word) if re.fullmatch(double, word) else word for word in line.split(" ")]
+
+
+def assert_agree(got, want):
+    assert want, "the oracle printed nothing"
+    assert len(got) == len(want), f"got {got}, want {want}"
+    differences = [
+        f"got  {ours}\nwant {theirs}"
+        for ours, theirs in zip(got, want, strict=True)
+        if words(ours) != pytest.approx(words(theirs), rel=TOLERANCE, abs=0)
+    ]
+    assert not differences, "\n" + "\n".join(differences)
+
+
+if __name__ == "__main__":
+    RECORD.write_text(json.dumps({name: ask(name) for name in CASES}, indent=1) + "\n")
