@@ -80,11 +80,17 @@ typedef struct lin_kernel {
     lin_kernel_fn *run;
 } lin_kernel;
 
+/* What a side does in a second, by its data sheet. Zero leaves the cost model's own figure. */
+typedef struct lin_rates {
+    double bytes, cell_flops, product_flops;
+} lin_rates;
+
 typedef struct lin_backend {
     void *state;
     const lin_kernel *kernels;
     size_t kernel_count;
-    lin_device device; /* unused by the host's back end */
+    lin_device device; /* these two are unused by the host's back end */
+    lin_rates rates;
     void (*close)(void *state);
 } lin_backend;
 

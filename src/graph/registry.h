@@ -39,15 +39,16 @@ typedef enum lin_split {
 } lin_split;
 
 enum {
-    LIN_OP_PURE = 1 << 0,       /* equal inputs give an equal result, so it may be reused */
-    LIN_OP_CELLWISE = 1 << 1,   /* stretches its inputs, and may overwrite one that dies */
-    LIN_OP_VIEW = 1 << 2,       /* its result shares its inputs' cells, and costs nothing */
-    LIN_OP_UPDATE = 1 << 3,     /* its result starts as its first input, in place if that dies */
-    LIN_OP_SPARSE = 1 << 4,     /* its result starts as zeros */
-    LIN_OP_MAY_FAIL = 1 << 5,   /* for some cells, so it runs before a later side effect */
-    LIN_OP_ROUNDS = 1 << 6,     /* the host and a device may round it differently */
-    LIN_OP_PRODUCT = 1 << 7,    /* a matrix product */
-    LIN_OP_WHOLE_RIGHT = 1 << 8 /* when it is split by rows, the second input is not */
+    LIN_OP_PURE = 1 << 0,        /* equal inputs give an equal result, so it may be reused */
+    LIN_OP_CELLWISE = 1 << 1,    /* stretches its inputs, and may overwrite one that dies */
+    LIN_OP_VIEW = 1 << 2,        /* its result shares its inputs' cells, and costs nothing */
+    LIN_OP_UPDATE = 1 << 3,      /* its result starts as its first input, in place if that dies */
+    LIN_OP_SPARSE = 1 << 4,      /* its result starts as zeros */
+    LIN_OP_MAY_FAIL = 1 << 5,    /* for some cells, so it runs before a later side effect */
+    LIN_OP_ROUNDS = 1 << 6,      /* the host and a device may round it differently */
+    LIN_OP_PRODUCT = 1 << 7,     /* a matrix product */
+    LIN_OP_WHOLE_RIGHT = 1 << 8, /* when it is split by rows, the second input is not */
+    LIN_OP_ANY_VALUE = 1 << 9    /* its inputs may be tuples or opaque */
 };
 
 struct lin_op {
@@ -73,7 +74,7 @@ struct lin_op {
                           lin_value **out, lin_error *err);
 };
 
-enum { LIN_MAX_OPS = 256 };
+enum { LIN_MAX_OPS = 256, LIN_OP_NAME_SIZE = 24 };
 
 typedef struct lin_registry {
     const lin_op *ops[LIN_MAX_OPS];
@@ -88,5 +89,21 @@ const lin_op *lin_registry_find(const lin_registry *registry, const char *name);
 const lin_op *lin_registry_find_opcode(const lin_registry *registry, const char *opcode);
 
 int lin_op_param_count(const lin_op *op);
+
+/* For shape rules: "X (5000 x 20)", or "a 5000 x 20 matrix" for an input without a name. */
+typedef struct lin_phrase {
+    char text[128];
+} lin_phrase;
+
+lin_phrase lin_describe_input(const lin_signature *signature, int input);
+
+/* For cost rules. */
+static inline double lin_shape_cells(lin_shape shape)
+{
+    return (double)shape.rows * (double)shape.cols;
+}
+
+/* Reads each input and writes the result, with one operation for each cell of the largest. */
+lin_cost lin_cost_one_pass(const lin_signature *signature, lin_shape result);
 
 #endif

@@ -1,0 +1,307 @@
+#include "graph/node.h"
+
+#include "base/clock.h"
+#include "base/vector.h"
+#include "graph/history.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { FIRST_BUCKETS = 256 };
+
+struct lin_graph {
+    bool reuse, trace;
+    lin_node **buckets; /* every live node but the literals, by key */
+    size_t bucket_count, node_count;
+    LIN_VECTOR(lin_node *) fallible;
+    uint64_t impure_count;
+};
+
+lin_status lin_graph_new(bool reuse, bool trace, lin_graph **out, lin_error *err)
+{
+    lin_graph *graph = *out = calloc(1, sizeof *graph);
+    lin_node **buckets = calloc(FIRST_BUCKETS, sizeof(lin_node *));
+    if (!graph || !buckets) {
+        free(graph);
+        free(buckets);
+        *out = NULL;
+        return lin_fail_memory(err);
+    }
+    *graph = (lin_graph){
+        .reuse = reuse, .trace = trace, .buckets = buckets, .bucket_count = FIRST_BUCKETS};
+    return LIN_OK;
+}
+
+void lin_graph_free(lin_graph *graph)
+{
+    if (!graph) return;
+    free(graph->buckets);
+    free(graph->fallible.items);
+    free(graph);
+}
+
+/* ---- The table ----------------------------------------------------------------------------- */
+
+static lin_node **bucket_of(const lin_graph *graph, lin_key key)
+{
+    return &graph->buckets[key.low & (graph->bucket_count - 1)];
+}
+
+static void link_node(lin_graph *graph, lin_node *node)
+{
+    lin_node **bucket = bucket_of(graph, node->key);
+    node->next = *bucket;
+    *bucket = node;
+}
+
+/* If there is no memory to grow, the chains get longer. */
+static void grow_table(lin_graph *graph)
+{
+    lin_node **old = graph->buckets, **grown = calloc(graph->bucket_count * 2, sizeof(lin_node *));
+    if (!grown) return;
+    graph->buckets = grown;
+    graph->bucket_count *= 2;
+    for (size_t i = 0; i < graph->bucket_count / 2; i++) {
+        for (lin_node *node = old[i], *next = NULL; node; node = next) {
+            next = node->next;
+            link_node(graph, node);
+        }
+    }
+    free(old);
+}
+
+static void unlink_node(lin_node *node)
+{
+    lin_node **link = bucket_of(node->graph, node->key);
+    while (*link != node)
+        link = &(*link)->next;
+    *link = node->next;
+    node->graph->node_count--;
+}
+
+/* An equal node: one that is not finished if there is one, since that can simply be shared. */
+static lin_node *find_twin(const lin_graph *graph, lin_key key)
+{
+    lin_node *finished = NULL;
+    for (lin_node *node = *bucket_of(graph, key); node; node = node->next) {
+        if (!lin_key_equal(node->key, key)) continue;
+        if (node->state != LIN_FINISHED) return node;
+        finished = node;
+    }
+    return graph->reuse ? finished : NULL;
+}
+
+static bool is_fallible(const lin_node *node)
+{
+    return node->state == LIN_PENDING && (node->op->flags & LIN_OP_MAY_FAIL);
+}
+
+static void forget_fallible(const lin_node *node)
+{
+    lin_graph *graph = node->graph;
+    for (size_t i = graph->fallible.count; i-- > 0;) {
+        if (graph->fallible.items[i] != node) continue;
+        graph->fallible.count--;
+        memmove(&graph->fallible.items[i], &graph->fallible.items[i + 1],
+                (graph->fallible.count - i) * sizeof(lin_node *));
+        return;
+    }
+}
+
+lin_node *const *lin_graph_fallible(const lin_graph *graph, size_t *count)
+{
+    *count = graph->fallible.count;
+    return graph->fallible.items;
+}
+
+/* ---- Making nodes -------------------------------------------------------------------------- */
+
+/* Takes a reference of its own to the inputs and values that `draft` names. */
+static lin_status add_node(lin_graph *graph, const lin_node *draft, const char *origin,
+                           lin_node **out, lin_error *err)
+{
+    lin_node *node = malloc(sizeof *node);
+    if (!node) return lin_fail_memory(err);
+    *node = *draft;
+    node->owners = 1;
+    node->graph = graph;
+    for (int i = 0; i < LIN_MAX_INPUTS && node->inputs[i]; i++)
+        lin_node_retain(node->inputs[i]);
+    if (node->value) lin_value_retain(node->value);
+    if (node->whole) lin_value_retain(node->whole);
+    if (node->history) node->history->owners++;
+    if (!node->is_literal) {
+        if (++graph->node_count > graph->bucket_count) grow_table(graph);
+        link_node(graph, node);
+    }
+
+    lin_status status = LIN_OK;
+    if (graph->trace && !node->history) status = lin_history_new(node, origin, &node->history, err);
+    if (status == LIN_OK && is_fallible(node)) status = LIN_PUSH(&graph->fallible, node, err);
+    if (status == LIN_OK)
+        *out = node;
+    else
+        lin_node_release(node);
+    return status;
+}
+
+/* All that decides a value. It has no padding, so equal recipes are equal bytes. */
+typedef struct recipe {
+    char name[LIN_OP_NAME_SIZE];
+    uint64_t precision; /* bits in a cell */
+    lin_param params[LIN_MAX_PARAMS];
+    lin_key inputs[LIN_MAX_INPUTS];
+} recipe;
+
+static lin_key key_of(const char *name, const lin_node *node)
+{
+    recipe made = {.precision = 64};
+    memcpy(made.name, name, strlen(name));
+    memcpy(made.params, node->params, sizeof made.params);
+    memcpy(made.inputs, node->input_keys, sizeof made.inputs);
+    return lin_hash(&made, sizeof made);
+}
+
+static lin_key key_like_no_other(lin_graph *graph, lin_key key)
+{
+    uint64_t occasion[] = {(uintptr_t)graph, ++graph->impure_count,
+                           (uint64_t)lin_clock_nanoseconds()};
+    return lin_hash_after(key, occasion, sizeof occasion);
+}
+
+static lin_status check_shapes(const lin_operation *operation, lin_shape *out, lin_error *err)
+{
+    const lin_op *op = operation->op;
+    lin_signature signature = {.op = op, .params = operation->params};
+    for (int i = 0; i < op->arity; i++) {
+        signature.inputs[i] = operation->inputs[i]->shape;
+        signature.labels[i] = operation->labels[i];
+        if (signature.inputs[i].rows == LIN_UNKNOWN && !(op->flags & LIN_OP_ANY_VALUE))
+            return lin_fail(err, LIN_ERR_TYPE, "input %d of %s is not a matrix", i + 1, op->name);
+    }
+    *out = (lin_shape){LIN_UNKNOWN, LIN_UNKNOWN, LIN_UNKNOWN};
+    LIN_TRY(op->shape(&signature, out, err));
+    return out->rows == LIN_UNKNOWN ? LIN_OK : lin_matrix_check_size(out->rows, out->cols, err);
+}
+
+lin_status lin_graph_apply(lin_graph *graph, const lin_operation *operation, lin_node **out,
+                           lin_error *err)
+{
+    *out = NULL;
+    const lin_op *op = operation->op;
+    lin_node draft = {.op = op, .where = operation->where, .state = LIN_PENDING, .height = 1};
+    LIN_TRY(check_shapes(operation, &draft.shape, err));
+    memcpy(draft.params, operation->params, (size_t)lin_op_param_count(op) * sizeof(lin_param));
+    for (int i = 0; i < op->arity; i++) {
+        draft.inputs[i] = operation->inputs[i];
+        draft.input_keys[i] = operation->inputs[i]->key;
+        draft.height = LIN_MAX(draft.height, operation->inputs[i]->height + 1);
+    }
+    draft.key = key_of(op->name, &draft);
+    if (!(op->flags & LIN_OP_PURE)) draft.key = key_like_no_other(graph, draft.key);
+
+    lin_node *twin = find_twin(graph, draft.key);
+    if (twin && twin->state != LIN_FINISHED) {
+        *out = lin_node_retain(twin);
+        return LIN_OK;
+    }
+    if (twin) {
+        draft = *twin;
+        draft.state = LIN_FOUND;
+        draft.where = operation->where;
+    }
+    return add_node(graph, &draft, NULL, out, err);
+}
+
+lin_status lin_graph_literal(lin_graph *graph, double number, lin_node **out, lin_error *err)
+{
+    *out = NULL;
+    lin_node draft = {.params = {{.real = number}},
+                      .shape = {1, 1, number != 0},
+                      .state = LIN_FINISHED,
+                      .is_literal = true};
+    /* Its bits are as good as a hash, and no operator's key is likely to look like this. */
+    draft.key = (lin_key){(uint64_t)draft.params[0].integer, 0};
+    return add_node(graph, &draft, NULL, out, err);
+}
+
+static lin_shape shape_of(const lin_value *value)
+{
+    if (value->kind != LIN_MATRIX) return (lin_shape){LIN_UNKNOWN, LIN_UNKNOWN, LIN_UNKNOWN};
+    return (lin_shape){value->rows, value->cols, lin_matrix_nonzeros(value)};
+}
+
+lin_status lin_graph_leaf(lin_graph *graph, lin_value *value, lin_key content, const char *origin,
+                          lin_position where, lin_node **out, lin_error *err)
+{
+    *out = NULL;
+    /* The copy that is here already may have been uploaded. */
+    const lin_node *twin = find_twin(graph, content);
+    lin_node draft = {.key = content,
+                      .shape = shape_of(value),
+                      .where = where,
+                      .state = LIN_FINISHED,
+                      .value = twin ? twin->value : value};
+    return add_node(graph, &draft, origin, out, err);
+}
+
+/* ---- Changing and freeing them ------------------------------------------------------------- */
+
+/* Without recursion: pending work may be a very long chain. */
+void lin_node_release(lin_node *node)
+{
+    if (!node || --node->owners > 0) return;
+    if (!node->is_literal) unlink_node(node);
+    node->next = NULL;
+    while (node) {
+        lin_node *next = node->next;
+        for (int i = 0; i < LIN_MAX_INPUTS; i++) {
+            lin_node *input = node->inputs[i];
+            if (!input || --input->owners > 0) continue;
+            if (!input->is_literal) unlink_node(input);
+            input->next = next;
+            next = input;
+        }
+        if (is_fallible(node)) forget_fallible(node);
+        lin_value_release(node->value);
+        lin_value_release(node->whole);
+        lin_history_release(node->history);
+        free(node);
+        node = next;
+    }
+}
+
+static void replace_inputs(lin_node *node, lin_node *first, lin_node *second)
+{
+    lin_node *inputs[LIN_MAX_INPUTS] = {first ? lin_node_retain(first) : NULL,
+                                        second ? lin_node_retain(second) : NULL};
+    for (int i = 0; i < LIN_MAX_INPUTS; i++) {
+        lin_node_release(node->inputs[i]);
+        node->inputs[i] = inputs[i];
+    }
+}
+
+void lin_node_finish(lin_node *node, lin_value *value)
+{
+    if (is_fallible(node)) forget_fallible(node);
+    node->state = LIN_FINISHED;
+    node->value = value;
+    if (node->shape.rows == LIN_UNKNOWN) node->shape = shape_of(value);
+    replace_inputs(node, NULL, NULL);
+}
+
+void lin_node_rewrite(lin_node *node, const lin_op *op, lin_node *first, lin_node *second)
+{
+    node->op = op;
+    replace_inputs(node, first, second);
+    for (int i = 0; i < LIN_MAX_INPUTS; i++)
+        node->input_keys[i] = node->inputs[i] ? node->inputs[i]->key : (lin_key){0};
+}
+
+lin_signature lin_node_signature(const lin_node *node)
+{
+    lin_signature signature = {.op = node->op, .params = node->params};
+    for (int i = 0; i < node->op->arity; i++)
+        signature.inputs[i] = node->inputs[i]->shape;
+    return signature;
+}
