@@ -1,0 +1,81 @@
+#include "io/chunks.h"
+
+#include <pthread.h>
+
+enum { CHUNK_BYTES = 128 << 10 };
+
+lin_status lin_cut_chunks(lin_cursor cursor, lin_chunks *chunks, lin_error *err)
+{
+    while (!lin_span_is_empty(cursor.rest) || lin_cursor_next_part(&cursor)) {
+        lin_chunk chunk = {.part = cursor.part, .text = cursor.rest};
+        lin_span end_of_last_line;
+        cursor.rest.begin += LIN_MIN(lin_span_length(cursor.rest), (size_t)CHUNK_BYTES);
+        lin_next_line(&cursor.rest, &end_of_last_line);
+        chunk.text.end = cursor.rest.begin;
+        LIN_TRY(LIN_PUSH(chunks, chunk, err));
+    }
+    return LIN_OK;
+}
+
+typedef struct counting {
+    lin_chunk *chunks;
+    lin_is_record_fn *is_record;
+    const void *format;
+} counting;
+
+static void count_records(void *job, size_t task, int worker)
+{
+    (void)worker;
+    const counting *count = job;
+    int64_t records = 0;
+    for (lin_span rest = count->chunks[task].text, line; lin_next_line(&rest, &line);)
+        records += count->is_record(count->format, line);
+    count->chunks[task].records = records;
+}
+
+int64_t lin_number_records(lin_threads *threads, lin_chunks *chunks, lin_is_record_fn *is_record,
+                           const void *format)
+{
+    counting job = {chunks->items, is_record, format};
+    lin_parallel_for(threads, chunks->count, count_records, &job);
+    int64_t total = 0;
+    for (size_t i = 0; i < chunks->count; i++) {
+        chunks->items[i].first_record = total;
+        total += chunks->items[i].records;
+    }
+    return total;
+}
+
+typedef struct parsing {
+    const lin_chunk *chunks;
+    lin_chunk_fn *parse;
+    void *job;
+    pthread_mutex_t lock; /* for changing the three below */
+    _Atomic size_t first_failure;
+    lin_status status;
+    lin_error *err;
+} parsing;
+
+static void parse_chunk(void *job, size_t task, int worker)
+{
+    (void)worker;
+    parsing *run = job;
+    lin_error err;
+    if (task > run->first_failure || run->parse(run->job, &run->chunks[task], &err) == LIN_OK)
+        return;
+    pthread_mutex_lock(&run->lock);
+    if (task < run->first_failure) {
+        run->first_failure = task;
+        run->status = lin_fail(run->err, err.status, "%s", err.message);
+    }
+    pthread_mutex_unlock(&run->lock);
+}
+
+lin_status lin_parse_chunks(lin_threads *threads, const lin_chunk *chunks, size_t count,
+                            lin_chunk_fn *parse, void *job, lin_error *err)
+{
+    parsing run = {chunks, parse, job, PTHREAD_MUTEX_INITIALIZER, count, LIN_OK, err};
+    lin_parallel_for(threads, count, parse_chunk, &run);
+    pthread_mutex_destroy(&run.lock);
+    return run.status;
+}

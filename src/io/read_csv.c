@@ -1,0 +1,211 @@
+/* read_csv.c: one pass numbers the rows, and a second parses each straight into its place. */
+#include "io/chunks.h"
+#include "io/csv_advice.h"
+#include "io/fields.h"
+#include "io/readers.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct csv_reader {
+    lin_threads *threads;
+    const lin_csv_dialect *dialect;
+    lin_span separator;
+    bool blank_separator; /* a tab, say, which at the edge of a line may be mere padding */
+    lin_span first_line;  /* the first that is not blank */
+    int64_t rows, cols;
+    lin_chunks chunks;
+    lin_tile cells; /* without data, the text is only checked */
+    _Atomic int64_t nonzeros;
+} csv_reader;
+
+/* Whether each blank separator at the edges of the line marks an empty field. */
+static bool edges_are_fields(const csv_reader *reader, lin_span line)
+{
+    return reader->blank_separator && lin_count_fields(line, reader->separator) == reader->cols;
+}
+
+static lin_span without_padding(const csv_reader *reader, lin_span line)
+{
+    lin_span trimmed = lin_trim(line);
+    bool padded = lin_span_length(trimmed) < lin_span_length(line);
+    return padded && edges_are_fields(reader, line) ? line : trimmed;
+}
+
+/* With one column, a blank line is an empty field. */
+static bool is_row(const void *format, lin_span line)
+{
+    const csv_reader *reader = format;
+    return reader->cols == 1 || !lin_is_blank(line) || edges_are_fields(reader, line);
+}
+
+static bool is_na_string(const lin_text *strings, lin_span field)
+{
+    for (size_t at = 0, length; at < strings->length; at += length + 1) {
+        length = strlen(strings->data + at);
+        if (length == lin_span_length(field) && !memcmp(strings->data + at, field.begin, length))
+            return true;
+    }
+    return false;
+}
+
+static bool parse_field(const lin_csv_dialect *dialect, lin_span field, double *value)
+{
+    if (lin_span_is_empty(field)) {
+        *value = dialect->fill_value;
+        return dialect->fill;
+    }
+    *value = NAN;
+    return is_na_string(&dialect->na_strings, field) || lin_parse_cell(field, value);
+}
+
+static lin_status refuse_field(const csv_reader *reader, const lin_part *part, lin_span line,
+                               int64_t col, lin_span field, lin_error *err)
+{
+    if (lin_span_is_empty(field))
+        return lin_fail_at(err, part, line, "column %" PRId64 " is empty, and fill is FALSE",
+                           col + 1);
+    lin_csv_fault fault = {reader->dialect, reader->first_line, line, field};
+    return lin_fail_at(err, part, line, "%s in column %" PRId64 " is not a number%s",
+                       lin_quote(field).text, col + 1, lin_csv_advice(fault).text);
+}
+
+static lin_status refuse_width(const csv_reader *reader, const lin_part *part, lin_span line,
+                               lin_error *err)
+{
+    int64_t fields = lin_count_fields(without_padding(reader, line), reader->separator);
+    lin_csv_fault fault = {reader->dialect, reader->first_line, line, lin_span_of("")};
+    return lin_fail_at(err, part, line, "%s has %" PRId64 " field%s, but the %s has %" PRId64 "%s",
+                       lin_quote(line).text, fields, fields == 1 ? "" : "s",
+                       reader->dialect->header ? "header" : "first row", reader->cols,
+                       lin_csv_advice(fault).text);
+}
+
+/* `row` may be NULL. Empty fields past the last column are let be. */
+static lin_status parse_row(const csv_reader *reader, const lin_part *part, lin_span line,
+                            double *row, int64_t *nonzeros, lin_error *err)
+{
+    lin_fields fields = lin_fields_of(without_padding(reader, line), reader->separator);
+    lin_span field;
+    for (int64_t col = 0; col < reader->cols; col++) {
+        double value;
+        if (!lin_next_field(&fields, &field)) return refuse_width(reader, part, line, err);
+        if (!parse_field(reader->dialect, field, &value))
+            return refuse_field(reader, part, line, col, field, err);
+        if (row) row[col] = value;
+        *nonzeros += value != 0;
+    }
+    while (lin_next_field(&fields, &field))
+        if (!lin_span_is_empty(field)) return refuse_width(reader, part, line, err);
+    return LIN_OK;
+}
+
+static lin_status parse_rows(void *job, const lin_chunk *chunk, lin_error *err)
+{
+    csv_reader *reader = job;
+    const lin_tile *cells = &reader->cells;
+    int64_t row = chunk->first_record, end = row + chunk->records, nonzeros = 0;
+    for (lin_span rest = chunk->text, line; row < end && lin_next_line(&rest, &line);) {
+        if (!is_row(reader, line)) continue;
+        double *place = cells->data ? cells->data + row * cells->stride : NULL;
+        LIN_TRY(parse_row(reader, chunk->part, line, place, &nonzeros, err));
+        row++;
+    }
+    reader->nonzeros += nonzeros;
+    return row == end ? LIN_OK : lin_fail_changed(err, chunk);
+}
+
+static lin_status fill_rows(void *job, lin_tile cells, int64_t *nonzeros, lin_error *err)
+{
+    csv_reader *reader = job;
+    reader->cells = cells;
+    LIN_TRY(lin_parse_chunks(reader->threads, reader->chunks.items, reader->chunks.count,
+                             parse_rows, reader, err));
+    *nonzeros = reader->nonzeros;
+    return LIN_OK;
+}
+
+/* The fields of the first line. Blank separators at its edges count only if the declared width
+ * or another line shows that there are columns for them. */
+static int64_t count_columns(const csv_reader *reader, lin_cursor later, int64_t declared)
+{
+    int64_t all = lin_count_fields(reader->first_line, reader->separator);
+    if (!reader->blank_separator || all == declared) return all;
+    int64_t inner = lin_count_fields(lin_trim(reader->first_line), reader->separator);
+    for (lin_span line; inner < all && lin_cursor_next_line(&later, &line);)
+        if (lin_count_fields(lin_trim(line), reader->separator) > inner) return all;
+    return inner;
+}
+
+/* Finds the shape, and cuts the rows into chunks. */
+static lin_status survey(csv_reader *reader, const lin_reading *reading, lin_error *err)
+{
+    const lin_spec *spec = &reading->spec;
+    lin_cursor start = lin_cursor_at_start(&reading->source), after_first_line = start;
+    if (lin_cursor_next_filled_line(&after_first_line, &reader->first_line)) {
+        reader->cols = count_columns(reader, after_first_line, spec->cols);
+    } else {
+        reader->first_line = lin_span_of("");
+        reader->cols = spec->cols == LIN_UNKNOWN ? 1 : spec->cols;
+    }
+
+    if (spec->csv.header) {
+        lin_span header;
+        while (lin_cursor_next_line(&start, &header) && !is_row(reader, header))
+            continue;
+    }
+    LIN_TRY(lin_cut_chunks(start, &reader->chunks, err));
+    reader->rows = lin_number_records(reader->threads, &reader->chunks, is_row, reader);
+    if (reader->rows == 0 && reader->cols == 0) reader->rows = LIN_MAX(spec->rows, 0);
+    return LIN_OK;
+}
+
+static bool agrees(int64_t declared, int64_t found)
+{
+    return declared == LIN_UNKNOWN || declared == found;
+}
+
+/* Whether the text is long enough for the separators of that many cells. */
+static bool text_can_hold_cells(const csv_reader *reader)
+{
+    double bytes = 0;
+    for (size_t i = 0; i < reader->chunks.count; i++)
+        bytes += (double)lin_span_length(reader->chunks.items[i].text);
+    return (double)reader->rows * (double)(reader->cols - 1) <= bytes;
+}
+
+static lin_status check_shape(csv_reader *reader, const lin_reading *reading, lin_error *err)
+{
+    const lin_spec *spec = &reading->spec;
+    bool rows_agree = agrees(spec->rows, reader->rows);
+    if (rows_agree && agrees(spec->cols, reader->cols) && text_can_hold_cells(reader))
+        return LIN_OK;
+
+    /* A bad line is the likelier cause, and the better clue. */
+    int64_t nonzeros;
+    LIN_TRY(fill_rows(reader, (lin_tile){0}, &nonzeros, err));
+    return lin_fail(err, LIN_ERR_FORMAT,
+                    "%s holds %" PRId64 " x %" PRId64 " cells, but %s is given as %" PRId64
+                    "\nCheck the options of read(), and the .mtd file if there is one.",
+                    reading->source.path, reader->rows, reader->cols, rows_agree ? "cols" : "rows",
+                    rows_agree ? spec->cols : spec->rows);
+}
+
+lin_status lin_read_csv(const lin_reading *reading, lin_value **out, lin_error *err)
+{
+    lin_span separator = lin_span_of(reading->spec.csv.separator);
+    csv_reader reader = {.threads = reading->io->threads,
+                         .dialect = &reading->spec.csv,
+                         .separator = separator,
+                         .blank_separator =
+                             lin_is_space(*separator.begin) || lin_is_space(separator.end[-1])};
+    lin_status status = survey(&reader, reading, err);
+    if (status == LIN_OK) status = check_shape(&reader, reading, err);
+    if (status == LIN_OK) {
+        lin_filler filler = {reader.rows, reader.cols, LIN_WRITE, fill_rows, &reader};
+        status = lin_fill_matrix(reading, filler, out, err);
+    }
+    free(reader.chunks.items);
+    return status;
+}

@@ -1,0 +1,55 @@
+/* spec.h: what the options of read() or write(), and a .mtd file, say about a file. */
+#ifndef LIN_IO_SPEC_H
+#define LIN_IO_SPEC_H
+
+#include "base/text.h"
+#include "io/files.h"
+
+/* Those after LIN_FORMAT_MM are SystemDS's other formats, known only by name. */
+typedef enum lin_format {
+    LIN_FORMAT_UNSTATED,
+    LIN_FORMAT_TEXT,
+    LIN_FORMAT_CSV,
+    LIN_FORMAT_MM
+} lin_format;
+
+typedef enum lin_data_type {
+    LIN_DATA_UNSTATED,
+    LIN_DATA_MATRIX,
+    LIN_DATA_SCALAR,
+    LIN_DATA_FRAME,
+    LIN_DATA_LIST
+} lin_data_type;
+
+typedef struct lin_csv_dialect {
+    char separator[32];
+    bool header;
+    bool fill; /* whether an empty field is read as `fill_value`, or refused */
+    double fill_value;
+    lin_text na_strings; /* each ends in a NUL */
+    bool sparse;         /* whether zeros are written as empty fields */
+} lin_csv_dialect;
+
+typedef struct lin_spec {
+    lin_format format;
+    lin_data_type data_type;
+    lin_scalar_type value_type;
+    int64_t rows, cols, nonzeros; /* or LIN_UNKNOWN */
+    lin_csv_dialect csv;
+    lin_text description;
+} lin_spec;
+
+/* The defaults, then the options. Free the spec whether or not this succeeds. */
+LIN_CHECKED lin_status lin_spec_from_options(const lin_file *file, lin_spec *spec, lin_error *err);
+/* The message of a failure names no file. */
+LIN_CHECKED lin_status lin_spec_set(lin_spec *spec, lin_file_option option, lin_error *err);
+void lin_spec_free(lin_spec *spec);
+
+/* Refuses, by name, a format or a data type that Lineal lacks. */
+LIN_CHECKED lin_status lin_spec_check_supported(const lin_spec *spec, const char *path,
+                                                lin_error *err);
+
+const char *lin_format_name(lin_format format);
+const char *lin_value_type_name(lin_scalar_type type);
+
+#endif

@@ -1,0 +1,126 @@
+/* write.c: a data file and its .mtd file. Both are complete before either replaces an old one. */
+#include "base/number.h"
+#include "io/matrix_text.h"
+#include "io/metadata.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static lin_status stage_metadata(const char *path, const lin_spec *spec, lin_output *output,
+                                 lin_error *err)
+{
+    lin_text json = {0};
+    lin_status status = lin_metadata_text(spec, &json, err);
+    if (status == LIN_OK) status = lin_output_open(path, LIN_REPLACE_FILE, output, err);
+    if (status == LIN_OK) status = lin_output_write(output, json.data, json.length, err);
+    if (status == LIN_OK) status = lin_output_finish(output, err);
+    lin_text_free(&json);
+    return status;
+}
+
+/* Puts the written data in place, with the metadata that describes it. */
+static lin_status publish(lin_output *data, const lin_spec *spec, lin_error *err)
+{
+    LIN_TRY(lin_output_finish(data, err));
+    if (data->stream) return LIN_OK;
+    lin_path path;
+    LIN_TRY(lin_metadata_path(data->path, &path, err));
+
+    if (spec->format == LIN_FORMAT_MM) { /* it describes itself, and an older .mtd would lie */
+        LIN_TRY(lin_output_commit(data, err));
+        if (unlink(path.text) == 0 || errno == ENOENT) return LIN_OK;
+        return lin_fail_system(err, "remove the outdated", path.text);
+    }
+    lin_output metadata = LIN_OUTPUT_CLOSED;
+    lin_status status = stage_metadata(path.text, spec, &metadata, err);
+    if (status == LIN_OK) status = lin_output_commit(data, err);
+    if (status == LIN_OK) status = lin_output_commit(&metadata, err);
+    lin_output_close(&metadata);
+    return status;
+}
+
+static int64_t count_nonzeros(const lin_tile *cells)
+{
+    int64_t count = 0;
+    for (int64_t row = 0; row < cells->rows; row++)
+        for (int64_t col = 0; col < cells->cols; col++)
+            count += cells->data[row * cells->stride + col] != 0;
+    return count;
+}
+
+static bool could_be_part_of_a_number(const char *separator)
+{
+    return separator[strspn(separator, "0123456789.E-")] == '\0';
+}
+
+/* Free the spec whether or not this succeeds. */
+static lin_status describe_matrix(const lin_file *file, const lin_tile *cells, lin_spec *spec,
+                                  lin_error *err)
+{
+    LIN_TRY(lin_spec_from_options(file, spec, err));
+    LIN_TRY(lin_spec_check_supported(spec, file->path, err));
+    if (spec->format == LIN_FORMAT_CSV && could_be_part_of_a_number(spec->csv.separator))
+        return lin_fail(err, LIN_ERR_ARGUMENT,
+                        "%s: with sep=\"%s\", the numbers could not be told apart again",
+                        file->path, spec->csv.separator);
+    if (spec->format == LIN_FORMAT_UNSTATED) spec->format = LIN_FORMAT_TEXT;
+    spec->data_type = LIN_DATA_MATRIX;
+    spec->value_type = LIN_DOUBLE;
+    spec->rows = cells->rows;
+    spec->cols = cells->cols;
+    spec->nonzeros = count_nonzeros(cells);
+    return LIN_OK;
+}
+
+lin_status lin_write_matrix(const lin_io *io, const lin_file *file, const lin_tile *cells,
+                            lin_error *err)
+{
+    lin_tile stored = *cells;
+    if (!stored.data) stored.data = &stored.immediate;
+
+    lin_spec spec;
+    lin_output data = LIN_OUTPUT_CLOSED;
+    lin_status status = describe_matrix(file, &stored, &spec, err);
+    if (status == LIN_OK)
+        status = lin_output_open(file->path, LIN_REPLACE_FILE_OR_PARTS, &data, err);
+    if (status == LIN_OK) status = lin_put_matrix_text(io->threads, &spec, &stored, &data, err);
+    if (status == LIN_OK) status = publish(&data, &spec, err);
+    lin_output_close(&data);
+    lin_spec_free(&spec);
+    return status;
+}
+
+static const char *scalar_text(const lin_scalar *scalar, char buffer[LIN_NUMBER_TEXT_SIZE])
+{
+    switch (scalar->type) {
+    case LIN_BOOLEAN: return scalar->boolean ? "true" : "false";
+    case LIN_STRING: return scalar->string;
+    case LIN_INTEGER: snprintf(buffer, LIN_NUMBER_TEXT_SIZE, "%" PRId64, scalar->integer); break;
+    case LIN_DOUBLE: lin_format_double(scalar->real, buffer); break;
+    }
+    return buffer;
+}
+
+lin_status lin_write_scalar(const lin_file *file, const lin_scalar *scalar, lin_error *err)
+{
+    char buffer[LIN_NUMBER_TEXT_SIZE];
+    const char *text = scalar_text(scalar, buffer);
+
+    lin_spec spec;
+    lin_status status = lin_spec_from_options(file, &spec, err);
+    spec.format = LIN_FORMAT_TEXT; /* whatever was asked for, as in SystemDS */
+    spec.data_type = LIN_DATA_SCALAR;
+    spec.value_type = scalar->type;
+
+    lin_output data = LIN_OUTPUT_CLOSED;
+    if (status == LIN_OK)
+        status = lin_output_open(file->path, LIN_REPLACE_FILE_OR_PARTS, &data, err);
+    if (status == LIN_OK) status = lin_output_write(&data, text, strlen(text), err);
+    if (status == LIN_OK) status = publish(&data, &spec, err);
+    lin_output_close(&data);
+    lin_spec_free(&spec);
+    return status;
+}
