@@ -2,8 +2,10 @@
  * Formatting is Giulietti's Schubfach method, and parsing is Eisel and Lemire's. */
 #include "base/number.h"
 
+#include "base/number_scan.h"
 #include "base/powers_of_ten.h"
 
+#include <endian.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -211,51 +213,46 @@ static bool take_sign(const char **at, const char *end)
 static inline const char *take_digits(const char *at, const char *end, uint64_t *number)
 {
     uint64_t sum = *number;
-#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-    for (uint64_t word; end - at >= 8; at += 8) {
-        memcpy(&word, at, 8);
-        word -= 0x3030303030303030;
-        if ((word | (word + 0x7676767676767676)) & 0x8080808080808080) break;
-        /* Eight digits become four pairs, then two fours, then one number. */
-        word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
-        word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
-        sum = sum * 100000000 + (uint32_t)(word * 10000 + (word >> 32));
-    }
-#endif
     for (; at < end && is_digit(*at); at++)
         sum = sum * 10 + (uint64_t)(*at - '0');
     *number = sum;
     return at;
 }
 
-/* Adds the exponent that follows `marker`, if one does, and checks that the number ends there. */
-static bool parse_tail(const char *at, const char *end, char marker, int64_t *exponent)
+/* The same, eight at a time, for runs that are often long. */
+static inline const char *take_many_digits(const char *at, const char *end, uint64_t *number)
 {
-    if (is_letter(at, end, marker)) {
-        at++;
-        bool negative = take_sign(&at, end);
-        if (at == end || !is_digit(*at)) return false;
-        int64_t size = 0;
-        for (; at < end && is_digit(*at); at++)
-            if (size < INT64_MAX / 100) size = size * 10 + (*at - '0');
-        *exponent += negative ? -size : size;
+    for (uint64_t word; end - at >= 8; at += 8) {
+        memcpy(&word, at, 8);
+        word = le64toh(word) - 0x3030303030303030;
+        if ((word | (word + 0x7676767676767676)) & 0x8080808080808080) break;
+        /* Eight digits become four pairs, then two fours, then one number. */
+        word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+        word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+        *number = *number * 100000000 + (uint32_t)(word * 10000 + (word >> 32));
     }
-    bool type_suffix = is_letter(at, end, 'd') || is_letter(at, end, 'f');
-    return at + type_suffix == end;
+    return take_digits(at, end, number);
+}
+
+/* Adds the exponent that `marker` introduces, if there is one, and returns its end. */
+static inline const char *take_exponent(const char *begin, const char *end, char marker,
+                                        int64_t *exponent)
+{
+    if (!is_letter(begin, end, marker)) return begin;
+    const char *at = begin + 1;
+    bool negative = take_sign(&at, end);
+    if (at == end || !is_digit(*at)) return begin;
+    int64_t size = 0;
+    for (; at < end && is_digit(*at); at++)
+        if (size < INT64_MAX / 100) size = size * 10 + (*at - '0');
+    *exponent += negative ? -size : size;
+    return at;
 }
 
 /* digits * 10^exponent, unless it is subnormal, too large, or too near a tie for 128 bits. */
 static bool convert_quickly(uint64_t digits, int64_t exponent, double *out)
 {
-    static const double exact_powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                          1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                          1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-    if (digits <= 2 * LEADING_BIT && exponent <= 0 && exponent >= -22) {
-        *out = (double)digits / exact_powers[-exponent]; /* exact operands, so one rounding */
-        return true;
-    }
     if (digits == 0 || exponent < LIN_LEAST_POWER || exponent > LIN_GREATEST_POWER) return false;
-
     int zeros = __builtin_clzll(digits);
     uint128 product = multiply_high(leading_bits_of_pow10((int)exponent), digits << zeros);
     int dropped = 74 + (int)(product >> 127);
@@ -268,6 +265,17 @@ static bool convert_quickly(uint64_t digits, int64_t exponent, double *out)
     uint64_t significand = (uint64_t)(product >> dropped) + (rest > half);
     uint64_t bits = ((uint64_t)(biased - 1) << FRACTION_BITS) + significand;
     memcpy(out, &bits, sizeof bits);
+    return true;
+}
+
+/* Where both operands are exact as doubles, one division rounds correctly. */
+static bool convert_by_division(uint64_t digits, int64_t exponent, double *out)
+{
+    static const double exact_powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                          1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                          1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    if (digits > 2 * LEADING_BIT || exponent > 0 || exponent < -22) return false;
+    *out = (double)digits / exact_powers[-exponent];
     return true;
 }
 
@@ -302,7 +310,9 @@ static double convert_exactly(const digit_string *number, bool hex, int64_t expo
     return strtod(text, NULL);
 }
 
-static double convert_long_decimal(const char *begin, const char *end, int64_t exponent)
+/* Not inlined, so that the common case does without its large frame. */
+__attribute__((noinline)) static double convert_long_decimal(const char *begin, const char *end,
+                                                             int64_t exponent)
 {
     digit_string number;
     collect_digits(begin, end, &number);
@@ -311,7 +321,7 @@ static double convert_long_decimal(const char *begin, const char *end, int64_t e
     /* The leading digits bracket the value, and both ends nearly always round alike. */
     int kept = LIN_MIN(number.count, WORD_DIGITS);
     uint64_t leading = 0;
-    take_digits(number.digits, number.digits + kept, &leading);
+    take_many_digits(number.digits, number.digits + kept, &leading);
     double below, above;
     if (convert_quickly(leading, exponent + number.count - kept, &below) &&
         convert_quickly(leading + (kept < number.count), exponent + number.count - kept, &above) &&
@@ -320,56 +330,75 @@ static double convert_long_decimal(const char *begin, const char *end, int64_t e
     return convert_exactly(&number, false, exponent);
 }
 
-/* What follows "0x", as in 0x1.8p3. */
-static bool parse_hexadecimal(const char *begin, const char *end, double *out)
+const char *lin_scan_decimal(const char *begin, const char *end, double *out)
 {
-    const char *at = begin, *point = NULL;
-    for (; at < end && (is_hex_digit(*at) || (*at == '.' && !point)); at++)
-        if (*at == '.') point = at;
-    int64_t exponent = point ? -4 * (at - point - 1) : 0;
-    if (at - begin == (point != NULL) || !is_letter(at, end, 'p')) return false;
-    if (!parse_tail(at, end, 'p', &exponent)) return false;
-
-    digit_string number;
-    collect_digits(begin, at, &number);
-    *out = convert_exactly(&number, true, exponent + 4 * number.dropped);
-    return true;
-}
-
-static bool parse_other_forms(const char *begin, const char *end, double *out)
-{
-    if (end - begin > 2 && *begin == '0' && is_letter(begin + 1, end, 'x'))
-        return parse_hexadecimal(begin + 2, end, out);
-    *out = is_word(begin, end, "Infinity") ? INFINITY : NAN;
-    return isinf(*out) || is_word(begin, end, "NaN");
-}
-
-static bool parse_decimal(const char *begin, const char *end, double *out)
-{
+    bool negative = take_sign(&begin, end);
     uint64_t digits = 0;
     const char *at = take_digits(begin, end, &digits);
     int64_t count = at - begin, exponent = 0;
     if (at < end && *at == '.') {
         const char *fraction = at + 1;
-        at = take_digits(fraction, end, &digits);
+        at = take_many_digits(fraction, end, &digits);
         exponent = fraction - at;
         count += at - fraction;
     }
-    if (count == 0 || (at < end && !parse_tail(at, end, 'e', &exponent))) return false;
+    if (count == 0) return NULL;
+    const char *stop = take_exponent(at, end, 'e', &exponent);
 
     for (const char *zero = begin; count > WORD_DIGITS && (*zero == '0' || *zero == '.'); zero++)
         count -= *zero == '0';
-    if (count > WORD_DIGITS || !convert_quickly(digits, exponent, out))
-        *out = convert_long_decimal(begin, at, exponent);
+    double size;
+    if (count > WORD_DIGITS ||
+        !(convert_by_division(digits, exponent, &size) || convert_quickly(digits, exponent, &size)))
+        size = convert_long_decimal(begin, at, exponent);
+    *out = negative ? -size : size;
+    return stop;
+}
+
+/* The same for the form 0x1.8p3, without a sign. */
+static const char *scan_hexadecimal(const char *begin, const char *end, double *out)
+{
+    if (!is_letter(begin + (begin < end), end, 'x') || *begin != '0') return NULL;
+    const char *digits = begin + 2, *at = digits, *point = NULL;
+    for (; at < end && (is_hex_digit(*at) || (*at == '.' && !point)); at++)
+        if (*at == '.') point = at;
+    int64_t exponent = point ? -4 * (at - point - 1) : 0;
+    const char *stop = take_exponent(at, end, 'p', &exponent);
+    if (at - digits == (point != NULL) || stop == at) return NULL;
+
+    digit_string number;
+    collect_digits(digits, at, &number);
+    *out = convert_exactly(&number, true, exponent + 4 * number.dropped);
+    return stop;
+}
+
+/* Java lets a number end in the letter of its type. */
+static bool ends_number(const char *at, const char *end)
+{
+    return at &&
+           (at == end || (at + 1 == end && (is_letter(at, end, 'd') || is_letter(at, end, 'f'))));
+}
+
+static bool parse_other_forms(const char *begin, const char *end, double *out)
+{
+    bool negative = take_sign(&begin, end);
+    double size = INFINITY;
+    if (is_word(begin, end, "NaN"))
+        *out = NAN;
+    else if (is_word(begin, end, "Infinity") ||
+             ends_number(scan_hexadecimal(begin, end, &size), end))
+        *out = negative ? -size : size;
+    else
+        return false;
     return true;
 }
 
 bool lin_parse_double(const char *begin, const char *end, double *out)
 {
-    bool negative = take_sign(&begin, end);
-    double size;
-    if (!parse_decimal(begin, end, &size) && !parse_other_forms(begin, end, &size)) return false;
-    *out = negative && !isnan(size) ? -size : size;
+    double value;
+    if (!ends_number(lin_scan_decimal(begin, end, &value), end))
+        return parse_other_forms(begin, end, out);
+    *out = value;
     return true;
 }
 

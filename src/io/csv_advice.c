@@ -90,8 +90,7 @@ lin_advice lin_csv_advice(lin_csv_fault fault)
         add_note(&advice, "If this line holds the column names, pass header=TRUE.", "", "");
     else if (has_open_quote(fault.first_line) || has_open_quote(fault.line))
         add_note(&advice, "A quoted field must end on the line where it starts.", "", "");
-    else if (!better && lin_span_is_empty(fault.field) && !first_line_has_numbers)
-        add_note(&advice, "The first line is ", lin_quote(fault.first_line).text,
-                 ". Nothing may come before the header.");
+    else if (!better && !in_first_line && count_numbers(fault.line, separator) == 0)
+        add_note(&advice, "Only one line, the header, may come before the numbers.", "", "");
     return advice;
 }

@@ -13,6 +13,7 @@ typedef struct csv_reader {
     const lin_csv_dialect *dialect;
     lin_span separator;
     bool blank_separator; /* a tab, say, which at the edge of a line may be mere padding */
+    bool plain_numbers;   /* whether lin_take_plain_number may be used */
     lin_span first_line;  /* the first that is not blank */
     int64_t rows, cols;
     lin_chunks chunks;
@@ -47,6 +48,14 @@ static bool is_na_string(const lin_text *strings, lin_span field)
         if (length == lin_span_length(field) && !memcmp(strings->data + at, field.begin, length))
             return true;
     }
+    return false;
+}
+
+static bool holds_a_number(const lin_text *strings)
+{
+    double number;
+    for (size_t at = 0; at < strings->length; at += strlen(strings->data + at) + 1)
+        if (lin_parse_cell(lin_span_of(strings->data + at), &number) && !isnan(number)) return true;
     return false;
 }
 
@@ -90,9 +99,11 @@ static lin_status parse_row(const csv_reader *reader, const lin_part *part, lin_
     lin_span field;
     for (int64_t col = 0; col < reader->cols; col++) {
         double value;
-        if (!lin_next_field(&fields, &field)) return refuse_width(reader, part, line, err);
-        if (!parse_field(reader->dialect, field, &value))
-            return refuse_field(reader, part, line, col, field, err);
+        if (!reader->plain_numbers || !lin_take_plain_number(&fields, &value)) {
+            if (!lin_next_field(&fields, &field)) return refuse_width(reader, part, line, err);
+            if (!parse_field(reader->dialect, field, &value))
+                return refuse_field(reader, part, line, col, field, err);
+        }
         if (row) row[col] = value;
         *nonzeros += value != 0;
     }
@@ -194,12 +205,15 @@ static lin_status check_shape(csv_reader *reader, const lin_reading *reading, li
 
 lin_status lin_read_csv(const lin_reading *reading, lin_value **out, lin_error *err)
 {
-    lin_span separator = lin_span_of(reading->spec.csv.separator);
-    csv_reader reader = {.threads = reading->io->threads,
-                         .dialect = &reading->spec.csv,
-                         .separator = separator,
-                         .blank_separator =
-                             lin_is_space(*separator.begin) || lin_is_space(separator.end[-1])};
+    const lin_csv_dialect *dialect = &reading->spec.csv;
+    lin_span separator = lin_span_of(dialect->separator);
+    csv_reader reader = {
+        .threads = reading->io->threads,
+        .dialect = dialect,
+        .separator = separator,
+        .blank_separator = lin_is_space(*separator.begin) || lin_is_space(separator.end[-1]),
+        .plain_numbers = lin_is_plain_separator(separator) && !holds_a_number(&dialect->na_strings),
+    };
     lin_status status = survey(&reader, reading, err);
     if (status == LIN_OK) status = check_shape(&reader, reading, err);
     if (status == LIN_OK) {
