@@ -10,6 +10,7 @@
 #define LIN_GRAPH_RANDOM_H
 
 #include "graph/backend.h"
+#include "graph/double_double.h"
 #include "graph/random_poisson.h"
 
 enum { LIN_RAND_BLOCK = 1000 };
@@ -156,6 +157,14 @@ typedef struct lin_rand_mask {
     double gap;  /* cells up to the next value; 0 until that is drawn */
 } lin_rand_mask;
 
+/* A block's first normal value. Its last bit changes the whole mask, so no libm may decide it. */
+LIN_PORTABLE double lin_rand_first_normal(uint64_t block_seed)
+{
+    lin_lcg state = lin_lcg_seed(block_seed);
+    double radius = sqrt(-2 * lin_precise_log(lin_lcg_uniform(&state)));
+    return radius * lin_precise_cos(2 * LIN_PI * lin_lcg_uniform(&state));
+}
+
 /* A block's first value goes to seed its mask, whatever the sparsity. */
 LIN_PORTABLE lin_rand_mask lin_rand_mask_of(double first_value, double sparsity, int64_t rows,
                                             int64_t cols)
@@ -191,8 +200,9 @@ LIN_PORTABLE void lin_rand_fill_block(const lin_rand *spec, uint64_t block_seed,
     values.state = lin_lcg_seed(block_seed);
     values.spare_normal = NAN;
     lin_poisson_start(&values.poisson, spec->pdf == LIN_PDF_POISSON ? spec->lambda : 0, block_seed);
-    lin_rand_mask mask = lin_rand_mask_of(lin_rand_next_value(&values, spec->pdf), spec->sparsity,
-                                          block.rows, block.cols);
+    double first = lin_rand_next_value(&values, spec->pdf);
+    if (spec->pdf == LIN_PDF_NORMAL) first = lin_rand_first_normal(block_seed);
+    lin_rand_mask mask = lin_rand_mask_of(first, spec->sparsity, block.rows, block.cols);
 
     for (int64_t i = 0; i < block.rows; i++) {
         for (int64_t j = 0; j < block.cols; j++) {

@@ -58,13 +58,17 @@ LIN_PORTABLE uint32_t lin_lcg_bits(lin_lcg state, int count)
     return (uint32_t)(state << 16 >> (64 - count));
 }
 
-/* The number in [0, 1) that the next two steps give. */
+/* The number in [0, 1) that two successive states give. */
+LIN_PORTABLE double lin_lcg_fraction(lin_lcg first, lin_lcg second)
+{
+    return (int32_t)lin_lcg_bits(first, 26) * 0x1p-26 + (int32_t)lin_lcg_bits(second, 27) * 0x1p-53;
+}
+
+/* The one that the next two steps give. */
 LIN_PORTABLE double lin_lcg_peek(lin_lcg state)
 {
     lin_lcg first = lin_lcg_step(state);
-    int32_t high = (int32_t)lin_lcg_bits(first, 26);
-    int32_t low = (int32_t)lin_lcg_bits(lin_lcg_step(first), 27);
-    return high * 0x1p-26 + low * 0x1p-53;
+    return lin_lcg_fraction(first, lin_lcg_step(first));
 }
 
 LIN_PORTABLE double lin_lcg_uniform(lin_lcg *state)
