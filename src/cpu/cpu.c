@@ -1,0 +1,39 @@
+#include "cpu/cpu.h"
+
+#include "cpu/kernels.h"
+
+#include <stdlib.h>
+
+static const lin_kernel kernels[] = {
+    {"cellwise", lin_cpu_cellwise},
+    {"reduce_all", lin_cpu_reduce_all},
+    {"reduce_rows", lin_cpu_reduce_rows},
+    {"reduce_cols", lin_cpu_reduce_cols},
+    {"row_index", lin_cpu_row_index},
+    {"product", lin_cpu_product},
+    {"transpose", lin_cpu_transpose},
+    {"solve", lin_cpu_solve},
+    {"seq", lin_cpu_seq},
+    {"rand", lin_cpu_rand},
+};
+
+static void close_cpu(void *state)
+{
+    lin_cpu *cpu = state;
+    lin_blas_destroy(&cpu->blas);
+    lin_library_destroy(&cpu->vector_math.library);
+    free(cpu);
+}
+
+lin_status lin_cpu_open(lin_backend *out, lin_error *err)
+{
+    *out = (lin_backend){0};
+    lin_cpu *cpu = calloc(1, sizeof *cpu);
+    if (!cpu) return lin_fail_memory(err);
+
+    lin_library_init(&cpu->blas.library);
+    lin_library_init(&cpu->vector_math.library);
+    *out = (lin_backend){
+        .state = cpu, .kernels = kernels, .kernel_count = LIN_COUNT(kernels), .close = close_cpu};
+    return LIN_OK;
+}

@@ -1,0 +1,34 @@
+/* kernels.h: the host's kernels, and what they share. graph/backend.h says what each computes. */
+#ifndef LIN_CPU_KERNELS_H
+#define LIN_CPU_KERNELS_H
+
+#include "cpu/blas.h"
+#include "cpu/vector_math.h"
+#include "graph/backend.h"
+
+/* The back end's state: libraries, each opened at first use. */
+typedef struct lin_cpu {
+    lin_blas blas;
+    lin_vector_math vector_math;
+} lin_cpu;
+
+lin_kernel_fn lin_cpu_cellwise;
+lin_kernel_fn lin_cpu_reduce_all;
+lin_kernel_fn lin_cpu_reduce_rows;
+lin_kernel_fn lin_cpu_reduce_cols;
+lin_kernel_fn lin_cpu_row_index;
+lin_kernel_fn lin_cpu_product;
+lin_kernel_fn lin_cpu_transpose;
+lin_kernel_fn lin_cpu_solve;
+lin_kernel_fn lin_cpu_seq;
+lin_kernel_fn lin_cpu_rand;
+
+/* An input whose `data` can be read even if it is immediate. */
+static inline lin_tile lin_cpu_input(lin_call *call, int index)
+{
+    lin_tile tile = call->inputs[index];
+    if (!tile.data) tile.data = &call->inputs[index].immediate;
+    return tile;
+}
+
+#endif
