@@ -1,0 +1,61 @@
+#include "dml/builtins.h"
+
+#include <string.h>
+
+static const dml_builtin *const families[] = {dml_math_builtins, dml_matrix_builtins,
+                                              dml_effect_builtins};
+
+const dml_builtin *dml_find_builtin(const char *name)
+{
+    for (size_t i = 0; i < LIN_COUNT(families); i++)
+        for (const dml_builtin *builtin = families[i]; builtin->name; builtin++)
+            if (strcmp(builtin->name, name) == 0) return builtin;
+    return NULL;
+}
+
+void dml_consider_builtins(dml_guess *guess)
+{
+    for (size_t i = 0; i < LIN_COUNT(families); i++)
+        for (const dml_builtin *builtin = families[i]; builtin->name; builtin++)
+            dml_consider(guess, builtin->name);
+}
+
+static lin_status prepare(dml_machine *m, const dml_call *call, dml_value *value,
+                          const dml_parameter *declared)
+{
+    if (declared->type == DML_ANY) return LIN_OK;
+    if (declared->type == DML_MATRIX) return dml_need_matrix(m, value, call->name);
+    return dml_convert_now(m, value, declared->type, declared->name);
+}
+
+lin_status dml_call_builtin(dml_machine *m, const dml_call *call)
+{
+    const dml_signature *signature = call->builtin->signature;
+    size_t count = call->arguments.count;
+    dml_invocation in = {.call = call, .values = dml_top(m, count), .count = count};
+
+    lin_position where = m->where;
+    for (size_t i = 0; i < count; i++) {
+        const dml_argument *argument = &call->arguments.items[i];
+        if (argument->parameter == DML_UNBOUND) continue;
+        m->where = argument->where;
+        LIN_TRY(prepare(m, call, &in.values[i], &signature->parameters[argument->parameter]));
+        in.given[argument->parameter] = &in.values[i];
+    }
+    m->where = where;
+
+    LIN_TRY(call->builtin->run(m, &in));
+    if (!signature->no_result) {
+        dml_top(m, 1)->label = NULL;
+        dml_pop(m, 1 - call->wanted);
+    }
+    dml_remove_beneath(m, call->wanted, count);
+    return LIN_OK;
+}
+
+lin_status dml_run_operator(dml_machine *m, const dml_invocation *in)
+{
+    for (int i = 0; i < in->call->op->arity; i++)
+        dml_push_copy(m, in->given[i]);
+    return dml_apply(m, in->call->op, NULL, DML_MATRIX);
+}

@@ -1,0 +1,231 @@
+/* builtins_effects.c: text, files, the clock and stopping.
+ *
+ * An effect first settles the run, so that it never happens after work that should have failed. */
+#include "base/clock.h"
+#include "dml/builtins.h"
+#include "dml/format.h"
+
+#include <stdlib.h>
+
+/* ---- Text ---------------------------------------------------------------------------------- */
+
+enum { SHOWN, SHOWN_ROWS, SHOWN_COLS, SHOWN_DECIMALS, SHOWN_SPARSE, SHOWN_SEP, SHOWN_LINE_SEP };
+static const dml_signature to_string_signature = {
+    .parameters = {DML_NEEDS("target", DML_ANY), DML_TAKES("rows", DML_INTEGER),
+                   DML_TAKES("cols", DML_INTEGER), DML_TAKES("decimal", DML_INTEGER),
+                   DML_TAKES("sparse", DML_BOOLEAN), DML_TAKES("sep", DML_STRING),
+                   DML_TAKES("linesep", DML_STRING)}};
+
+enum { USUAL_LIMIT = 100, USUAL_DECIMALS = 3 };
+
+/* Pushes the text, and frees it whatever `status` is. */
+static lin_status push_text(dml_machine *m, lin_text *text, lin_status status)
+{
+    dml_value string;
+    if (status == LIN_OK) status = lin_text_status(text, m->err);
+    if (status == LIN_OK) status = dml_string_new(lin_text_string(text), "", &string, m->err);
+    if (status == LIN_OK) dml_push(m, string);
+    lin_text_free(text);
+    return status;
+}
+
+static int64_t limited(int64_t extent, const dml_value *given)
+{
+    int64_t limit = dml_integer_or(given, USUAL_LIMIT);
+    return limit < 0 ? extent : LIN_MIN(extent, limit);
+}
+
+/* Pushes the text of given[SHOWN]. */
+static lin_status show(dml_machine *m, dml_value *const *given)
+{
+    const dml_value *x = given[SHOWN];
+    if (x->type != DML_MATRIX) {
+        dml_push_copy(m, x);
+        return dml_convert(m, dml_top(m, 1), DML_STRING, "target");
+    }
+
+    lin_cells cells;
+    LIN_TRY(lin_run_cells(m->run, x->node, &cells, m->err));
+    lin_tile corner = lin_tile_part(cells.tile, 0, 0, limited(cells.tile.rows, given[SHOWN_ROWS]),
+                                    limited(cells.tile.cols, given[SHOWN_COLS]));
+    dml_layout layout = {.decimals = dml_integer_or(given[SHOWN_DECIMALS], USUAL_DECIMALS),
+                         .sparse = dml_boolean_or(given[SHOWN_SPARSE], false),
+                         .separator = dml_string_or(given[SHOWN_SEP], " "),
+                         .line_end = dml_string_or(given[SHOWN_LINE_SEP], "\n")};
+    lin_text text = {0};
+    dml_format_matrix(&text, &corner, &layout);
+    lin_cells_release(&cells);
+    return push_text(m, &text, LIN_OK);
+}
+
+static lin_status to_string(dml_machine *m, const dml_invocation *in)
+{
+    return show(m, in->given);
+}
+
+static const dml_signature print_signature = {
+    .parameters = {DML_NEEDS("x", DML_ANY)}, .further = DML_FURTHER_UNNAMED, .no_result = true};
+
+static lin_status show_formatted(dml_machine *m, const dml_invocation *in)
+{
+    if (in->values[0].type != DML_STRING)
+        return lin_fail(m->err, LIN_ERR_TYPE, "with several arguments, the first is a format\n%s",
+                        "For example, print(\"%s of %s\", i, n).");
+    LIN_TRY(dml_evaluate(m, in->values, NULL, in->count));
+    for (size_t i = 1; i < in->count; i++) {
+        if (in->values[i].type == DML_MATRIX)
+            return lin_fail(m->err, LIN_ERR_TYPE, "a format takes scalars, not matrices\n%s",
+                            "toString() gives a matrix's text.");
+        LIN_TRY(dml_force(m, &in->values[i]));
+    }
+    lin_text text = {0};
+    lin_status status =
+        dml_format_values(&text, in->values[0].string->text, in->values + 1, in->count - 1, m->err);
+    return push_text(m, &text, status);
+}
+
+static lin_status print(dml_machine *m, const dml_invocation *in)
+{
+    LIN_TRY(lin_run_settle(m->run, m->err));
+    LIN_TRY(in->count > 1 ? show_formatted(m, in) : show(m, in->given));
+
+    lin_text line = {0};
+    lin_text_add(&line, dml_top(m, 1)->string->text);
+    lin_text_add(&line, "\n");
+    dml_pop(m, 1);
+    lin_status status = lin_text_status(&line, m->err);
+    if (status == LIN_OK)
+        lin_engine_say(lin_run_engine(m->run), LIN_CHANNEL_PRINT, line.data, line.length);
+    lin_text_free(&line);
+    return status;
+}
+
+/* ---- Stopping ------------------------------------------------------------------------------ */
+
+static const dml_signature stop_signature = {.parameters = {DML_TAKES("message", DML_STRING)},
+                                             .no_result = true};
+
+static lin_status stop(dml_machine *m, const dml_invocation *in)
+{
+    const char *message = dml_string_or(in->given[0], "");
+    LIN_TRY(lin_run_settle(m->run, m->err));
+    return lin_fail(m->err, LIN_ERR_STOPPED, "%s", *message ? message : "the script stopped");
+}
+
+static const dml_signature assert_signature = {.parameters = {DML_NEEDS("condition", DML_ANY)},
+                                               .no_result = true};
+
+static lin_status require(dml_machine *m, const dml_invocation *in)
+{
+    m->where = in->call->arguments.items[0].where;
+    LIN_TRY(dml_decide(m, in->given[0]));
+    if (in->given[0]->boolean) return LIN_OK;
+    LIN_TRY(lin_run_settle(m->run, m->err));
+    return lin_fail(m->err, LIN_ERR_STOPPED, "assertion failed");
+}
+
+/* ---- The clock ----------------------------------------------------------------------------- */
+
+static const dml_signature no_parameters = {0};
+
+/* All that is live is on the stack, whichever frame it belongs to. */
+static lin_status now(dml_machine *m, const dml_invocation *in)
+{
+    (void)in;
+    LIN_TRY(dml_evaluate(m, m->stack.items, NULL, m->stack.count));
+    LIN_TRY(lin_run_wait(m->run, m->err));
+    dml_push(m, dml_integer(lin_clock_nanoseconds()));
+    return LIN_OK;
+}
+
+/* ---- Files --------------------------------------------------------------------------------- */
+
+typedef lin_status file_fn(dml_machine *m, const dml_invocation *in, const lin_file *file);
+
+/* Calls `use` on the file whose options are the call's further arguments. */
+static lin_status with_file(dml_machine *m, const dml_invocation *in, const dml_value *path,
+                            file_fn *use)
+{
+    const dml_argument *arguments = in->call->arguments.items;
+    for (size_t i = 0; i < in->count; i++)
+        if (arguments[i].parameter == DML_UNBOUND)
+            LIN_TRY(dml_convert(m, &in->values[i], DML_STRING, arguments[i].name));
+
+    lin_file_option *options = calloc(in->count + 1, sizeof *options);
+    if (!options) return lin_fail_memory(m->err);
+    lin_file file = {.path = path->string->text, .options = options};
+    for (size_t i = 0; i < in->count; i++)
+        if (arguments[i].parameter == DML_UNBOUND)
+            options[file.option_count++] =
+                (lin_file_option){arguments[i].name, in->values[i].string->text};
+    lin_status status = use(m, in, &file);
+    free(options);
+    return status;
+}
+
+static lin_status read_scalar(dml_machine *m, const lin_file *file)
+{
+    lin_scalar scalar;
+    dml_value value;
+    LIN_TRY(lin_read_scalar(file, &scalar, m->err));
+    lin_status status = dml_value_from_scalar(&scalar, &value, m->err);
+    if (status == LIN_OK) dml_push(m, value);
+    if (scalar.type == LIN_STRING) free(scalar.string);
+    return status;
+}
+
+static lin_status read_from(dml_machine *m, const dml_invocation *in, const lin_file *file)
+{
+    (void)in;
+    bool holds_scalar;
+    LIN_TRY(lin_run_settle(m->run, m->err));
+    LIN_TRY(lin_file_holds_scalar(file, &holds_scalar, m->err));
+    if (holds_scalar) return read_scalar(m, file);
+
+    lin_node *node;
+    LIN_TRY(lin_run_read(m->run, file, m->where, &node, m->err));
+    dml_push(m, dml_matrix(node));
+    return LIN_OK;
+}
+
+static lin_status write_to(dml_machine *m, const dml_invocation *in, const lin_file *file)
+{
+    const dml_value *x = in->given[0];
+    if (x->type == DML_MATRIX) return lin_run_write(m->run, x->node, file, m->where, m->err);
+
+    dml_push_copy(m, x);
+    LIN_TRY(dml_force(m, dml_top(m, 1)));
+    lin_scalar scalar = dml_value_to_scalar(dml_top(m, 1));
+    LIN_TRY(lin_run_write_scalar(m->run, &scalar, x->node, file, m->err));
+    dml_pop(m, 1);
+    return LIN_OK;
+}
+
+static const dml_signature read_signature = {.parameters = {DML_NEEDS("path", DML_STRING)},
+                                             .further = DML_FURTHER_NAMED};
+
+static lin_status read_value(dml_machine *m, const dml_invocation *in)
+{
+    return with_file(m, in, in->given[0], read_from);
+}
+
+static const dml_signature write_signature = {
+    .parameters = {DML_NEEDS("x", DML_ANY), DML_NEEDS("path", DML_STRING)},
+    .further = DML_FURTHER_NAMED,
+    .no_result = true};
+
+static lin_status write_value(dml_machine *m, const dml_invocation *in)
+{
+    return with_file(m, in, in->given[1], write_to);
+}
+
+const dml_builtin dml_effect_builtins[] = {
+    {"toString", &to_string_signature, .run = to_string},
+    {"print", &print_signature, .run = print},
+    {"stop", &stop_signature, .run = stop},
+    {"assert", &assert_signature, .run = require},
+    {"time", &no_parameters, .run = now},
+    {"read", &read_signature, .run = read_value},
+    {"write", &write_signature, .run = write_value},
+    {0},
+};

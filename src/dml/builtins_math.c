@@ -1,0 +1,251 @@
+/* builtins_math.c: cell-wise functions, aggregates and conversions. */
+#include "dml/builtins.h"
+
+#include <string.h>
+
+/* ---- Cell-wise functions ------------------------------------------------------------------- */
+
+static const dml_signature one_value = {.parameters = {DML_NEEDS("x", DML_ANY)}};
+static const dml_signature two_values = {
+    .parameters = {DML_NEEDS("x", DML_ANY), DML_NEEDS("y", DML_ANY)}};
+static const dml_signature choice = {.parameters = {DML_NEEDS("test", DML_ANY),
+                                                    DML_NEEDS("yes", DML_ANY),
+                                                    DML_NEEDS("no", DML_ANY)}};
+
+static lin_status cellwise(dml_machine *m, const dml_invocation *in)
+{
+    for (size_t i = 0; i < in->count; i++)
+        dml_push_copy(m, in->given[i]);
+    return dml_cellwise(m, in->call->builtin->fn);
+}
+
+static const dml_signature value_and_base = {
+    .parameters = {DML_NEEDS("x", DML_ANY), DML_TAKES("base", DML_ANY)}};
+
+static lin_status logarithm(dml_machine *m, const dml_invocation *in)
+{
+    const dml_value *x = in->given[0], *base = in->given[1];
+    dml_push_copy(m, x);
+    LIN_TRY(dml_cellwise(m, LIN_CELL_LOG));
+    if (!base) return LIN_OK;
+
+    dml_push_copy(m, base);
+    LIN_TRY(dml_cellwise(m, LIN_CELL_LOG));
+    LIN_TRY(dml_cellwise(m, LIN_CELL_DIVIDE));
+    /* SystemDS treats it like * and %/%: two integers give an integer. */
+    if (x->type != DML_INTEGER || base->type != DML_INTEGER) return LIN_OK;
+    return dml_convert(m, dml_top(m, 1), DML_INTEGER, "the logarithm");
+}
+
+static const dml_signature comparison = {
+    .parameters = {DML_NEEDS("x", DML_ANY), DML_NEEDS("y", DML_ANY), DML_NEEDS("op", DML_STRING)}};
+
+static lin_status predicate(dml_machine *m, const dml_invocation *in)
+{
+    const char *name = in->given[2]->string->text;
+    dml_push_copy(m, in->given[0]);
+    dml_push_copy(m, in->given[1]);
+    for (lin_cell_fn fn = LIN_CELL_EQUAL; fn <= LIN_CELL_GREATER_EQUAL; fn++)
+        if (strcmp(name, dml_cellwise_name(fn)) == 0) return dml_cellwise(m, fn);
+    return lin_fail(m->err, LIN_ERR_ARGUMENT, "\"%s\" is not a comparison\n%s", name,
+                    "The comparisons are ==, !=, <, <=, > and >=.");
+}
+
+/* ---- Aggregates ---------------------------------------------------------------------------- */
+
+static const dml_signature one_matrix = {.parameters = {DML_NEEDS("x", DML_MATRIX)}};
+static const dml_signature several_values = {.parameters = {DML_NEEDS("x", DML_ANY)},
+                                             .further = DML_FURTHER_UNNAMED};
+
+static lin_status total(dml_machine *m, const dml_invocation *in)
+{
+    dml_push_copy(m, in->given[0]);
+    return dml_apply(m, in->call->op, NULL, DML_DOUBLE);
+}
+
+/* min and max: of a matrix's cells, or cell by cell among several arguments. */
+static lin_status extreme(dml_machine *m, const dml_invocation *in)
+{
+    if (in->count == 1) {
+        LIN_TRY(dml_need_matrix(m, in->given[0], in->call->name));
+        return total(m, in);
+    }
+    dml_push_copy(m, &in->values[0]);
+    for (size_t i = 1; i < in->count; i++) {
+        dml_push_copy(m, &in->values[i]);
+        LIN_TRY(dml_cellwise(m, in->call->builtin->fn));
+    }
+    /* In SystemDS only a pair of integers gives an integer. */
+    dml_value *result = dml_top(m, 1);
+    if (in->count == 2 || result->type != DML_INTEGER) return LIN_OK;
+    return dml_convert(m, result, DML_DOUBLE, in->call->name);
+}
+
+static lin_status trace(dml_machine *m, const dml_invocation *in)
+{
+    dml_push_copy(m, in->given[0]);
+    LIN_TRY(dml_apply(m, m->ops.diagonal_of, NULL, DML_MATRIX));
+    return dml_apply(m, in->call->op, NULL, DML_DOUBLE);
+}
+
+/* ---- Moments ------------------------------------------------------------------------------- */
+
+/* The row's operator is the sum over all cells, over each row or over each column. */
+static bool sums_all(const dml_invocation *in)
+{
+    return strcmp(in->call->builtin->op, "sum") == 0;
+}
+
+/* X -- the sums of X, each over `lost` fewer than its number of terms.
+ * As in SystemDS, a row or column with too few terms gives 0, and an empty matrix gives NaN. */
+static lin_status average(dml_machine *m, const dml_invocation *in, double lost)
+{
+    lin_shape whole = dml_top(m, 1)->node->shape;
+    LIN_TRY(dml_apply(m, in->call->op, NULL, sums_all(in) ? DML_DOUBLE : DML_MATRIX));
+    lin_shape sums = dml_top(m, 1)->node->shape;
+
+    double cells = (double)whole.rows * (double)whole.cols;
+    if (cells == 0) return dml_cellwise_with(m, LIN_CELL_DIVIDE, sums_all(in) ? 0 : 1);
+    double terms = cells / ((double)sums.rows * (double)sums.cols);
+    return dml_cellwise_with(m, LIN_CELL_DIVIDE, fmax(terms - lost, 1));
+}
+
+static lin_status mean(dml_machine *m, const dml_invocation *in)
+{
+    dml_push_copy(m, in->given[0]);
+    return average(m, in, 0);
+}
+
+/* In two passes, so that a large mean does not swamp the deviations. */
+static lin_status variance(dml_machine *m, const dml_invocation *in)
+{
+    dml_push_copy(m, in->given[0]);
+    LIN_TRY(mean(m, in));
+    LIN_TRY(dml_cellwise(m, LIN_CELL_SUBTRACT));
+    LIN_TRY(dml_cellwise_with(m, LIN_CELL_POWER, 2));
+    return average(m, in, 1);
+}
+
+static lin_status deviation(dml_machine *m, const dml_invocation *in)
+{
+    LIN_TRY(variance(m, in));
+    return dml_cellwise(m, LIN_CELL_SQRT);
+}
+
+/* ---- Conversions --------------------------------------------------------------------------- */
+
+static lin_status converted(dml_machine *m, const dml_invocation *in, dml_type type)
+{
+    dml_push_copy(m, in->given[0]);
+    return dml_convert(m, dml_top(m, 1), type, "the argument");
+}
+
+static lin_status as_double(dml_machine *m, const dml_invocation *in)
+{
+    return converted(m, in, DML_DOUBLE);
+}
+
+static lin_status as_integer(dml_machine *m, const dml_invocation *in)
+{
+    return converted(m, in, DML_INTEGER);
+}
+
+static lin_status as_logical(dml_machine *m, const dml_invocation *in)
+{
+    return converted(m, in, DML_BOOLEAN);
+}
+
+static lin_status as_scalar(dml_machine *m, const dml_invocation *in)
+{
+    const dml_value *x = in->given[0];
+    dml_push_copy(m, x);
+    if (x->type != DML_MATRIX) return LIN_OK;
+
+    lin_shape shape = x->node->shape;
+    if (shape.rows != 1 || shape.cols != 1)
+        return lin_fail(m->err, LIN_ERR_SHAPE, "%s needs a 1 x 1 matrix, but %s is %lld x %lld",
+                        in->call->name, x->label ? x->label : "this one", (long long)shape.rows,
+                        (long long)shape.cols);
+    dml_top(m, 1)->type = DML_DOUBLE;
+    return LIN_OK;
+}
+
+static lin_status as_matrix(dml_machine *m, const dml_invocation *in)
+{
+    if (in->given[0]->node) {
+        dml_push(m, dml_matrix(lin_node_retain(in->given[0]->node)));
+        return LIN_OK;
+    }
+    const lin_param one_cell[LIN_MAX_PARAMS] = {{.integer = 1}, {.integer = 1}};
+    LIN_TRY(as_double(m, in));
+    return dml_apply(m, m->ops.fill, one_cell, DML_MATRIX);
+}
+
+const dml_builtin dml_math_builtins[] = {
+    {"abs", &one_value, cellwise, .fn = LIN_CELL_ABS},
+    {"sign", &one_value, cellwise, .fn = LIN_CELL_SIGN},
+    {"round", &one_value, cellwise, .fn = LIN_CELL_ROUND},
+    {"floor", &one_value, cellwise, .fn = LIN_CELL_FLOOR},
+    {"ceil", &one_value, cellwise, .fn = LIN_CELL_CEIL},
+    {"ceiling", &one_value, cellwise, .fn = LIN_CELL_CEIL},
+    {"sqrt", &one_value, cellwise, .fn = LIN_CELL_SQRT},
+    {"exp", &one_value, cellwise, .fn = LIN_CELL_EXP},
+    {"log", &value_and_base, .run = logarithm},
+    {"sin", &one_value, cellwise, .fn = LIN_CELL_SIN},
+    {"cos", &one_value, cellwise, .fn = LIN_CELL_COS},
+    {"tan", &one_value, cellwise, .fn = LIN_CELL_TAN},
+    {"asin", &one_value, cellwise, .fn = LIN_CELL_ASIN},
+    {"acos", &one_value, cellwise, .fn = LIN_CELL_ACOS},
+    {"atan", &one_value, cellwise, .fn = LIN_CELL_ATAN},
+    {"sinh", &one_value, cellwise, .fn = LIN_CELL_SINH},
+    {"cosh", &one_value, cellwise, .fn = LIN_CELL_COSH},
+    {"tanh", &one_value, cellwise, .fn = LIN_CELL_TANH},
+    {"is.na", &one_value, cellwise, .fn = LIN_CELL_IS_NAN},
+    {"isNA", &one_value, cellwise, .fn = LIN_CELL_IS_NAN},
+    {"is.nan", &one_value, cellwise, .fn = LIN_CELL_IS_NAN},
+    {"isNaN", &one_value, cellwise, .fn = LIN_CELL_IS_NAN},
+    {"is.infinite", &one_value, cellwise, .fn = LIN_CELL_IS_INFINITE},
+    {"isInf", &one_value, cellwise, .fn = LIN_CELL_IS_INFINITE},
+    {"xor", &two_values, cellwise, .fn = LIN_CELL_XOR},
+    {"ifelse", &choice, cellwise, .fn = LIN_CELL_IF_ELSE},
+    {"ppred", &comparison, .run = predicate},
+
+    {"min", &several_values, extreme, .op = "allMin", .fn = LIN_CELL_MIN},
+    {"pmin", &several_values, extreme, .op = "allMin", .fn = LIN_CELL_MIN},
+    {"max", &several_values, extreme, .op = "allMax", .fn = LIN_CELL_MAX},
+    {"pmax", &several_values, extreme, .op = "allMax", .fn = LIN_CELL_MAX},
+    {"sum", &one_matrix, total, .op = "sum"},
+    {"prod", &one_matrix, total, .op = "prod"},
+    {"trace", &one_matrix, trace, .op = "sum"},
+    {"tr", &one_matrix, trace, .op = "sum"},
+    {"rowSums", &one_matrix, dml_run_operator, .op = "rowSums"},
+    {"rowProds", &one_matrix, dml_run_operator, .op = "rowProds"},
+    {"rowMins", &one_matrix, dml_run_operator, .op = "rowMins"},
+    {"rowMaxs", &one_matrix, dml_run_operator, .op = "rowMaxs"},
+    {"rowIndexMin", &one_matrix, dml_run_operator, .op = "rowIndexMin"},
+    {"rowIndexMax", &one_matrix, dml_run_operator, .op = "rowIndexMax"},
+    {"colSums", &one_matrix, dml_run_operator, .op = "colSums"},
+    {"colProds", &one_matrix, dml_run_operator, .op = "colProds"},
+    {"colMins", &one_matrix, dml_run_operator, .op = "colMins"},
+    {"colMaxs", &one_matrix, dml_run_operator, .op = "colMaxs"},
+
+    {"mean", &one_matrix, mean, .op = "sum"},
+    {"avg", &one_matrix, mean, .op = "sum"},
+    {"rowMeans", &one_matrix, mean, .op = "rowSums"},
+    {"colMeans", &one_matrix, mean, .op = "colSums"},
+    {"var", &one_matrix, variance, .op = "sum"},
+    {"rowVars", &one_matrix, variance, .op = "rowSums"},
+    {"colVars", &one_matrix, variance, .op = "colSums"},
+    {"sd", &one_matrix, deviation, .op = "sum"},
+    {"rowSds", &one_matrix, deviation, .op = "rowSums"},
+    {"colSds", &one_matrix, deviation, .op = "colSums"},
+
+    {"as.double", &one_value, .run = as_double},
+    {"as.integer", &one_value, .run = as_integer},
+    {"as.logical", &one_value, .run = as_logical},
+    {"as.boolean", &one_value, .run = as_logical},
+    {"as.scalar", &one_value, .run = as_scalar},
+    {"castAsScalar", &one_value, .run = as_scalar},
+    {"as.matrix", &one_value, .run = as_matrix},
+    {0},
+};

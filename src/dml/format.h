@@ -1,0 +1,20 @@
+/* format.h: the text of toString() and of print() with a format, as SystemDS writes it. */
+#ifndef LIN_DML_FORMAT_H
+#define LIN_DML_FORMAT_H
+
+#include "base/text.h"
+#include "dml/value.h"
+
+typedef struct dml_layout {
+    int64_t decimals; /* negative for up to three */
+    bool sparse;      /* a line of "row column value" for each cell that is not 0 */
+    const char *separator, *line_end;
+} dml_layout;
+
+void dml_format_matrix(lin_text *text, const lin_tile *cells, const dml_layout *layout);
+
+/* Java's String.format, on plain scalars. */
+LIN_CHECKED lin_status dml_format_values(lin_text *text, const char *format,
+                                         const dml_value *values, size_t count, lin_error *err);
+
+#endif

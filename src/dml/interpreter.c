@@ -1,0 +1,382 @@
+/* interpreter.c: variables, calls and loops. A call in the script is not a call in C. */
+#include "dml/interpreter.h"
+
+#include "dml/builtins.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_CALL_DEPTH = 10000,
+    CALLS_SHOWN = 8,
+    GUESSED_WHILE_TRIPS = 10,
+    /* Recursion can build pending work without end, as a loop can, so it is flushed too. */
+    RETURNS_PER_FLUSH = 1024
+};
+
+typedef struct frame {
+    const dml_function *function;
+    const dml_instruction *next;
+    size_t base; /* where its variables start on the stack */
+} frame;
+
+typedef struct loop {
+    bool counted, started;
+    int64_t counter, step;
+    uint64_t trips, left; /* in all, and after the one being run */
+    double outer_trips_left;
+} loop;
+
+typedef struct interpreter {
+    dml_machine m;
+    const dml_program *program;
+    frame frame;
+    LIN_VECTOR(frame) callers;
+    LIN_VECTOR(loop) loops; /* those of all frames */
+    double trips_left;
+    size_t returns_since_flush;
+} interpreter;
+
+static lin_status reserve(dml_machine *m, size_t count)
+{
+    size_t wanted = m->stack.count + count;
+    if (wanted <= m->stack.capacity) return LIN_OK;
+    return lin_reserve(&m->stack.items, &m->stack.capacity, wanted, sizeof(dml_value), m->err);
+}
+
+/* ---- Variables ----------------------------------------------------------------------------- */
+
+static dml_value *variables(const interpreter *in)
+{
+    return in->m.stack.items + in->frame.base;
+}
+
+static void drop(interpreter *in, dml_slots dead)
+{
+    for (size_t i = 0; i < dead.count; i++)
+        dml_value_clear(&variables(in)[dead.items[i]]);
+}
+
+static lin_status load(interpreter *in, uint32_t slot, bool dies)
+{
+    dml_value *variable = &variables(in)[slot];
+    const char *name = in->frame.function->variables.items[slot];
+    if (variable->type == DML_NOTHING)
+        return lin_fail(in->m.err, LIN_ERR_TYPE, "%s has no value\nNo assignment to it has run.",
+                        name);
+    variable->label = name;
+    dml_push(&in->m, dies ? dml_value_take(variable) : dml_value_copy(variable));
+    return LIN_OK;
+}
+
+static void exists(interpreter *in, uint32_t slot, bool dies)
+{
+    dml_value *variable = &variables(in)[slot];
+    dml_push(&in->m, dml_boolean(variable->type != DML_NOTHING));
+    if (dies) dml_value_clear(variable);
+}
+
+/* The slot is empty, because the old value was dead from its last read on. */
+static void store(interpreter *in, uint32_t slot, bool dies)
+{
+    assert(variables(in)[slot].type == DML_NOTHING);
+    if (!dies) variables(in)[slot] = dml_value_take(dml_top(&in->m, 1));
+    dml_pop(&in->m, 1);
+}
+
+/* SystemDS lets a scalar pass for a matrix, and scripts rely on it. */
+static lin_status conform(dml_machine *m, dml_value *value, const dml_parameter *declared)
+{
+    if (declared->type == DML_MATRIX || declared->type == DML_ANY) return LIN_OK;
+    return dml_convert(m, value, declared->type, declared->name);
+}
+
+/* ---- Calls --------------------------------------------------------------------------------- */
+
+static lin_status enter(interpreter *in, const dml_function *function)
+{
+    dml_machine *m = &in->m;
+    LIN_TRY(reserve(m, function->variables.count + DML_HEADROOM));
+    in->frame = (frame){function, function->code.items, m->stack.count};
+    for (size_t i = 0; i < function->variables.count; i++)
+        dml_push(m, (dml_value){0});
+    return LIN_OK;
+}
+
+static lin_status call_function(interpreter *in, const dml_call *call)
+{
+    dml_machine *m = &in->m;
+    const dml_parameter *parameters = call->function->parameters.items;
+    const dml_argument *arguments = call->arguments.items;
+    size_t count = call->arguments.count;
+
+    LIN_TRY(lin_run_check_cancel(m->run, m->err));
+    if (in->callers.count == MAX_CALL_DEPTH)
+        return lin_fail(m->err, LIN_ERR_MEMORY, "calls are nested more than %d deep\n%s",
+                        MAX_CALL_DEPTH, "Does this recursion end?");
+    for (size_t i = 0; i < count; i++) {
+        m->where = arguments[i].where;
+        LIN_TRY(conform(m, dml_top(m, count - i), &parameters[arguments[i].parameter]));
+    }
+
+    LIN_TRY(LIN_PUSH(&in->callers, in->frame, m->err));
+    LIN_TRY(enter(in, call->function));
+    dml_value *given = variables(in) - count;
+    for (size_t i = 0; i < count; i++)
+        variables(in)[parameters[arguments[i].parameter].slot] = dml_value_take(&given[i]);
+    drop(in, call->function->dead_on_entry);
+    return LIN_OK;
+}
+
+/* The results that the caller wants take the place of the arguments and the frame. */
+static lin_status return_to_caller(interpreter *in)
+{
+    dml_machine *m = &in->m;
+    const dml_function *function = in->frame.function;
+    in->frame = in->callers.items[--in->callers.count];
+    const dml_instruction *site = in->frame.next - 1;
+    const dml_call *call = site->call;
+
+    dml_pop(m, function->results.count - call->wanted);
+    dml_remove_beneath(m, call->wanted, call->arguments.count + function->variables.count);
+    dml_value *results = dml_top(m, call->wanted);
+    for (size_t i = 0; i < call->wanted; i++)
+        results[i].label = NULL;
+
+    if (++in->returns_since_flush < RETURNS_PER_FLUSH) return LIN_OK;
+    in->returns_since_flush = 0;
+    m->where = site->where;
+    return dml_evaluate(m, results, NULL, call->wanted);
+}
+
+/* ---- Branches and loops -------------------------------------------------------------------- */
+
+static void jump(interpreter *in, size_t target)
+{
+    in->frame.next = in->frame.function->code.items + target;
+}
+
+static lin_status branch(interpreter *in, const dml_instruction *instruction)
+{
+    dml_value *condition = dml_top(&in->m, 1);
+    if (condition->type != DML_BOOLEAN || condition->node) LIN_TRY(dml_decide(&in->m, condition));
+    bool holds = condition->boolean;
+    dml_pop(&in->m, 1);
+    drop(in, holds ? instruction->jump.dead_if_true : instruction->jump.dead_if_false);
+    if (!holds) jump(in, instruction->jump.target);
+    return LIN_OK;
+}
+
+static loop *innermost(const interpreter *in)
+{
+    return &in->loops.items[in->loops.count - 1];
+}
+
+static void set_trips_left(interpreter *in, double trips)
+{
+    in->trips_left = trips;
+    lin_run_set_trips_left(in->m.run, trips);
+}
+
+static lin_status open_loop(interpreter *in, loop opened)
+{
+    opened.left = opened.trips;
+    opened.outer_trips_left = in->trips_left;
+    return LIN_PUSH(&in->loops, opened, in->m.err);
+}
+
+/* Unsigned, so that no bounds can overflow. */
+static uint64_t count_trips(int64_t from, int64_t to, int64_t step)
+{
+    if (step > 0 ? from > to : from < to) return 0;
+    uint64_t steps = step > 0 ? ((uint64_t)to - (uint64_t)from) / (uint64_t)step
+                              : ((uint64_t)from - (uint64_t)to) / -(uint64_t)step;
+    return LIN_MAX(steps, steps + 1);
+}
+
+static lin_status open_for(interpreter *in)
+{
+    dml_machine *m = &in->m;
+    dml_value *from = dml_top(m, 3), *to = from + 1, *step = from + 2;
+    LIN_TRY(dml_convert_now(m, from, DML_INTEGER, "a loop's start"));
+    LIN_TRY(dml_convert_now(m, to, DML_INTEGER, "a loop's end"));
+    if (step->type == DML_NOTHING) *step = dml_integer(from->integer <= to->integer ? 1 : -1);
+    LIN_TRY(dml_convert_now(m, step, DML_INTEGER, "a loop's step"));
+    if (step->integer == 0)
+        return lin_fail(m->err, LIN_ERR_ARGUMENT, "this loop's step is 0\n%s",
+                        "Loops count in integers, so a step loses its fraction.");
+
+    loop opened = {.counted = true,
+                   .counter = from->integer,
+                   .step = step->integer,
+                   .trips = count_trips(from->integer, to->integer, step->integer)};
+    dml_pop(m, 3);
+    return open_loop(in, opened);
+}
+
+static lin_status start_trip(interpreter *in)
+{
+    loop *current = innermost(in);
+    if (current->counted) current->left--;
+    if (current->started) current->counter += current->step;
+    current->started = true;
+    set_trips_left(in, (double)current->left + (double)current->trips * current->outer_trips_left);
+    return lin_run_check_cancel(in->m.run, in->m.err);
+}
+
+static lin_status flush(interpreter *in, dml_slots carried)
+{
+    if (!innermost(in)->started) return LIN_OK;
+    in->returns_since_flush = 0;
+    return dml_evaluate(&in->m, variables(in), carried.items, carried.count);
+}
+
+static void close_loop(interpreter *in)
+{
+    set_trips_left(in, innermost(in)->outer_trips_left);
+    in->loops.count--;
+}
+
+/* ---- Running ------------------------------------------------------------------------------- */
+
+static lin_status step(interpreter *in, const dml_instruction *op)
+{
+    dml_machine *m = &in->m;
+    switch (op->opcode) {
+    case DML_CONSTANT: dml_push_copy(m, &op->constant); break;
+    case DML_ARGUMENT: assert(!"the checker replaces these"); break;
+    case DML_LOAD: return load(in, op->variable.slot, op->variable.dies);
+    case DML_EXISTS: exists(in, op->variable.slot, op->variable.dies); break;
+    case DML_STORE: store(in, op->variable.slot, op->variable.dies); break;
+    case DML_CONVERT: return conform(m, dml_top(m, 1), &op->parameter);
+
+    case DML_CELLWISE: return dml_cellwise(m, op->fn);
+    case DML_PRODUCT: return dml_product(m);
+    case DML_SLICE: return dml_slice(m);
+    case DML_ASSIGN: return dml_assign(m);
+    case DML_RERANGE:
+        for (int i = 0; i < DML_RANGE; i++)
+            dml_push_copy(m, dml_top(m, DML_RANGE));
+        break;
+
+    case DML_CALL:
+        return op->call->function ? call_function(in, op->call) : dml_call_builtin(m, op->call);
+    case DML_RETURN: return return_to_caller(in);
+    case DML_JUMP: jump(in, op->jump.target); break;
+    case DML_BRANCH: return branch(in, op);
+
+    case DML_FOR: return open_for(in);
+    case DML_WHILE: return open_loop(in, (loop){.trips = GUESSED_WHILE_TRIPS});
+    case DML_MORE: dml_push(m, dml_boolean(innermost(in)->left > 0)); break;
+    case DML_TRIP: return start_trip(in);
+    case DML_COUNTER: dml_push(m, dml_integer(innermost(in)->counter)); break;
+    case DML_FLUSH: return flush(in, op->flush.carried);
+    case DML_END_LOOP: close_loop(in); break;
+    }
+    return LIN_OK;
+}
+
+/* Runs until the main script returns, which leaves its results on the stack. */
+static lin_status execute(interpreter *in)
+{
+    for (;;) {
+        const dml_instruction *instruction = in->frame.next++;
+        in->m.where = instruction->where;
+        if (instruction->opcode == DML_RETURN && in->callers.count == 0) return LIN_OK;
+        LIN_TRY(reserve(&in->m, DML_HEADROOM));
+        LIN_TRY(step(in, instruction));
+    }
+}
+
+/* ---- The job ------------------------------------------------------------------------------- */
+
+static lin_status take_inputs(interpreter *in, const lin_dml_job *job)
+{
+    const dml_function *script = in->frame.function;
+    for (size_t i = 0; i < job->input_count; i++) {
+        const lin_dml_variable *input = &job->inputs[i];
+        dml_value *variable = &variables(in)[script->parameters.items[i].slot];
+        dml_value_clear(variable);
+        if (input->matrix)
+            *variable = dml_matrix(lin_node_retain(input->matrix));
+        else
+            LIN_TRY(dml_value_from_scalar(&input->scalar, variable, in->m.err));
+    }
+    drop(in, script->dead_on_entry);
+    return LIN_OK;
+}
+
+/* Gives all of them or none. */
+static lin_status give_outputs(dml_machine *m, const lin_dml_job *job)
+{
+    dml_value *results = dml_top(m, job->output_count);
+    LIN_TRY(dml_evaluate(m, results, NULL, job->output_count));
+    for (size_t i = 0; i < job->output_count; i++)
+        LIN_TRY(dml_force(m, &results[i]));
+    LIN_TRY(lin_run_wait(m->run, m->err));
+
+    bool complete = true;
+    for (size_t i = 0; i < job->output_count; i++) {
+        lin_dml_variable *output = &job->outputs[i];
+        output->matrix = results[i].node ? lin_node_retain(results[i].node) : NULL;
+        output->scalar = output->matrix ? (lin_scalar){0} : dml_value_to_scalar(&results[i]);
+        if (output->scalar.type != LIN_STRING) continue;
+        output->scalar.string = strdup(output->scalar.string);
+        if (!output->scalar.string) complete = false;
+    }
+    if (complete) return LIN_OK;
+
+    for (size_t i = 0; i < job->output_count; i++) {
+        lin_dml_variable *output = &job->outputs[i];
+        lin_node_release(output->matrix);
+        if (output->scalar.type == LIN_STRING) free(output->scalar.string);
+        *output = (lin_dml_variable){.name = output->name};
+    }
+    return lin_fail_memory(m->err);
+}
+
+static lin_status run_script(interpreter *in)
+{
+    LIN_TRY(enter(in, in->program->functions.items[0]));
+    LIN_TRY(take_inputs(in, in->program->job));
+    LIN_TRY(execute(in));
+    return give_outputs(&in->m, in->program->job);
+}
+
+/* Deferred work fails where it was written, which may be far from where it was needed. The chain
+ * of calls is that of the second place. */
+static void report(const interpreter *in)
+{
+    lin_error *err = in->m.err;
+    lin_position now = in->m.where, fault = lin_run_fault(in->m.run);
+    dml_locate(in->program, fault.line ? fault : now, err);
+    if (fault.line && (fault.line != now.line || fault.file != now.file))
+        dml_note_place(in->program, "It was computed on reaching", now, err);
+
+    for (size_t shown = 0; shown < LIN_MIN(in->callers.count, CALLS_SHOWN); shown++) {
+        const dml_instruction *site = in->callers.items[in->callers.count - 1 - shown].next - 1;
+        char note[128];
+        snprintf(note, sizeof note, "in %.100s, called at", site->call->name);
+        dml_note_place(in->program, note, site->where, err);
+    }
+    if (in->callers.count > CALLS_SHOWN) {
+        char note[128];
+        snprintf(note, sizeof note, "and %zu more, the first at", in->callers.count - CALLS_SHOWN);
+        dml_note_place(in->program, note, in->callers.items[0].next[-1].where, err);
+    }
+}
+
+lin_status dml_interpret(const dml_program *program, lin_run *run, lin_error *err)
+{
+    interpreter in = {.program = program};
+    lin_status status = dml_machine_init(&in.m, run, err);
+    if (status == LIN_OK) status = run_script(&in);
+    if (status != LIN_OK) report(&in);
+
+    set_trips_left(&in, 0);
+    dml_machine_free(&in.m);
+    free(in.callers.items);
+    free(in.loops.items);
+    return status;
+}

@@ -1,0 +1,169 @@
+#include "dml/program.h"
+
+#include "io/whole_file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void dml_program_free(dml_program *program)
+{
+    for (size_t i = 0; i < program->files.count; i++)
+        free(program->files.items[i].imports.items);
+    for (size_t i = 0; i < program->functions.count; i++) {
+        dml_function *function = program->functions.items[i];
+        free(function->parameters.items);
+        free(function->results.items);
+        free((void *)function->variables.items);
+        free(function->code.items);
+    }
+    for (size_t i = 0; i < program->calls.count; i++)
+        free(program->calls.items[i]->arguments.items);
+    for (size_t i = 0; i < program->blocks.count; i++)
+        free(program->blocks.items[i]);
+    free(program->files.items);
+    free((void *)program->functions.items);
+    free((void *)program->calls.items);
+    free((void *)program->blocks.items);
+}
+
+/* ---- Making -------------------------------------------------------------------------------- */
+
+void *dml_allocate(dml_program *program, size_t size)
+{
+    lin_error ignored;
+    void *block = calloc(1, size);
+    if (block && LIN_PUSH(&program->blocks, block, &ignored) == LIN_OK) return block;
+    free(block);
+    return NULL;
+}
+
+char *dml_copy_text(dml_program *program, const char *text, size_t length)
+{
+    char *copy = dml_allocate(program, length + 1);
+    return copy ? memcpy(copy, text, length) : NULL;
+}
+
+/* What a backslash and `c` stand for, or NUL if they stand for themselves. As in SystemDS, a
+ * doubled backslash stays doubled. */
+static char escaped(char c)
+{
+    switch (c) {
+    case 'b': return '\b';
+    case 'f': return '\f';
+    case 'n': return '\n';
+    case 'r': return '\r';
+    case 't': return '\t';
+    case '"':
+    case '\'': return c;
+    default: return '\0';
+    }
+}
+
+dml_string *dml_unescape(dml_program *program, const char *text, size_t length)
+{
+    dml_string *string = dml_allocate(program, sizeof *string + length + 1);
+    if (!string) return NULL;
+    atomic_init(&string->owners, 1); /* the program's, which is never released */
+    char *out = string->text;
+    for (size_t i = 0; i < length; i++) {
+        if (text[i] == '\\' && i + 1 < length && escaped(text[i + 1]))
+            *out++ = escaped(text[++i]);
+        else
+            *out++ = text[i];
+    }
+    return string;
+}
+
+dml_function *dml_add_function(dml_program *program)
+{
+    lin_error ignored;
+    dml_function *function = dml_allocate(program, sizeof *function);
+    if (!function) return NULL;
+    function->index = program->functions.count;
+    return LIN_PUSH(&program->functions, function, &ignored) == LIN_OK ? function : NULL;
+}
+
+dml_call *dml_add_call(dml_program *program)
+{
+    lin_error ignored;
+    dml_call *call = dml_allocate(program, sizeof *call);
+    return call && LIN_PUSH(&program->calls, call, &ignored) == LIN_OK ? call : NULL;
+}
+
+/* ---- Files --------------------------------------------------------------------------------- */
+
+lin_status dml_add_file(dml_program *program, dml_file file, lin_error *err)
+{
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    const size_t mark_length = sizeof byte_order_mark - 1;
+
+    if (file.length >= UINT32_MAX)
+        return lin_fail(err, LIN_ERR_SYNTAX, "%s is too long for a script", file.name);
+    if (file.length >= mark_length && memcmp(file.text, byte_order_mark, mark_length) == 0) {
+        file.text += mark_length;
+        file.length -= mark_length;
+    }
+    return LIN_PUSH(&program->files, file, err);
+}
+
+static lin_status read_file(dml_program *program, const char *path, const char *identity,
+                            lin_error *err)
+{
+    lin_text text = {0};
+    lin_status status = lin_read_whole_file(path, &text, err);
+    if (status == LIN_OK) {
+        dml_file file = {.name = dml_copy_text(program, path, strlen(path)),
+                         .identity = dml_copy_text(program, identity, strlen(identity)),
+                         .text = dml_copy_text(program, lin_text_string(&text), text.length),
+                         .length = text.length};
+        status = file.name && file.identity && file.text ? dml_add_file(program, file, err)
+                                                         : lin_fail_memory(err);
+    }
+    lin_text_free(&text);
+    return status;
+}
+
+lin_status dml_load_file(dml_program *program, const char *path, uint32_t *file, lin_error *err)
+{
+    /* Where there is no real path, reading says why. */
+    char *real_path = realpath(path, NULL);
+    const char *identity = real_path ? real_path : path;
+
+    *file = 1;
+    while (*file < program->files.count &&
+           strcmp(program->files.items[*file].identity, identity) != 0)
+        ++*file;
+    lin_status status =
+        *file < program->files.count ? LIN_OK : read_file(program, path, identity, err);
+    free(real_path);
+    return status;
+}
+
+/* ---- Finding ------------------------------------------------------------------------------- */
+
+const dml_function *dml_find_function(const dml_program *program, uint32_t file, const char *name)
+{
+    for (size_t i = 0; i < program->functions.count; i++) {
+        const dml_function *function = program->functions.items[i];
+        if (function->name && function->where.file == file && strcmp(function->name, name) == 0)
+            return function;
+    }
+    return NULL;
+}
+
+const dml_import *dml_find_import(const dml_file *file, const char *name, size_t length)
+{
+    for (size_t i = 0; i < file->imports.count; i++) {
+        const dml_import *import = &file->imports.items[i];
+        if (strncmp(import->name, name, length) == 0 && import->name[length] == '\0') return import;
+    }
+    return NULL;
+}
+
+const char *dml_find_argument(const dml_program *program, const char *name)
+{
+    for (size_t i = program->job->argument_count; i-- > 0;)
+        if (strcmp(program->job->arguments[i].name, name) == 0)
+            return program->job->arguments[i].value;
+    return NULL;
+}

@@ -1,0 +1,177 @@
+/* program.h: a script compiled to code for a stack machine.
+ *
+ * The parser emits the code in one pass. The checker then resolves its names, and the liveness
+ * pass marks where each variable dies. The code is flat, so nothing after the parser recurses.
+ *
+ * Ownership: the program owns all that it points to, except the job's text and names.
+ * Threads: running a program does not change it. */
+#ifndef LIN_DML_PROGRAM_H
+#define LIN_DML_PROGRAM_H
+
+#include "base/vector.h"
+#include "dml/dml.h"
+#include "dml/value.h"
+#include "graph/cell_math.h"
+
+typedef struct dml_builtin dml_builtin;
+typedef struct dml_function dml_function;
+
+/* Each line gives the operand, then the stack before and after, with its top on the right. */
+typedef enum dml_opcode {
+    DML_CONSTANT, /* constant     -- value */
+    DML_ARGUMENT, /* name         -- $name           the checker makes it a constant */
+    DML_LOAD,     /* variable     -- value */
+    DML_EXISTS,   /* variable     -- boolean         whether it has a value */
+    DML_STORE,    /* variable     value -- */
+    DML_CONVERT,  /* parameter    value -- value     to the declared type */
+
+    DML_CELLWISE, /* fn           a [b] -- fn(a, b) */
+    DML_PRODUCT,  /*              a b -- a %*% b */
+    DML_SLICE,    /*              range X -- X[range]        a range is DML_RANGE values */
+    DML_ASSIGN,   /*              range source X -- X with X[range] replaced */
+    DML_RERANGE,  /*              range -- range range */
+
+    DML_CALL,   /* call         arguments -- results */
+    DML_RETURN, /*              results -- */
+    DML_JUMP,   /* jump         -- */
+    DML_BRANCH, /* jump         condition --       jumps if it is false */
+
+    DML_FOR,     /*              from to step --    opens a counted loop */
+    DML_WHILE,   /*              --                 opens a loop of unknown length */
+    DML_MORE,    /*              -- boolean         whether the counted loop has trips left */
+    DML_TRIP,    /*              --                 starts a trip */
+    DML_COUNTER, /*              -- integer         the counter of this trip */
+    DML_FLUSH,   /* flush        --                 evaluates what the last trip left pending */
+    DML_END_LOOP /*              --                 closes the loop */
+} dml_opcode;
+
+/* The bounds of an index, in the order of lin_range_param. Those left out are DML_NOTHING. */
+enum { DML_RANGE = 4 };
+
+/* A function's variables are numbered from 0. */
+typedef struct dml_slots {
+    const uint32_t *items;
+    size_t count;
+} dml_slots;
+
+/* An input or a result of a function, or an input of a builtin. */
+typedef struct dml_parameter {
+    const char *name;
+    dml_type type;
+    bool optional;
+    uint32_t slot;
+    lin_position where;
+} dml_parameter;
+
+enum { DML_UNBOUND = -1 };
+
+typedef struct dml_argument {
+    const char *name; /* or NULL */
+    bool listed;      /* one item of name=[a, b, ...] */
+    int parameter;    /* from the checker; DML_UNBOUND for a builtin's further arguments */
+    lin_position where;
+} dml_argument;
+
+typedef struct dml_call {
+    const char *name;
+    LIN_VECTOR(dml_argument) arguments;
+    size_t wanted; /* how many of the results the caller keeps */
+
+    /* From the checker: one of these two, unless the callee is lacking. */
+    const dml_function *function;
+    const dml_builtin *builtin;
+    const lin_op *op; /* the one that the builtin's row names */
+} dml_call;
+
+typedef struct dml_instruction {
+    dml_opcode opcode;
+    lin_position where;
+    union {
+        dml_value constant;
+        const char *name;
+        dml_parameter parameter;
+        lin_cell_fn fn;
+        dml_call *call;
+        struct {
+            uint32_t slot;
+            bool dies; /* nothing reads it after this */
+        } variable;
+        struct {
+            size_t target;
+            dml_slots dead_if_true, dead_if_false;
+        } jump;
+        struct {
+            size_t first, end; /* the loop's code */
+            dml_slots carried; /* assigned there, and live here */
+        } flush;
+    };
+} dml_instruction;
+
+/* A use of a part of SystemDS that Lineal does not have. */
+typedef struct dml_lack {
+    const char *kind, *name; /* such as "builtin" and "table"; NULL for none */
+    lin_position where;
+} dml_lack;
+
+/* A file's top-level statements are a function too, without a name. */
+struct dml_function {
+    const char *name;
+    size_t index; /* among the program's functions */
+    lin_position where;
+    LIN_VECTOR(dml_parameter) parameters, results;
+    LIN_VECTOR(const char *) variables; /* their names, by slot */
+    LIN_VECTOR(dml_instruction) code;
+    dml_slots dead_on_entry;
+    dml_lack lack; /* the first */
+};
+
+/* source("path") as name */
+typedef struct dml_import {
+    const char *name;
+    uint32_t file;
+} dml_import;
+
+typedef struct dml_file {
+    const char *name;
+    const char *identity; /* its real path; NULL for the main script */
+    const char *text;     /* after any byte order mark, and not always NUL-terminated */
+    size_t length;
+    LIN_VECTOR(dml_import) imports;
+} dml_file;
+
+typedef struct dml_program {
+    const lin_dml_job *job;
+    LIN_VECTOR(dml_file) files;
+    /* The first is the main script. The job's inputs are its parameters, the outputs its results.
+     */
+    LIN_VECTOR(dml_function *) functions;
+    LIN_VECTOR(dml_call *) calls;
+    LIN_VECTOR(void *) blocks;
+} dml_program;
+
+/* The three passes, in order. Start from `{.job = job}`, and free it whatever they return. */
+LIN_CHECKED lin_status dml_parse(dml_program *program, lin_error *err);
+LIN_CHECKED lin_status dml_check(dml_program *program, const lin_registry *registry,
+                                 lin_error *err);
+LIN_CHECKED lin_status dml_mark_deaths(dml_program *program, lin_error *err);
+void dml_program_free(dml_program *program);
+
+/* What these make lasts as long as the program. They return NULL when memory has run out. */
+void *dml_allocate(dml_program *program, size_t size); /* zeroed */
+char *dml_copy_text(dml_program *program, const char *text, size_t length);
+dml_string *dml_unescape(dml_program *program, const char *text, size_t length);
+dml_function *dml_add_function(dml_program *program);
+dml_call *dml_add_call(dml_program *program);
+
+/* Borrows the text and the names. */
+LIN_CHECKED lin_status dml_add_file(dml_program *program, dml_file file, lin_error *err);
+/* The file that `path` leads to, read now unless the program has it already. */
+LIN_CHECKED lin_status dml_load_file(dml_program *program, const char *path, uint32_t *file,
+                                     lin_error *err);
+
+/* Each returns NULL for a stranger. */
+const dml_function *dml_find_function(const dml_program *program, uint32_t file, const char *name);
+const dml_import *dml_find_import(const dml_file *file, const char *name, size_t length);
+const char *dml_find_argument(const dml_program *program, const char *name);
+
+#endif

@@ -1,0 +1,73 @@
+#include "dml/value.h"
+
+#include "graph/cell_math.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+lin_status dml_string_new(const char *first, const char *second, dml_value *out, lin_error *err)
+{
+    size_t second_size = strlen(second) + 1;
+    dml_string *string = malloc(sizeof *string + strlen(first) + second_size);
+    if (!string) return lin_fail_memory(err);
+    atomic_init(&string->owners, 1);
+    memcpy(stpcpy(string->text, first), second, second_size);
+    *out = (dml_value){.type = DML_STRING, .string = string};
+    return LIN_OK;
+}
+
+void dml_string_release(dml_string *string)
+{
+    if (atomic_fetch_sub(&string->owners, 1) == 1) free(string);
+}
+
+int64_t dml_truncate(double real)
+{
+    if (isnan(real)) return 0;
+    if (fabs(real) >= 0x1p63) return real > 0 ? INT64_MAX : INT64_MIN;
+    return (int64_t)lin_truncate(real);
+}
+
+const char *dml_value_text(const dml_value *value, char buffer[LIN_NUMBER_TEXT_SIZE])
+{
+    switch (value->type) {
+    case DML_STRING: return value->string->text;
+    case DML_BOOLEAN: return value->boolean ? "TRUE" : "FALSE";
+    case DML_INTEGER: snprintf(buffer, LIN_NUMBER_TEXT_SIZE, "%" PRId64, value->integer); break;
+    default: lin_format_double(value->real, buffer); break;
+    }
+    return buffer;
+}
+
+const char *dml_type_name(dml_type type)
+{
+    static const char *const names[] = {
+        [DML_NOTHING] = "nothing", [DML_BOOLEAN] = "a boolean", [DML_INTEGER] = "an integer",
+        [DML_DOUBLE] = "a double", [DML_STRING] = "a string",   [DML_MATRIX] = "a matrix",
+        [DML_ANY] = "a value",
+    };
+    return names[type];
+}
+
+lin_status dml_value_from_scalar(const lin_scalar *scalar, dml_value *out, lin_error *err)
+{
+    switch (scalar->type) {
+    case LIN_BOOLEAN: *out = dml_boolean(scalar->boolean); break;
+    case LIN_INTEGER: *out = dml_integer(scalar->integer); break;
+    case LIN_DOUBLE: *out = dml_double(scalar->real); break;
+    case LIN_STRING: return dml_string_new(scalar->string, "", out, err);
+    }
+    return LIN_OK;
+}
+
+lin_scalar dml_value_to_scalar(const dml_value *value)
+{
+    switch (value->type) {
+    case DML_BOOLEAN: return (lin_scalar){.type = LIN_BOOLEAN, .boolean = value->boolean};
+    case DML_INTEGER: return (lin_scalar){.type = LIN_INTEGER, .integer = value->integer};
+    case DML_STRING: return (lin_scalar){.type = LIN_STRING, .string = value->string->text};
+    default: return (lin_scalar){.type = LIN_DOUBLE, .real = value->real};
+    }
+}

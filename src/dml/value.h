@@ -1,0 +1,111 @@
+/* value.h: what a variable holds.
+ *
+ * Names that start with dml_ are private to this layer.
+ * Ownership: a value holds one reference to its node or string. Copy it with dml_value_copy. */
+#ifndef LIN_DML_VALUE_H
+#define LIN_DML_VALUE_H
+
+#include "base/number.h"
+#include "data/scalar.h"
+#include "graph/node.h"
+
+typedef enum dml_type {
+    DML_NOTHING, /* an unassigned variable, or an index that was left out */
+    DML_BOOLEAN,
+    DML_INTEGER,
+    DML_DOUBLE,
+    DML_STRING,
+    DML_MATRIX,
+    DML_ANY /* only in declarations */
+} dml_type;
+
+/* Immutable. The count is atomic because a program's constants may serve several threads. */
+typedef struct dml_string {
+    atomic_size_t owners;
+    char text[];
+} dml_string;
+
+/* A matrix is a node. A double or a boolean that derives from a matrix is a 1 x 1 node too, until
+ * something needs the number. A scalar without a node is called plain. */
+typedef struct dml_value {
+    dml_type type;
+    lin_node *node;
+    union {
+        bool boolean;
+        int64_t integer;
+        double real;
+        dml_string *string;
+    };
+    const char *label; /* for messages: the variable that it was just loaded from, or NULL */
+} dml_value;
+
+static inline dml_value dml_boolean(bool boolean)
+{
+    return (dml_value){.type = DML_BOOLEAN, .boolean = boolean};
+}
+
+static inline dml_value dml_integer(int64_t integer)
+{
+    return (dml_value){.type = DML_INTEGER, .integer = integer};
+}
+
+static inline dml_value dml_double(double real)
+{
+    return (dml_value){.type = DML_DOUBLE, .real = real};
+}
+
+/* Takes over the caller's reference. */
+static inline dml_value dml_matrix(lin_node *node)
+{
+    return (dml_value){.type = DML_MATRIX, .node = node};
+}
+
+/* The string of `first` followed by `second`. */
+LIN_CHECKED lin_status dml_string_new(const char *first, const char *second, dml_value *out,
+                                      lin_error *err);
+void dml_string_release(dml_string *string);
+
+static inline dml_value dml_value_copy(const dml_value *value)
+{
+    if (value->node) lin_node_retain(value->node);
+    if (value->type == DML_STRING) atomic_fetch_add(&value->string->owners, 1);
+    return *value;
+}
+
+/* Moves a value out, and leaves nothing. */
+static inline dml_value dml_value_take(dml_value *value)
+{
+    dml_value taken = *value;
+    *value = (dml_value){0};
+    return taken;
+}
+
+static inline void dml_value_clear(dml_value *value)
+{
+    if (value->node) lin_node_release(value->node);
+    if (value->type == DML_STRING) dml_string_release(value->string);
+    *value = (dml_value){0};
+}
+
+/* Of a plain boolean, integer or double. */
+static inline double dml_value_number(const dml_value *value)
+{
+    if (value->type == DML_DOUBLE) return value->real;
+    return value->type == DML_INTEGER ? (double)value->integer : (double)value->boolean;
+}
+
+/* Toward zero, as Java does it: NaN gives 0, and what is out of range gives the nearest end. */
+int64_t dml_truncate(double real);
+
+/* A plain scalar as print() shows it. The result may point into `buffer`. */
+const char *dml_value_text(const dml_value *value, char buffer[LIN_NUMBER_TEXT_SIZE]);
+/* "a string", "an integer". */
+const char *dml_type_name(dml_type type);
+
+/* Copies a string. */
+LIN_CHECKED lin_status dml_value_from_scalar(const lin_scalar *scalar, dml_value *out,
+                                             lin_error *err);
+/* Of a plain scalar. Borrows a string. */
+lin_scalar dml_value_to_scalar(const dml_value *value);
+
+#endif
