@@ -197,6 +197,6 @@ lin_status lin_cpu_cellwise(lin_call *call, lin_error *err)
     bool costly = job.vector_fn || job.fn == LIN_CELL_POWER;
     job.grid = lin_grid_of_cells(job.output.rows, job.output.cols,
                                  costly ? COSTLY_TASK_CELLS : LIN_TASK_CELLS);
-    lin_cpu_for(call->threads, lin_grid_count(&job.grid), map_task, &job);
+    lin_parallel_for(call->threads, lin_grid_count(&job.grid), map_task, &job);
     return LIN_OK;
 }

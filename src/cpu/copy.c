@@ -114,7 +114,7 @@ void lin_transpose(lin_threads *threads, lin_tile from, lin_tile to)
     int64_t piece_rows = LIN_MAX(EDGE, LIN_TASK_CELLS / from.cols);
     int64_t piece_cols = LIN_MAX(EDGE, LIN_TASK_CELLS / from.rows);
     transposition job = {from, to, lin_grid_of(from.rows, from.cols, piece_rows, piece_cols)};
-    lin_cpu_for(threads, lin_grid_count(&job.grid), transpose_piece, &job);
+    lin_parallel_for(threads, lin_grid_count(&job.grid), transpose_piece, &job);
 }
 
 /* out[j, i] = x[i, j]; x is m by n.

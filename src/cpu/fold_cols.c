@@ -107,7 +107,7 @@ static void fold_pieces(lin_threads *threads, const lin_fold *fold, int64_t piec
     lin_grid grid = lin_grid_of(fold->cells.rows, fold->cells.cols, piece_rows, WIDTH);
     column_fold job = {fold, grid, partials};
     if (grid.rows * grid.cols > LIN_TASK_CELLS)
-        lin_cpu_for(threads, lin_grid_count(&grid), fold_piece_task, &job);
+        lin_parallel_for(threads, lin_grid_count(&grid), fold_piece_task, &job);
     else
         for (size_t task = 0; task < lin_grid_count(&grid); task++)
             fold_piece_task(&job, task, 0);

@@ -128,7 +128,8 @@ double lin_fold_all(lin_threads *threads, const lin_fold *fold)
     double results[MOST_SPANS];
     int64_t length = lin_parts(lin_parts(cells, MOST_SPANS), LIN_TASK_CELLS) * LIN_TASK_CELLS;
     int64_t count = lin_parts(cells, length);
-    lin_cpu_for(threads, (size_t)count, fold_span_task, &(spans){fold, cells, length, results});
+    lin_parallel_for(threads, (size_t)count, fold_span_task,
+                     &(spans){fold, cells, length, results});
     return fold_adjacent(fold->fn, results, NULL, count);
 }
 
@@ -177,6 +178,6 @@ void lin_fold_rows(lin_threads *threads, const lin_fold *fold, double *out)
         }
     } else {
         bands job = {fold, lin_grid_of_rows(x.rows, x.cols, LIN_TASK_CELLS), out};
-        lin_cpu_for(threads, lin_grid_count(&job.grid), fold_band_task, &job);
+        lin_parallel_for(threads, lin_grid_count(&job.grid), fold_band_task, &job);
     }
 }

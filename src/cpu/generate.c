@@ -134,6 +134,6 @@ lin_status lin_cpu_rand(lin_call *call, lin_error *err)
     bool share_blocks = job.direct && blocks <= FEW_BLOCKS;
     job.band_rows = share_blocks ? LIN_TASK_CELLS / largest.cols : largest.rows;
     job.bands = lin_parts(largest.rows, job.band_rows);
-    lin_cpu_for(call->threads, (size_t)(blocks * job.bands), generate_task, &job);
+    lin_parallel_for(call->threads, (size_t)(blocks * job.bands), generate_task, &job);
     return LIN_OK;
 }

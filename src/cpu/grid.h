@@ -73,13 +73,4 @@ static inline lin_tile lin_tile_piece(lin_tile tile, lin_piece piece)
     return lin_tile_part(tile, piece.row, piece.col, piece.rows, piece.cols);
 }
 
-/* lin_parallel_for, but a single task never touches the pool. */
-static inline void lin_cpu_for(lin_threads *threads, size_t tasks, lin_task_fn *run, void *job)
-{
-    if (tasks == 1)
-        run(job, 0, 0);
-    else
-        lin_parallel_for(threads, tasks, run, job);
-}
-
 #endif

@@ -182,7 +182,8 @@ static lin_status multiply_matrices(lin_call *call, product *job, lin_error *err
     if (job->slabs > 1)
         LIN_TRY(call->scratch(call, (size_t)(job->slabs * cells) * sizeof(double), &partials, err));
     job->partials = partials;
-    lin_cpu_for(call->threads, lin_grid_count(&job->grid) * (size_t)job->slabs, multiply_task, job);
+    lin_parallel_for(call->threads, lin_grid_count(&job->grid) * (size_t)job->slabs, multiply_task,
+                     job);
     if (job->slabs == 1) return LIN_OK;
 
     lin_fold sum = {.fn = LIN_CELL_ADD, .cells = lin_tile_over(partials, job->slabs, cells)};

@@ -74,6 +74,6 @@ lin_status lin_cpu_row_index(lin_call *call, lin_error *err)
     lin_tile x = lin_cpu_input(call, 0);
     search job = {(lin_cell_fn)call->variant, x, lin_grid_of_rows(x.rows, x.cols, LIN_TASK_CELLS),
                   call->output.data};
-    lin_cpu_for(call->threads, lin_grid_count(&job.grid), search_task, &job);
+    lin_parallel_for(call->threads, lin_grid_count(&job.grid), search_task, &job);
     return LIN_OK;
 }

@@ -88,9 +88,10 @@ static void eliminate(lin_threads *threads, elimination *job)
     factor_panel(job, 0);
     for (job->first = 0; job->first < job->size && !job->singular; job->first += job->panel_width) {
         int64_t end = job->first + panel_at(job, job->first).rows;
-        lin_cpu_for(threads, groups_from(job, end), update_task, job);
+        lin_parallel_for(threads, groups_from(job, end), update_task, job);
     }
-    if (!job->singular) lin_cpu_for(threads, groups_from(job, job->size), substitute_task, job);
+    if (!job->singular)
+        lin_parallel_for(threads, groups_from(job, job->size), substitute_task, job);
 }
 
 static bool has_nan(lin_threads *threads, lin_tile tile)

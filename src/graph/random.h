@@ -43,19 +43,19 @@ LIN_PORTABLE int64_t lin_rand_blocks_along(int64_t extent)
     return (extent + LIN_RAND_BLOCK - 1) / LIN_RAND_BLOCK;
 }
 
-LIN_PORTABLE int64_t lin_rand_block_count(lin_tile matrix)
+LIN_PORTABLE int64_t lin_rand_block_count(lin_tile whole)
 {
-    return lin_rand_blocks_along(matrix.rows) * lin_rand_blocks_along(matrix.cols);
+    return lin_rand_blocks_along(whole.rows) * lin_rand_blocks_along(whole.cols);
 }
 
-LIN_PORTABLE lin_tile lin_rand_block(lin_tile matrix, int64_t index)
+LIN_PORTABLE lin_tile lin_rand_block(lin_tile whole, int64_t index)
 {
-    int64_t across = lin_rand_blocks_along(matrix.cols);
+    int64_t across = lin_rand_blocks_along(whole.cols);
     int64_t row = index / across * LIN_RAND_BLOCK;
     int64_t col = index % across * LIN_RAND_BLOCK;
     int64_t size = LIN_RAND_BLOCK;
-    return lin_tile_part(matrix, row, col, LIN_MIN(size, matrix.rows - row),
-                         LIN_MIN(size, matrix.cols - col));
+    return lin_tile_part(whole, row, col, LIN_MIN(size, whole.rows - row),
+                         LIN_MIN(size, whole.cols - col));
 }
 
 LIN_PORTABLE void lin_rand_block_seeds(lin_well *seeds, uint64_t seed)
