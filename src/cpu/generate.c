@@ -59,6 +59,7 @@ LIN_VECTORISED static lin_lcg fill_uniform_run(const generation *job, lin_lcg st
         }
     }
     for (; done < count; done++)
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an output is never immediate */
         out[done] = min + range * lin_lcg_uniform(&state);
     return state;
 }
