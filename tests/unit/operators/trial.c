@@ -381,4 +381,6 @@ void rand_trials(trial_list *list)
         add_rand(list, shape, LIN_PDF_UNIFORM, 1, 1);
         add_rand(list, shape, LIN_PDF_NORMAL, 1, 1);
     }
+    /* Here the CPU's tasks part in the middle of a normal pair, and between two. */
+    add_rand(list, (extent){1003, 67}, LIN_PDF_NORMAL, 1, 1);
 }
