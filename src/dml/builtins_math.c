@@ -3,6 +3,14 @@
 
 #include <string.h>
 
+static lin_status refuse_shape(dml_machine *m, const dml_invocation *in, const char *needed)
+{
+    const dml_value *x = in->given[0];
+    lin_signature signature = {.inputs = {x->node->shape}, .labels = {x->label}};
+    return lin_fail(m->err, LIN_ERR_SHAPE, "%s needs a %s matrix, not %s", in->call->name, needed,
+                    lin_describe_input(&signature, 0).text);
+}
+
 /* ---- Cell-wise functions ------------------------------------------------------------------- */
 
 static const dml_signature one_value = {.parameters = {DML_NEEDS("x", DML_ANY)}};
@@ -83,6 +91,8 @@ static lin_status extreme(dml_machine *m, const dml_invocation *in)
 
 static lin_status trace(dml_machine *m, const dml_invocation *in)
 {
+    lin_shape shape = in->given[0]->node->shape;
+    if (shape.rows != shape.cols) return refuse_shape(m, in, "square");
     dml_push_copy(m, in->given[0]);
     LIN_TRY(dml_apply(m, m->ops.diagonal_of, NULL, DML_MATRIX));
     return dml_apply(m, in->call->op, NULL, DML_DOUBLE);
@@ -162,10 +172,7 @@ static lin_status as_scalar(dml_machine *m, const dml_invocation *in)
     if (x->type != DML_MATRIX) return LIN_OK;
 
     lin_shape shape = x->node->shape;
-    if (shape.rows != 1 || shape.cols != 1)
-        return lin_fail(m->err, LIN_ERR_SHAPE, "%s needs a 1 x 1 matrix, but %s is %lld x %lld",
-                        in->call->name, x->label ? x->label : "this one", (long long)shape.rows,
-                        (long long)shape.cols);
+    if (shape.rows != 1 || shape.cols != 1) return refuse_shape(m, in, "1 x 1");
     dml_top(m, 1)->type = DML_DOUBLE;
     return LIN_OK;
 }

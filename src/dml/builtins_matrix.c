@@ -35,14 +35,9 @@ static lin_status cell_count(dml_machine *m, const dml_invocation *in)
 
 static lin_status diagonal(dml_machine *m, const dml_invocation *in)
 {
-    const dml_value *x = in->given[0];
-    lin_shape shape = x->node->shape;
-    if (shape.cols != 1 && shape.cols != shape.rows)
-        return lin_fail(
-            m->err, LIN_ERR_SHAPE, "diag needs a column or a square matrix, but %s is %lld x %lld",
-            x->label ? x->label : "this one", (long long)shape.rows, (long long)shape.cols);
-    dml_push_copy(m, x);
-    return dml_apply(m, shape.cols == 1 ? in->call->op : m->ops.diagonal_of, NULL, DML_MATRIX);
+    bool is_column = in->given[0]->node->shape.cols == 1;
+    dml_push_copy(m, in->given[0]);
+    return dml_apply(m, is_column ? in->call->op : m->ops.diagonal_of, NULL, DML_MATRIX);
 }
 
 static const dml_signature several_parts = {

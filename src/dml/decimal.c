@@ -57,6 +57,9 @@ dml_decimal dml_round_half_even(double number, int places)
     bool looks_halfway = kept == decimal.count - 1 && digit(&decimal, kept) == '5';
     if (!looks_halfway) return cut(decimal, kept, digit(&decimal, kept) >= '5');
 
+    /* Java takes a lone 5 in scientific notation, such as 5.0E-4, for an exact half. */
+    if (kept == 0 && fabs(number) < 1e-3) return cut(decimal, kept, false);
+
     /* The short digits cannot tell which side the number is on, but printf sees all its bits. */
     char exact[DML_MAX_PLACES + LIN_NUMBER_TEXT_SIZE];
     snprintf(exact, sizeof exact, "%.*f", places, number);

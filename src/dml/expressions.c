@@ -154,6 +154,10 @@ void dml_call_expression(dml_parser *p, size_t wanted)
     }
     dml_close(p, TOKEN_CLOSE_PAREN, opening);
     dml_emit(p, (dml_instruction){DML_CALL, name->where, .call = call});
+
+    /* SystemDS accepts f(g(x);), and its library has such calls. */
+    dml_token_kind after = dml_peek(p, 1)->kind;
+    if (after == TOKEN_CLOSE_PAREN || after == TOKEN_COMMA) dml_accept(p, TOKEN_SEMICOLON);
 }
 
 /* list -> items */

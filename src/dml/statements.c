@@ -74,6 +74,9 @@ static void unpacking(dml_parser *p)
     size_t count = 0;
     do {
         dml_variable(p);
+        if (dml_sees(p, TOKEN_OPEN_BRACKET))
+            dml_refuse(p, p->token->where, "several results go to whole variables\n%s",
+                       "Give this result a name, and assign the part afterwards.");
         count++;
     } while (dml_accept(p, TOKEN_COMMA));
     dml_close(p, TOKEN_CLOSE_BRACKET, opening);
