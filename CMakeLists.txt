@@ -39,11 +39,14 @@ add_library(lineal_core STATIC ${core_sources})
 target_link_libraries(lineal_core PUBLIC ${JSON_C_LIBRARY} ${XXHASH_LIBRARY} ${EXPAT_LIBRARY}
                       Threads::Threads ${CMAKE_DL_LIBS} m)
 
+add_library(lineal_shared SHARED $<TARGET_OBJECTS:lineal_core>)
+set_target_properties(lineal_shared PROPERTIES OUTPUT_NAME lineal)
+target_link_libraries(lineal_shared PRIVATE lineal_core)
+target_link_options(lineal_shared PRIVATE LINKER:--exclude-libs,ALL)
+
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-if(cli_sources)
-  add_executable(lineal ${cli_sources})
-  target_link_libraries(lineal PRIVATE lineal_core)
-endif()
+add_executable(lineal ${cli_sources})
+target_link_libraries(lineal PRIVATE lineal_core)
 
 if(LINEAL_CUDA AND EXISTS ${CMAKE_SOURCE_DIR}/src/cuda/CMakeLists.txt)
   add_subdirectory(src/cuda)

@@ -76,7 +76,8 @@ typedef enum lin_report {
     LIN_REPORT_STATS = 0,      /* what ran where, in SystemDS's layout */
     LIN_REPORT_STATS_JSON = 1, /* the same figures as JSON */
     LIN_REPORT_MACHINE = 2,    /* version, budgets and devices; starts the GPU */
-    LIN_REPORT_OPERATORS = 3   /* the operator registry, as Markdown */
+    LIN_REPORT_OPERATORS = 3,  /* the operator registry, as Markdown */
+    LIN_REPORT_PAGE = 4        /* the statistics and each line's share, as one HTML page */
 } lin_report;
 
 /* `options` may be NULL for the defaults, and may be freed afterwards. */
@@ -86,6 +87,7 @@ LIN_API LIN_CHECKED lin_status lin_context_new(const lin_options *options, lin_c
 LIN_API void lin_context_free(lin_context *context);
 /* Makes the runs in progress end with LIN_ERR_CANCELLED. Safe in a signal handler. */
 LIN_API void lin_context_cancel(lin_context *context);
+/* Forgets all cached results, and gives their memory back. */
 LIN_API void lin_context_clear_cache(lin_context *context);
 /* The caller passes *text to free(). */
 LIN_API LIN_CHECKED lin_status lin_context_report(lin_context *context, lin_report report,

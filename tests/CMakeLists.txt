@@ -14,3 +14,7 @@ foreach(source ${unit_tests})
   add_executable(${program} ${source} ${parts})
   target_link_libraries(${program} PRIVATE test_support)
 endforeach()
+
+add_library(test_plugin MODULE plugin/test_plugin.c)
+target_link_libraries(test_plugin PRIVATE test_support)
+target_link_options(test_plugin PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)

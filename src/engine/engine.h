@@ -24,6 +24,9 @@ lin_threads *lin_engine_threads(lin_engine *engine);
 lin_events *lin_engine_events(lin_engine *engine);
 lin_cache *lin_engine_cache(lin_engine *engine);
 
+/* Forgets every result, and that it was ever computed. */
+void lin_engine_clear_cache(lin_engine *engine);
+
 /* Starts the GPU if that has not been tried. A failure repeats its message on every call. */
 LIN_CHECKED lin_status lin_engine_start_device(lin_engine *engine, lin_error *err);
 /* NULL unless it has started. */

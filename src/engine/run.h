@@ -30,6 +30,11 @@ LIN_CHECKED lin_status lin_run_apply(lin_run *run, const lin_operation *operatio
 /* A copy of the caller's cells. */
 LIN_CHECKED lin_status lin_run_array(lin_run *run, const lin_array *array, lin_position where,
                                      lin_node **out, lin_error *err);
+/* The same in two steps, for a copy that is made before there is a run. */
+LIN_CHECKED lin_status lin_matrix_from_array(lin_engine *engine, const lin_array *array,
+                                             lin_position where, lin_value **out, lin_error *err);
+LIN_CHECKED lin_status lin_run_matrix(lin_run *run, lin_value *matrix, lin_position where,
+                                      lin_node **out, lin_error *err);
 /* The matrix in a file, read now. */
 LIN_CHECKED lin_status lin_run_read(lin_run *run, const lin_file *file, lin_position where,
                                     lin_node **out, lin_error *err);
@@ -45,7 +50,7 @@ LIN_CHECKED lin_status lin_run_number(lin_run *run, lin_node *node, double *out,
 /* A node's cells on the host, to be read. It may outlive the node and the run. */
 typedef struct lin_cells {
     lin_tile tile;
-    lin_value *owner;
+    lin_buffer *owner;
 } lin_cells;
 
 LIN_CHECKED lin_status lin_run_cells(lin_run *run, lin_node *node, lin_cells *out, lin_error *err);

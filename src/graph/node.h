@@ -36,6 +36,7 @@ struct lin_node {
     lin_value *value; /* unless pending */
     lin_value *whole; /* a view's cells in one block, once an operator has needed them so */
     double work;      /* modelled seconds that it would take to make the value again */
+    uint32_t views;   /* how many views have been taken of it */
 
     size_t owners;
     lin_graph *graph;

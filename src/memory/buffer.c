@@ -1,9 +1,9 @@
 /* buffer.c: a buffer's copies, and their moves between tiers. */
 #include "base/clock.h"
+#include "base/copy.h"
 #include "memory/manager.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 lin_status lin_buffer_new(lin_memory *memory, size_t bytes, lin_position origin, lin_buffer **out,
                           lin_error *err)
@@ -58,18 +58,18 @@ void lin_buffer_release(lin_buffer *buffer)
     pthread_mutex_unlock(&memory->mutex);
 }
 
-/* Sends bytes to `side` from the other. */
+/* Sends the content to `side` from the other. */
 static lin_status transfer(lin_buffer *buffer, lin_side side, void *to, const void *from,
-                           size_t bytes, lin_error *err)
+                           lin_error *err)
 {
     lin_memory *memory = buffer->memory;
     /* Waiting for the kernels that make the value is no part of the transfer's time. */
     if (side == LIN_HOST) LIN_TRY(memory->device->wait_all(memory->device->state, err));
     double started = lin_clock_seconds();
-    LIN_TRY(side == LIN_DEVICE ? lin_ring_upload(&memory->ring, to, from, bytes, err)
-                               : lin_ring_download(&memory->ring, to, from, bytes, err));
+    LIN_TRY(side == LIN_DEVICE ? lin_ring_upload(&memory->ring, to, from, buffer->bytes, err)
+                               : lin_ring_download(&memory->ring, to, from, buffer->bytes, err));
     lin_memory_record(memory, side == LIN_DEVICE ? LIN_EVENT_UPLOAD : LIN_EVENT_DOWNLOAD,
-                      LIN_DEVICE, buffer->origin, bytes, started);
+                      LIN_DEVICE, buffer->origin, buffer->bytes, started);
     return LIN_OK;
 }
 
@@ -89,7 +89,7 @@ static lin_status fetch(lin_buffer *buffer, lin_side side, lin_error *err)
     if (side == LIN_HOST && buffer->on_disk) return restore(buffer, to, err);
     lin_side source = lin_other_side(side);
     LIN_TRY(lin_buffer_pin(buffer, source, LIN_READ, &from, err));
-    lin_status status = transfer(buffer, side, to, from, buffer->bytes, err);
+    lin_status status = transfer(buffer, side, to, from, err);
     lin_buffer_unpin(buffer, source);
     return status;
 }
@@ -102,7 +102,7 @@ static lin_status zero(lin_buffer *buffer, lin_side side, lin_error *err)
     if (side == LIN_DEVICE)
         LIN_TRY(device->zero(device->state, address, buffer->bytes, err));
     else
-        memset(address, 0, buffer->bytes);
+        lin_parallel_copy(buffer->memory->threads, address, NULL, buffer->bytes);
     lin_memory_record(buffer->memory, LIN_EVENT_ZERO, side, buffer->origin, buffer->bytes, started);
     return LIN_OK;
 }
@@ -189,34 +189,6 @@ bool lin_buffer_prefers_part(lin_buffer *buffer, lin_side side, size_t bytes)
     if (crowds || cheaper) buffer->sent_in_parts += bytes + latency_bytes;
     pthread_mutex_unlock(&buffer->memory->mutex);
     return crowds || cheaper;
-}
-
-lin_status lin_buffer_send_part(lin_buffer *buffer, size_t offset, size_t bytes, lin_side side,
-                                lin_buffer **out, lin_error *err)
-{
-    lin_memory *memory = buffer->memory;
-    lin_side source = lin_other_side(side);
-    lin_buffer *part = NULL;
-    void *from = NULL;
-    *out = NULL;
-    LIN_TRY(lin_buffer_new(memory, bytes, buffer->origin, &part, err));
-
-    pthread_mutex_lock(&memory->mutex);
-    lin_status status = lin_buffer_pin(buffer, source, LIN_READ, &from, err);
-    if (status == LIN_OK) {
-        status = make_resident(part, side, false, err);
-        if (status == LIN_OK)
-            status =
-                transfer(part, side, part->copies[side].address, (char *)from + offset, bytes, err);
-        lin_buffer_unpin(buffer, source);
-    }
-    pthread_mutex_unlock(&memory->mutex);
-
-    if (status == LIN_OK)
-        *out = part;
-    else
-        lin_buffer_release(part);
-    return status;
 }
 
 size_t lin_buffer_bytes(const lin_buffer *buffer)

@@ -36,6 +36,7 @@ struct lin_memory {
     pthread_mutex_t mutex; /* recursive: dropping a cached result releases buffers */
     lin_memory_settings settings;
     size_t machine_bytes;
+    lin_threads *threads;
     lin_events *events;
     lin_reclaim_fn *reclaim;
     void *reclaim_user;

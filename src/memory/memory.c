@@ -20,7 +20,7 @@ lin_status lin_memory_new(const lin_memory_settings *settings, lin_threads *thre
     memory->machine_bytes = lin_machine_total_memory();
     memory->events = events;
     memory->tiers[LIN_HOST].budget = settings->host_budget;
-    memory->ring.threads = threads;
+    memory->threads = memory->ring.threads = threads;
     return LIN_OK;
 }
 

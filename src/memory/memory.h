@@ -68,9 +68,6 @@ void lin_buffer_unpin(lin_buffer *buffer, lin_side side);
 /* Whether a reader on `side` that wants only `bytes` of the buffer should have just those sent.
  * Once the parts add up to the whole, the answer is no, unless the whole would crowd the side. */
 bool lin_buffer_prefers_part(lin_buffer *buffer, lin_side side, size_t bytes);
-/* Makes a new buffer on `side` from a range of one that resides on the other side. */
-LIN_CHECKED lin_status lin_buffer_send_part(lin_buffer *buffer, size_t offset, size_t bytes,
-                                            lin_side side, lin_buffer **out, lin_error *err);
 
 /* These take no lock. A buffer on disk resides on neither side. */
 size_t lin_buffer_bytes(const lin_buffer *buffer);

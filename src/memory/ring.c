@@ -1,29 +1,8 @@
 #include "memory/ring.h"
 
-#include <string.h>
+#include "base/copy.h"
 
-enum { SLOT_BYTES = 8 << 20, SMALL_SLOT_BYTES = 256 << 10, COPY_TASK_BYTES = 512 << 10 };
-
-typedef struct copy_job {
-    char *to;
-    const char *from;
-    size_t bytes;
-} copy_job;
-
-static void copy_part(void *opaque, size_t part, int worker)
-{
-    (void)worker;
-    const copy_job *job = opaque;
-    size_t start = part * COPY_TASK_BYTES;
-    memcpy(job->to + start, job->from + start, LIN_MIN(job->bytes - start, COPY_TASK_BYTES));
-}
-
-static void copy_in_parallel(lin_ring *ring, void *to, const void *from, size_t bytes)
-{
-    copy_job job = {to, from, bytes};
-    lin_parallel_for(ring->threads, (bytes + COPY_TASK_BYTES - 1) / COPY_TASK_BYTES, copy_part,
-                     &job);
-}
+enum { SLOT_BYTES = 8 << 20, SMALL_SLOT_BYTES = 256 << 10 };
 
 /* Gives the next slot, idle and with room for `bytes`. */
 static lin_status take_slot(lin_ring *ring, size_t bytes, int *index, lin_error *err)
@@ -51,7 +30,7 @@ lin_status lin_ring_upload(lin_ring *ring, void *to, const void *from, size_t by
         int index = 0;
         LIN_TRY(take_slot(ring, size, &index, err));
         void *pinned = ring->slots[index].address;
-        copy_in_parallel(ring, pinned, (const char *)from + sent, size);
+        lin_parallel_copy(ring->threads, pinned, (const char *)from + sent, size);
         LIN_TRY(device->upload(device->state, (char *)to + sent, pinned, size, err));
         LIN_TRY(device->set_fence(device->state, index, err));
     }
@@ -75,8 +54,8 @@ lin_status lin_ring_download(lin_ring *ring, void *to, const void *from, size_t 
             LIN_TRY(device->set_fence(device->state, index, err));
         }
         LIN_TRY(device->wait_fence(device->state, oldest, err));
-        copy_in_parallel(ring, (char *)to + received, ring->slots[oldest].address,
-                         LIN_MIN(bytes - received, SLOT_BYTES));
+        lin_parallel_copy(ring->threads, (char *)to + received, ring->slots[oldest].address,
+                          LIN_MIN(bytes - received, SLOT_BYTES));
         oldest = (oldest + 1) % LIN_DEVICE_FENCES;
     }
     return LIN_OK;

@@ -1,0 +1,102 @@
+#include "api/context.h"
+
+#include "api/options.h"
+#include "api/reports.h"
+#include "base/clock.h"
+#include "cpu/cpu.h"
+#include "engine/replay.h"
+#include "io/whole_file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const char *lin_version(void)
+{
+    return LIN_VERSION;
+}
+
+lin_status lin_context_new(const lin_options *options, lin_context **out, lin_error *err)
+{
+    *out = NULL;
+    lin_options chosen = options ? *options : LIN_DEFAULT_OPTIONS;
+    lin_backend host;
+    lin_engine *engine = NULL;
+    LIN_TRY(lin_cpu_open(&host, err));
+    LIN_TRY(lin_engine_new(&chosen.settings, host, NULL, &engine, err));
+
+    *out = malloc(sizeof **out);
+    if (!*out) {
+        lin_engine_free(engine);
+        return lin_fail_memory(err);
+    }
+    **out = (lin_context){engine, chosen.heavy_hitters};
+    if (chosen.unused.length > 0)
+        lin_engine_warn(engine, "these settings have no effect: %s", chosen.unused.data);
+    return LIN_OK;
+}
+
+void lin_context_free(lin_context *context)
+{
+    if (context) lin_engine_free(context->engine);
+    free(context);
+}
+
+void lin_context_cancel(lin_context *context)
+{
+    lin_engine_cancel(context->engine);
+}
+
+void lin_context_clear_cache(lin_context *context)
+{
+    lin_engine_clear_cache(context->engine);
+    lin_memory_trim(lin_engine_memory(context->engine));
+}
+
+static lin_status write_report(lin_context *context, lin_report report, lin_text *text,
+                               lin_error *err)
+{
+    switch (report) {
+    case LIN_REPORT_STATS:
+        return lin_report_stats(context->engine, context->heavy_hitters, text, err);
+    case LIN_REPORT_STATS_JSON: return lin_report_stats_json(context->engine, text, err);
+    case LIN_REPORT_MACHINE: lin_report_machine(context->engine, text); return LIN_OK;
+    case LIN_REPORT_OPERATORS: lin_report_operators(context->engine, text); return LIN_OK;
+    case LIN_REPORT_PAGE:
+        return lin_report_page(context->engine, context->heavy_hitters, text, err);
+    }
+    return lin_fail(err, LIN_ERR_ARGUMENT, "there is no report number %d", (int)report);
+}
+
+lin_status lin_context_report(lin_context *context, lin_report report, char **text, lin_error *err)
+{
+    lin_text written = {0};
+    lin_status status = write_report(context, report, &written, err);
+    if (status == LIN_OK) status = lin_text_status(&written, err);
+    if (status != LIN_OK) lin_text_free(&written);
+    *text = written.data;
+    return status;
+}
+
+lin_status lin_context_save_report(lin_context *context, lin_report report, const char *path,
+                                   lin_error *err)
+{
+    char *text = NULL;
+    LIN_TRY(lin_context_report(context, report, &text, err));
+    lin_status status = lin_write_whole_file(path, text, strlen(text), err);
+    free(text);
+    return status;
+}
+
+lin_status lin_replay(lin_context *context, const char *trace_path, const char *output_path,
+                      const char *format, lin_error *err)
+{
+    lin_run *run = NULL;
+    LIN_TRY(lin_run_new(context->engine, &run, err));
+    double started = lin_clock_seconds();
+    lin_status status = lin_run_replay(run, trace_path, output_path, format, err);
+    lin_events_record(
+        lin_engine_events(context->engine),
+        (lin_event){.kind = LIN_EVENT_EXECUTE, .seconds = lin_clock_seconds() - started});
+    lin_run_free(run);
+    return status;
+}

@@ -1,0 +1,12 @@
+/* context.h: what stands behind a lin_context. */
+#ifndef LIN_API_CONTEXT_H
+#define LIN_API_CONTEXT_H
+
+#include "engine/engine.h"
+
+struct lin_context {
+    lin_engine *engine;
+    int heavy_hitters;
+};
+
+#endif

@@ -1,0 +1,291 @@
+/* script.c: a script's text, and the values that go in and come out. */
+#include "api/context.h"
+#include "base/number.h"
+#include "base/vector.h"
+#include "dml/dml.h"
+#include "io/whole_file.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A name, and whatever the caller has tied to it. */
+typedef struct binding {
+    char *name;
+    char *text;        /* of an argument, or of a scalar result */
+    lin_value *matrix; /* an input, or NULL for a number */
+    lin_cells cells;   /* a matrix result */
+    double number;
+    enum { UNSET, NUMBER, STRING, MATRIX } result;
+} binding;
+
+typedef LIN_VECTOR(binding) bindings;
+
+struct lin_script {
+    lin_engine *engine;
+    char *name;
+    lin_text text;
+    bindings arguments, inputs, outputs;
+};
+
+/* ---- Bindings ------------------------------------------------------------------------------ */
+
+static void clear(binding *bound)
+{
+    free(bound->text);
+    lin_value_release(bound->matrix);
+    lin_cells_release(&bound->cells);
+    *bound = (binding){.name = bound->name};
+}
+
+static void free_bindings(bindings *list)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        clear(&list->items[i]);
+        free(list->items[i].name);
+    }
+    free(list->items);
+}
+
+static binding *find(const bindings *list, const char *name)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->items[i].name, name) == 0) return &list->items[i];
+    return NULL;
+}
+
+/* Takes over what `value` holds, on failure too. */
+static lin_status bind(bindings *list, const char *name, binding value, lin_error *err)
+{
+    binding *known = find(list, name);
+    if (known) {
+        clear(known);
+        value.name = known->name;
+        *known = value;
+        return LIN_OK;
+    }
+    value.name = strdup(name);
+    lin_status status = value.name ? LIN_PUSH(list, value, err) : lin_fail_memory(err);
+    if (status != LIN_OK) {
+        clear(&value);
+        free(value.name);
+    }
+    return status;
+}
+
+/* ---- Making and filling a script ----------------------------------------------------------- */
+
+/* Takes over the text. */
+static lin_status script_new(lin_context *context, const char *name, lin_text text,
+                             lin_script **out, lin_error *err)
+{
+    lin_script *script = calloc(1, sizeof *script);
+    char *copy = strdup(name);
+    if (!script || !copy || text.failed) {
+        free(script);
+        free(copy);
+        lin_text_free(&text);
+        return lin_fail_memory(err);
+    }
+    *script = (lin_script){.engine = context->engine, .name = copy, .text = text};
+    *out = script;
+    return LIN_OK;
+}
+
+lin_status lin_script_from_file(lin_context *context, const char *path, lin_script **out,
+                                lin_error *err)
+{
+    *out = NULL;
+    lin_text text = {0};
+    lin_status status = lin_read_whole_file(path, &text, err);
+    if (status == LIN_OK) return script_new(context, path, text, out, err);
+    lin_text_free(&text);
+    return status;
+}
+
+lin_status lin_script_from_text(lin_context *context, const char *text, lin_script **out,
+                                lin_error *err)
+{
+    *out = NULL;
+    lin_text copy = {0};
+    lin_text_add(&copy, text);
+    return script_new(context, "<script>", copy, out, err);
+}
+
+void lin_script_free(lin_script *script)
+{
+    if (!script) return;
+    free_bindings(&script->arguments);
+    free_bindings(&script->inputs);
+    free_bindings(&script->outputs);
+    lin_text_free(&script->text);
+    free(script->name);
+    free(script);
+}
+
+lin_status lin_script_set_argument(lin_script *script, const char *name, const char *value,
+                                   lin_error *err)
+{
+    binding argument = {.text = strdup(value)};
+    return argument.text ? bind(&script->arguments, name, argument, err) : lin_fail_memory(err);
+}
+
+lin_status lin_script_set_matrix(lin_script *script, const char *name, const lin_array *array,
+                                 lin_error *err)
+{
+    if (!array->data && array->rows > 0 && array->cols > 0)
+        return lin_fail(err, LIN_ERR_ARGUMENT, "the matrix %s has no data", name);
+    binding input = {0};
+    LIN_TRY(lin_matrix_from_array(script->engine, array, LIN_NOWHERE, &input.matrix, err));
+    return bind(&script->inputs, name, input, err);
+}
+
+lin_status lin_script_set_number(lin_script *script, const char *name, double value, lin_error *err)
+{
+    return bind(&script->inputs, name, (binding){.number = value}, err);
+}
+
+lin_status lin_script_keep(lin_script *script, const char *name, lin_error *err)
+{
+    return bind(&script->outputs, name, (binding){0}, err);
+}
+
+/* ---- Running it ---------------------------------------------------------------------------- */
+
+static lin_status keep_scalar(binding *output, lin_scalar scalar, lin_error *err)
+{
+    char digits[LIN_NUMBER_TEXT_SIZE];
+    const char *text = digits;
+    switch (scalar.type) {
+    case LIN_BOOLEAN:
+        output->number = scalar.boolean;
+        text = scalar.boolean ? "TRUE" : "FALSE";
+        break;
+    case LIN_INTEGER:
+        output->number = (double)scalar.integer;
+        (void)snprintf(digits, sizeof digits, "%" PRId64, scalar.integer);
+        break;
+    case LIN_DOUBLE:
+        output->number = scalar.real;
+        lin_format_double(scalar.real, digits);
+        break;
+    case LIN_STRING: text = scalar.string; break;
+    }
+    output->text = strdup(text);
+    if (!output->text) return lin_fail_memory(err);
+    output->result = scalar.type == LIN_STRING ? STRING : NUMBER;
+    return LIN_OK;
+}
+
+static lin_status keep_results(lin_script *script, lin_run *run, const lin_dml_variable *results,
+                               lin_error *err)
+{
+    for (size_t i = 0; i < script->outputs.count; i++) {
+        binding *output = &script->outputs.items[i];
+        if (!results[i].matrix) {
+            LIN_TRY(keep_scalar(output, results[i].scalar, err));
+            continue;
+        }
+        LIN_TRY(lin_run_cells(run, results[i].matrix, &output->cells, err));
+        output->result = MATRIX;
+    }
+    return LIN_OK;
+}
+
+/* `variables` has room for the inputs and then the outputs. */
+static lin_status run_with(lin_script *script, lin_run *run, lin_dml_argument *arguments,
+                           lin_dml_variable *variables, lin_error *err)
+{
+    for (size_t i = 0; i < script->arguments.count; i++)
+        arguments[i] =
+            (lin_dml_argument){script->arguments.items[i].name, script->arguments.items[i].text};
+    for (size_t i = 0; i < script->inputs.count; i++) {
+        const binding *input = &script->inputs.items[i];
+        variables[i].name = input->name;
+        variables[i].scalar = (lin_scalar){.type = LIN_DOUBLE, .real = input->number};
+        if (input->matrix)
+            LIN_TRY(lin_run_matrix(run, input->matrix, LIN_NOWHERE, &variables[i].matrix, err));
+    }
+    lin_dml_variable *results = variables + script->inputs.count;
+    for (size_t i = 0; i < script->outputs.count; i++)
+        results[i].name = script->outputs.items[i].name;
+
+    lin_dml_job job = {.name = script->name,
+                       .text = lin_text_string(&script->text),
+                       .length = script->text.length,
+                       .arguments = arguments,
+                       .argument_count = script->arguments.count,
+                       .inputs = variables,
+                       .input_count = script->inputs.count,
+                       .outputs = results,
+                       .output_count = script->outputs.count};
+    LIN_TRY(lin_dml_run(run, &job, err));
+    LIN_TRY(keep_results(script, run, results, err));
+    return lin_run_wait(run, err);
+}
+
+lin_status lin_script_run(lin_script *script, lin_error *err)
+{
+    for (size_t i = 0; i < script->outputs.count; i++)
+        clear(&script->outputs.items[i]);
+    lin_run *run = NULL;
+    LIN_TRY(lin_run_new(script->engine, &run, err));
+
+    size_t count = script->inputs.count + script->outputs.count;
+    lin_dml_argument *arguments = calloc(script->arguments.count + 1, sizeof *arguments);
+    lin_dml_variable *variables = calloc(count + 1, sizeof *variables);
+    lin_status status = arguments && variables ? run_with(script, run, arguments, variables, err)
+                                               : lin_fail_memory(err);
+    for (size_t i = 0; variables && i < count; i++) {
+        lin_node_release(variables[i].matrix);
+        if (!variables[i].matrix && variables[i].scalar.type == LIN_STRING)
+            free(variables[i].scalar.string);
+    }
+    free(variables);
+    free(arguments);
+    lin_run_free(run);
+    return status;
+}
+
+/* ---- Results ------------------------------------------------------------------------------- */
+
+static lin_status find_result(const lin_script *script, const char *name, bool matrix,
+                              const binding **out, lin_error *err)
+{
+    *out = find(&script->outputs, name);
+    if (!*out || (*out)->result == UNSET)
+        return lin_fail(err, LIN_ERR_ARGUMENT,
+                        "%s was not kept: call lin_script_keep, and then run the script", name);
+    if (((*out)->result == MATRIX) != matrix)
+        return lin_fail(err, LIN_ERR_TYPE, "%s is a %s", name, matrix ? "scalar" : "matrix");
+    return LIN_OK;
+}
+
+lin_status lin_script_get_matrix(lin_script *script, const char *name, lin_array *out,
+                                 lin_error *err)
+{
+    const binding *result = NULL;
+    LIN_TRY(find_result(script, name, true, &result, err));
+    lin_tile tile = result->cells.tile;
+    *out = (lin_array){tile.data, tile.rows, tile.cols, tile.stride, 1};
+    return LIN_OK;
+}
+
+lin_status lin_script_get_number(lin_script *script, const char *name, double *out, lin_error *err)
+{
+    const binding *result = NULL;
+    LIN_TRY(find_result(script, name, false, &result, err));
+    if (result->result == STRING) return lin_fail(err, LIN_ERR_TYPE, "%s is a string", name);
+    *out = result->number;
+    return LIN_OK;
+}
+
+lin_status lin_script_get_text(lin_script *script, const char *name, const char **out,
+                               lin_error *err)
+{
+    const binding *result = NULL;
+    LIN_TRY(find_result(script, name, false, &result, err));
+    *out = result->text;
+    return LIN_OK;
+}

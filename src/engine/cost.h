@@ -1,0 +1,18 @@
+/* cost.h: seconds by model, never by clock, so that a run's decisions repeat. */
+#ifndef LIN_ENGINE_COST_H
+#define LIN_ENGINE_COST_H
+
+#include "graph/registry.h"
+
+/* Creating a CUDA context, and loading the algebra libraries for a first product. */
+#define LIN_DEVICE_START_SECONDS 0.35
+#define LIN_LIBRARY_START_SECONDS 0.25
+
+double lin_host_seconds(lin_cost cost, int threads);
+double lin_device_seconds(lin_cost cost, lin_rates rates);
+/* In either direction. Nothing takes no time. */
+double lin_transfer_seconds(double bytes);
+/* What keeping a result costs: the next one cannot have its memory, and must touch fresh pages. */
+double lin_keeping_seconds(double bytes);
+
+#endif

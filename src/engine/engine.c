@@ -1,0 +1,137 @@
+#include "engine/state.h"
+
+#include "base/machine.h"
+#include "graph/operators.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static lin_settings with_defaults(lin_settings settings)
+{
+    if (settings.threads == 0) settings.threads = lin_machine_cores();
+    if (settings.host_budget == 0) settings.host_budget = lin_machine_free_memory() / 10 * 9;
+    if (settings.cache_budget == 0) settings.cache_budget = settings.host_budget / 4;
+    if (settings.device_share == 0) settings.device_share = 0.9;
+    return settings;
+}
+
+static lin_status build(lin_engine *engine, lin_error *err)
+{
+    LIN_TRY(lin_register_cellwise(&engine->registry, err));
+    LIN_TRY(lin_register_aggregates(&engine->registry, err));
+    LIN_TRY(lin_register_algebra(&engine->registry, err));
+    LIN_TRY(lin_register_structure(&engine->registry, err));
+    LIN_TRY(lin_register_generators(&engine->registry, err));
+
+    const lin_settings *settings = &engine->settings;
+    lin_memory_settings memory = {settings->host_budget, settings->eviction,
+                                  settings->eager_release};
+    LIN_TRY(lin_threads_new(settings->threads, &engine->threads, err));
+    LIN_TRY(lin_events_new(&engine->events, err));
+    LIN_TRY(lin_memory_new(&memory, engine->threads, engine->events, &engine->memory, err));
+    LIN_TRY(lin_cache_new(settings->cache_budget, settings->cache_policy, engine->events,
+                          &engine->cache, err));
+    lin_memory_on_pressure(engine->memory, lin_cache_reclaim, engine->cache);
+    return LIN_OK;
+}
+
+static void close_backend(const lin_backend *backend)
+{
+    if (backend->close) backend->close(backend->state);
+}
+
+lin_status lin_engine_new(const lin_settings *settings, lin_backend host,
+                          lin_plugin_open_fn *open_device, lin_engine **out, lin_error *err)
+{
+    *out = NULL;
+    lin_engine *engine = calloc(1, sizeof *engine);
+    if (!engine) {
+        close_backend(&host);
+        return lin_fail_memory(err);
+    }
+    engine->settings = with_defaults(*settings);
+    engine->backends[LIN_HOST] = host;
+    engine->open_device = open_device;
+    pthread_mutex_init(&engine->device_mutex, NULL);
+
+    lin_status status = build(engine, err);
+    if (status == LIN_OK)
+        *out = engine;
+    else
+        lin_engine_free(engine);
+    return status;
+}
+
+void lin_engine_free(lin_engine *engine)
+{
+    if (!engine) return;
+    lin_cache_free(engine->cache);
+    lin_memory_free(engine->memory);
+    close_backend(&engine->backends[LIN_DEVICE]);
+    close_backend(&engine->backends[LIN_HOST]);
+    lin_events_free(engine->events);
+    lin_threads_free(engine->threads);
+    pthread_mutex_destroy(&engine->device_mutex);
+    free(engine);
+}
+
+const lin_settings *lin_engine_settings(const lin_engine *engine)
+{
+    return &engine->settings;
+}
+
+lin_registry *lin_engine_registry(lin_engine *engine)
+{
+    return &engine->registry;
+}
+
+lin_memory *lin_engine_memory(lin_engine *engine)
+{
+    return engine->memory;
+}
+
+lin_threads *lin_engine_threads(lin_engine *engine)
+{
+    return engine->threads;
+}
+
+lin_events *lin_engine_events(lin_engine *engine)
+{
+    return engine->events;
+}
+
+lin_cache *lin_engine_cache(lin_engine *engine)
+{
+    return engine->cache;
+}
+
+void lin_engine_clear_cache(lin_engine *engine)
+{
+    lin_cache_clear(engine->cache);
+    lin_sightings_clear(&engine->sightings);
+}
+
+void lin_engine_cancel(lin_engine *engine)
+{
+    engine->cancels++;
+}
+
+void lin_engine_say(lin_engine *engine, lin_channel channel, const char *text, size_t length)
+{
+    if (engine->settings.output)
+        engine->settings.output(engine->settings.output_user, channel, text, length);
+}
+
+void lin_engine_warn(lin_engine *engine, const char *format, ...)
+{
+    char line[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(line, sizeof line - 1, format, arguments);
+    va_end(arguments);
+    size_t length = strlen(line);
+    memcpy(line + length, "\n", 2);
+    lin_engine_say(engine, LIN_CHANNEL_WARNING, line, length + 1);
+}

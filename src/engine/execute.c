@@ -1,0 +1,82 @@
+/* execute.c: one step, from its claim on the cache to its finished node. */
+#include "engine/blockwise.h"
+#include "engine/kernels.h"
+#include "engine/passes.h"
+#include "engine/views.h"
+
+static lin_status make_view(lin_run *run, const lin_step *step, lin_value **out, lin_error *err)
+{
+    lin_node *node = step->node;
+    lin_value *inputs[LIN_MAX_INPUTS] = {0};
+    for (int i = 0; i < node->op->arity; i++)
+        LIN_TRY(lin_node_view_source(run, node->inputs[i], &inputs[i], err));
+    LIN_TRY(node->op->compose(run->engine->memory, inputs, node->params, out, err));
+    return lin_tidy_view(run, out, step->held, node->where, err);
+}
+
+static lin_status compose(lin_run *run, const lin_step *step, lin_value **out, lin_error *err)
+{
+    lin_node *node = step->node;
+    lin_value *inputs[LIN_MAX_INPUTS] = {0};
+    for (int i = 0; i < node->op->arity; i++)
+        LIN_TRY(lin_node_whole(run, node->inputs[i], LIN_HOST, &inputs[i], err));
+    lin_task task = lin_task_begin(run->engine, LIN_HOST, node->where);
+    LIN_TRY(node->op->compose(run->engine->memory, inputs, node->params, out, err));
+    return lin_task_end(&task, node->op->opcode, step->cost, err);
+}
+
+static lin_status produce(lin_run *run, lin_step *step, lin_value **out, lin_error *err)
+{
+    const lin_op *op = step->node->op;
+    if (op->flags & LIN_OP_VIEW) return make_view(run, step, out, err);
+    if (op->compose) return compose(run, step, out, err);
+
+    lin_status status = lin_compute(run, step, out, err);
+    if (status != LIN_ERR_MEMORY || step->side == LIN_HOST) return status;
+    step->side = LIN_HOST;
+    step->reason = "the GPU had no room for it";
+    return lin_compute(run, step, out, err);
+}
+
+static void note_computed(lin_run *run, const lin_step *step)
+{
+    lin_engine *engine = run->engine;
+    const lin_node *node = step->node;
+    step->site->runs++;
+    if (node->op->flags & LIN_OP_VIEW) {
+        lin_explain(run, step->site, node, LIN_VIEWED, "it shares its input's cells");
+        return;
+    }
+    lin_explain(run, step->site, node, step->side == LIN_HOST ? LIN_RAN_ON_HOST : LIN_RAN_ON_DEVICE,
+                step->reason);
+    if (engine->settings.no_reuse) return;
+    lin_sightings_add(&engine->sightings, node->key, step->side);
+    lin_events_record(engine->events, (lin_event){.kind = LIN_EVENT_MISS,
+                                                  .side = step->side,
+                                                  .where = node->where,
+                                                  .seconds = node->work});
+}
+
+lin_status lin_execute(lin_run *run, lin_step *step, lin_error *err)
+{
+    lin_cache *cache = run->engine->cache;
+    lin_node *node = step->node;
+    lin_result result = {.work = node->work, .height = node->height};
+    /* Another run may have made it since the look-up, or be making it now. */
+    if (step->admitted && lin_cache_claim(cache, node->key, &result)) {
+        lin_take_hit(run, node, result);
+        return LIN_OK;
+    }
+
+    lin_status status = produce(run, step, &result.value, err);
+    if (status != LIN_OK) {
+        if (step->admitted) lin_cache_abandon(cache, node->key);
+        lin_value_release(result.value);
+        run->fault = node->where;
+        return status;
+    }
+    lin_node_finish(node, result.value);
+    if (step->admitted) lin_cache_put(cache, node->key, &result, node->where);
+    note_computed(run, step);
+    return LIN_OK;
+}

@@ -1,0 +1,196 @@
+#include "engine/kernels.h"
+
+#include "base/clock.h"
+#include "engine/cost.h"
+#include "graph/cell_math.h"
+
+#include <string.h>
+
+enum { MOST_SCRATCH = 4 };
+
+/* Statistics wait for a device only after kernels so long that the pause does not show. */
+static const double worth_waiting_seconds = 100e-6;
+
+lin_task lin_task_begin(lin_engine *engine, lin_side side, lin_position where)
+{
+    return (lin_task){engine, side, where, lin_clock_seconds(), 0};
+}
+
+lin_status lin_task_end(lin_task *task, const char *opcode, lin_cost cost, lin_error *err)
+{
+    lin_engine *engine = task->engine;
+    if (task->side == LIN_DEVICE) {
+        const lin_backend *backend = &engine->backends[LIN_DEVICE];
+        if (engine->settings.wait_for_kernels ||
+            (engine->settings.timed &&
+             lin_device_seconds(cost, backend->rates) > worth_waiting_seconds))
+            LIN_TRY(backend->device.wait_all(backend->device.state, err));
+    }
+    lin_event event = {.kind = LIN_EVENT_LIBRARY_START,
+                       .side = task->side,
+                       .where = task->where,
+                       .seconds = task->library_seconds};
+    if (event.seconds > 0) lin_events_record(engine->events, event);
+
+    event.kind = LIN_EVENT_OPERATOR;
+    event.opcode = opcode;
+    event.seconds = lin_clock_seconds() - task->started - task->library_seconds;
+    event.bytes = (size_t)cost.bytes;
+    lin_events_record(engine->events, event);
+    return LIN_OK;
+}
+
+/* ---- Calls --------------------------------------------------------------------------------- */
+
+lin_kernel_fn *lin_find_kernel(const lin_engine *engine, lin_side side, const char *name)
+{
+    const lin_backend *backend = &engine->backends[side];
+    for (size_t i = 0; i < backend->kernel_count; i++)
+        if (strcmp(backend->kernels[i].name, name) == 0) return backend->kernels[i].run;
+    return NULL;
+}
+
+typedef struct served_call {
+    lin_call call; /* first, so that a kernel's pointer leads back here */
+    lin_task *task;
+    lin_loan scratch[MOST_SCRATCH];
+    int scratch_count;
+} served_call;
+
+/* Pins the buffer and keeps it alive. */
+static lin_status lend(lin_buffer *buffer, lin_side side, lin_access access, lin_loan *out,
+                       lin_error *err)
+{
+    void *address = NULL;
+    LIN_TRY(lin_buffer_pin(buffer, side, access, &address, err));
+    *out = (lin_loan){.tile.data = address, .buffer = lin_buffer_retain(buffer), .side = side};
+    return LIN_OK;
+}
+
+void lin_loan_release(lin_loan *loan)
+{
+    if (!loan->buffer) return;
+    lin_buffer_unpin(loan->buffer, loan->side);
+    lin_buffer_release(loan->buffer);
+    loan->buffer = NULL;
+}
+
+static lin_status serve_scratch(lin_call *call, size_t bytes, void **out, lin_error *err)
+{
+    served_call *served = (served_call *)call;
+    if (served->scratch_count == MOST_SCRATCH)
+        return lin_fail(err, LIN_ERR_ARGUMENT, "a kernel asked for work space too often");
+    const lin_task *task = served->task;
+    lin_loan *loan = &served->scratch[served->scratch_count];
+    lin_buffer *buffer = NULL;
+    LIN_TRY(lin_buffer_new(task->engine->memory, bytes, task->where, &buffer, err));
+    lin_status status = lend(buffer, task->side, LIN_WRITE, loan, err);
+    lin_buffer_release(buffer);
+    if (status != LIN_OK) return status;
+    served->scratch_count++;
+    *out = loan->tile.data;
+    return LIN_OK;
+}
+
+lin_status lin_task_call(lin_task *task, const char *kernel, const lin_call *call, lin_error *err)
+{
+    lin_engine *engine = task->engine;
+    lin_kernel_fn *run = lin_find_kernel(engine, task->side, kernel);
+    if (!run) return lin_fail(err, LIN_ERR_UNSUPPORTED, "there is no kernel named %s", kernel);
+
+    served_call served;
+    served.call = *call;
+    served.call.state = engine->backends[task->side].state;
+    served.call.threads = engine->threads;
+    served.call.scratch = serve_scratch;
+    served.task = task;
+    served.scratch_count = 0;
+
+    if (task->side == LIN_DEVICE) pthread_mutex_lock(&engine->device_mutex);
+    lin_status status = run(&served.call, err);
+    if (task->side == LIN_DEVICE) pthread_mutex_unlock(&engine->device_mutex);
+
+    task->library_seconds += served.call.library_seconds;
+    for (int i = 0; i < served.scratch_count; i++)
+        lin_loan_release(&served.scratch[i]);
+    return status;
+}
+
+/* ---- Blocks -------------------------------------------------------------------------------- */
+
+static lin_status borrow_in_place(const lin_block *block, lin_side side, lin_loan *out,
+                                  lin_error *err)
+{
+    LIN_TRY(lin_block_pin(block, side, LIN_READ, &out->tile, err));
+    out->buffer = lin_buffer_retain(block->buffer);
+    out->side = side;
+    return LIN_OK;
+}
+
+/* Copies the block out on the side where it is, and sends the copy. */
+static lin_status borrow_copy(lin_task *task, const lin_block *block, lin_loan *out, lin_error *err)
+{
+    lin_value *view = NULL, *copy = NULL;
+    lin_status status = lin_matrix_of_block(*block, &view, err);
+    if (status == LIN_OK)
+        status =
+            lin_gather(task->engine, view, lin_other_side(task->side), task->where, &copy, err);
+    if (status == LIN_OK) status = borrow_in_place(copy->blocks, task->side, out, err);
+    lin_value_release(view);
+    lin_value_release(copy);
+    return status;
+}
+
+lin_status lin_task_borrow(lin_task *task, const lin_block *block, lin_loan *out, lin_error *err)
+{
+    size_t bytes = (size_t)(block->rows * block->cols) * sizeof(double);
+    if (lin_buffer_prefers_part(block->buffer, task->side, bytes)) {
+        lin_status status = borrow_copy(task, block, out, err);
+        /* A device too full to make the copy can still send the whole. */
+        if (status != LIN_ERR_MEMORY || task->side == LIN_DEVICE) return status;
+    }
+    return borrow_in_place(block, task->side, out, err);
+}
+
+lin_status lin_task_copy_blocks(lin_task *task, const lin_value *matrix, lin_tile to,
+                                lin_error *err)
+{
+    for (size_t i = 0; i < matrix->count; i++) {
+        const lin_block *block = &matrix->blocks[i];
+        lin_loan loan = {0};
+        LIN_TRY(lin_task_borrow(task, block, &loan, err));
+        lin_call copy = {.variant = LIN_CELL_COPY,
+                         .input_count = 1,
+                         .inputs = {loan.tile},
+                         .output =
+                             lin_tile_part(to, block->row, block->col, block->rows, block->cols)};
+        lin_status status = lin_task_call(task, "cellwise", &copy, err);
+        lin_loan_release(&loan);
+        if (status != LIN_OK) return status;
+    }
+    return LIN_OK;
+}
+
+lin_status lin_gather(lin_engine *engine, const lin_value *matrix, lin_side side,
+                      lin_position where, lin_value **out, lin_error *err)
+{
+    *out = NULL;
+    lin_task task = lin_task_begin(engine, side, where);
+    lin_value *copy = NULL;
+    lin_tile tile;
+    LIN_TRY(lin_matrix_new(engine->memory, matrix->rows, matrix->cols, where, &copy, err));
+    lin_status status = lin_value_pin(copy, side, LIN_WRITE, &tile, err);
+    if (status != LIN_OK) goto done;
+    status = lin_task_copy_blocks(&task, matrix, tile, err);
+    lin_value_unpin(copy, side);
+    if (status != LIN_OK) goto done;
+
+    lin_cost cost = {.bytes = 2 * (double)lin_value_bytes(matrix)};
+    status = lin_task_end(&task, "copy", cost, err);
+    if (status != LIN_OK) goto done;
+    if (copy->count > 0) copy->blocks[0].nonzeros = lin_matrix_nonzeros(matrix);
+    *out = lin_value_retain(copy);
+done:
+    lin_value_release(copy);
+    return status;
+}

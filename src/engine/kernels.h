@@ -1,0 +1,45 @@
+/* kernels.h: calling a back end, and bringing blocks to the side where it runs. */
+#ifndef LIN_ENGINE_KERNELS_H
+#define LIN_ENGINE_KERNELS_H
+
+#include "engine/state.h"
+
+/* One operator's work on one side. Kernels add to `library_seconds`. */
+typedef struct lin_task {
+    lin_engine *engine;
+    lin_side side;
+    lin_position where;
+    double started, library_seconds;
+} lin_task;
+
+lin_task lin_task_begin(lin_engine *engine, lin_side side, lin_position where);
+/* Records the task as an operator. `cost` says whether a device is worth waiting for. */
+LIN_CHECKED lin_status lin_task_end(lin_task *task, const char *opcode, lin_cost cost,
+                                    lin_error *err);
+
+/* NULL if that side has not bound the name. */
+lin_kernel_fn *lin_find_kernel(const lin_engine *engine, lin_side side, const char *name);
+/* `call` has its variant, tiles and params; the rest is filled in here. */
+LIN_CHECKED lin_status lin_task_call(lin_task *task, const char *kernel, const lin_call *call,
+                                     lin_error *err);
+
+/* A block, pinned for reading. Release accepts `{0}`. */
+typedef struct lin_loan {
+    lin_tile tile;
+    lin_buffer *buffer;
+    lin_side side;
+} lin_loan;
+
+/* If the block is a small part of a buffer on the other side, only that part is sent. */
+LIN_CHECKED lin_status lin_task_borrow(lin_task *task, const lin_block *block, lin_loan *out,
+                                       lin_error *err);
+void lin_loan_release(lin_loan *loan);
+
+/* Copies a matrix's blocks into their places in `to`. */
+LIN_CHECKED lin_status lin_task_copy_blocks(lin_task *task, const lin_value *matrix, lin_tile to,
+                                            lin_error *err);
+/* A copy of the matrix in one contiguous block, recorded as an operator of its own. */
+LIN_CHECKED lin_status lin_gather(lin_engine *engine, const lin_value *matrix, lin_side side,
+                                  lin_position where, lin_value **out, lin_error *err);
+
+#endif

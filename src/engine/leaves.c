@@ -1,0 +1,223 @@
+/* leaves.c: data that enter the graph. A leaf's key is the hash of its shape and cells, so equal
+ * data are the same node whether they came from a file or an array, in whatever layout. */
+#include "engine/leaves.h"
+
+#include "base/clock.h"
+#include "base/number.h"
+#include "engine/cost.h"
+#include "engine/state.h"
+#include "graph/trace.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* A trace holds an array's cells up to this many, and only its key beyond. */
+enum { MOST_TRACED_CELLS = 1 << 16, COPY_TASK_CELLS = 1 << 16 };
+
+void lin_format_key(lin_key key, char text[LIN_KEY_TEXT_SIZE])
+{
+    (void)snprintf(text, LIN_KEY_TEXT_SIZE, "%016" PRIx64 "%016" PRIx64, key.high, key.low);
+}
+
+void lin_trace_add_options(lin_text *text, const lin_file *file)
+{
+    for (size_t i = 0; i < file->option_count; i++) {
+        lin_text field = {0};
+        lin_text_printf(&field, "%s=%s", file->options[i].name, file->options[i].value);
+        lin_trace_add_field(text, lin_text_string(&field));
+        text->failed |= field.failed;
+        lin_text_free(&field);
+    }
+}
+
+static void add_key(lin_text *text, lin_key key)
+{
+    char digits[LIN_KEY_TEXT_SIZE];
+    lin_format_key(key, digits);
+    lin_trace_add_field(text, digits);
+}
+
+/* For a contiguous matrix. */
+static lin_status hash_content(lin_run *run, const lin_value *matrix, lin_key *out, lin_error *err)
+{
+    lin_tile tile;
+    lin_key cells = {0};
+    LIN_TRY(lin_value_pin(matrix, LIN_HOST, LIN_READ, &tile, err));
+    lin_status status =
+        lin_hash_parallel(run->engine->threads, tile.data, lin_value_bytes(matrix), &cells, err);
+    lin_value_unpin(matrix, LIN_HOST);
+    int64_t shape[] = {matrix->rows, matrix->cols};
+    *out = lin_hash_after(cells, shape, sizeof shape);
+    return status;
+}
+
+/* Takes over the value and the origin. */
+static lin_status add_leaf(lin_run *run, lin_result leaf, lin_text *origin, lin_position where,
+                           lin_node **out, lin_error *err)
+{
+    lin_status status = lin_text_status(origin, err);
+    if (status == LIN_OK)
+        status =
+            lin_graph_leaf(run->graph, leaf.value, leaf.content, origin->data, where, out, err);
+    lin_text_free(origin);
+    lin_value_release(leaf.value);
+    return status;
+}
+
+/* ---- Arrays -------------------------------------------------------------------------------- */
+
+typedef struct copy_job {
+    const lin_array *from;
+    double *to;
+} copy_job;
+
+static void copy_cells(void *opaque, size_t task, int worker)
+{
+    (void)worker;
+    const copy_job *job = opaque;
+    const lin_array *from = job->from;
+    int64_t first = (int64_t)task * COPY_TASK_CELLS;
+    int64_t end = LIN_MIN(first + COPY_TASK_CELLS, from->rows * from->cols);
+    for (int64_t cell = first, i = first / from->cols, j = first % from->cols; cell < end; cell++) {
+        job->to[cell] = from->data[i * from->row_stride + j * from->col_stride];
+        if (++j == from->cols) {
+            j = 0;
+            i++;
+        }
+    }
+}
+
+lin_status lin_matrix_from_array(lin_engine *engine, const lin_array *array, lin_position where,
+                                 lin_value **out, lin_error *err)
+{
+    LIN_TRY(lin_matrix_new(engine->memory, array->rows, array->cols, where, out, err));
+    lin_tile tile;
+    lin_status status = lin_value_pin(*out, LIN_HOST, LIN_WRITE, &tile, err);
+    if (status != LIN_OK) {
+        lin_value_release(*out);
+        *out = NULL;
+        return status;
+    }
+    size_t cells = (size_t)(array->rows * array->cols);
+    lin_parallel_for(engine->threads, (cells + COPY_TASK_CELLS - 1) / COPY_TASK_CELLS, copy_cells,
+                     &(copy_job){array, tile.data});
+    lin_value_unpin(*out, LIN_HOST);
+    return LIN_OK;
+}
+
+static lin_status describe_cells(const lin_result *leaf, lin_text *origin, lin_error *err)
+{
+    const lin_value *matrix = leaf->value;
+    int64_t cells = matrix->rows * matrix->cols;
+    lin_text_printf(origin, "%s" LIN_TRACE_FIELD "%" PRId64 LIN_TRACE_FIELD "%" PRId64,
+                    cells > MOST_TRACED_CELLS ? "array" : "cells", matrix->rows, matrix->cols);
+    if (cells > MOST_TRACED_CELLS) {
+        add_key(origin, leaf->content);
+        return LIN_OK;
+    }
+    lin_tile tile;
+    LIN_TRY(lin_value_pin(matrix, LIN_HOST, LIN_READ, &tile, err));
+    for (int64_t i = 0; i < cells; i++) {
+        char number[LIN_NUMBER_TEXT_SIZE];
+        lin_format_double(tile.data[i], number);
+        lin_trace_add_field(origin, number);
+    }
+    lin_value_unpin(matrix, LIN_HOST);
+    return LIN_OK;
+}
+
+lin_status lin_run_matrix(lin_run *run, lin_value *matrix, lin_position where, lin_node **out,
+                          lin_error *err)
+{
+    *out = NULL;
+    lin_result leaf = {.value = matrix};
+    lin_text origin = {0};
+    LIN_TRY(hash_content(run, matrix, &leaf.content, err));
+    lin_status status = run->engine->settings.trace ? describe_cells(&leaf, &origin, err) : LIN_OK;
+    if (status != LIN_OK) {
+        lin_text_free(&origin);
+        return status;
+    }
+    lin_value_retain(matrix);
+    return add_leaf(run, leaf, &origin, where, out, err);
+}
+
+lin_status lin_run_array(lin_run *run, const lin_array *array, lin_position where, lin_node **out,
+                         lin_error *err)
+{
+    *out = NULL;
+    lin_value *matrix = NULL;
+    LIN_TRY(lin_matrix_from_array(run->engine, array, where, &matrix, err));
+    lin_status status = lin_run_matrix(run, matrix, where, out, err);
+    lin_value_release(matrix);
+    return status;
+}
+
+/* ---- Files --------------------------------------------------------------------------------- */
+
+static lin_status parse_file(lin_run *run, const lin_io *io, const lin_file *file, lin_result *out,
+                             lin_error *err)
+{
+    double started = lin_clock_seconds();
+    LIN_TRY(lin_read_matrix(io, file, &out->value, err));
+    lin_status status = hash_content(run, out->value, &out->content, err);
+    if (status != LIN_OK) {
+        lin_value_release(out->value);
+        return status;
+    }
+    double bytes = (double)lin_value_bytes(out->value);
+    out->work =
+        lin_host_seconds((lin_cost){.cell_flops = 10 * bytes}, run->engine->settings.threads);
+    lin_events_record(run->engine->events, (lin_event){.kind = LIN_EVENT_OPERATOR,
+                                                       .where = io->origin,
+                                                       .opcode = "read",
+                                                       .seconds = lin_clock_seconds() - started,
+                                                       .bytes = (size_t)bytes});
+    return LIN_OK;
+}
+
+/* Hashing a file's bytes is far cheaper than parsing them, so a second read costs only that. */
+static lin_status parse_or_reuse(lin_run *run, const lin_file *file, lin_position where,
+                                 lin_result *out, lin_error *err)
+{
+    lin_engine *engine = run->engine;
+    lin_io io = {engine->memory, engine->threads, where};
+    lin_key key = {0};
+    bool cacheable = false;
+    if (!engine->settings.no_reuse) LIN_TRY(lin_file_fingerprint(&io, file, &key, &cacheable, err));
+    if (cacheable && lin_cache_claim(engine->cache, key, out)) {
+        lin_events_record(engine->events, (lin_event){.kind = LIN_EVENT_HIT,
+                                                      .where = where,
+                                                      .opcode = "read",
+                                                      .seconds = out->work,
+                                                      .bytes = lin_value_bytes(out->value)});
+        return LIN_OK;
+    }
+    lin_status status = parse_file(run, &io, file, out, err);
+    if (cacheable && status == LIN_OK) lin_cache_put(engine->cache, key, out, where);
+    if (cacheable && status != LIN_OK) lin_cache_abandon(engine->cache, key);
+    return status;
+}
+
+lin_status lin_run_read(lin_run *run, const lin_file *file, lin_position where, lin_node **out,
+                        lin_error *err)
+{
+    *out = NULL;
+    lin_result leaf = {0};
+    lin_text origin = {0};
+    LIN_TRY(parse_or_reuse(run, file, where, &leaf, err));
+    if (run->engine->settings.trace) {
+        /* Both paths, so that a trace serves from another folder and after its folder moves. */
+        char absolute[PATH_MAX];
+        lin_text_add(&origin, "read");
+        add_key(&origin, leaf.content);
+        lin_trace_add_field(&origin, file->path);
+        lin_trace_add_field(&origin, realpath(file->path, absolute) ? absolute : file->path);
+        lin_trace_add_options(&origin, file);
+    }
+    lin_status status = add_leaf(run, leaf, &origin, where, out, err);
+    if (status == LIN_OK) (*out)->work = leaf.work;
+    return status;
+}

@@ -1,0 +1,14 @@
+/* leaves.h: how data from outside are known, and written in a trace. */
+#ifndef LIN_ENGINE_LEAVES_H
+#define LIN_ENGINE_LEAVES_H
+
+#include "base/text.h"
+#include "engine/run.h"
+
+enum { LIN_KEY_TEXT_SIZE = 33 };
+
+void lin_format_key(lin_key key, char text[LIN_KEY_TEXT_SIZE]);
+/* Appends each of the file's options as a "name=value" field. */
+void lin_trace_add_options(lin_text *text, const lin_file *file);
+
+#endif

@@ -1,0 +1,101 @@
+/* place.c: chooses how steps are placed, and holds what the ways have in common. */
+#include "engine/kernels.h"
+#include "engine/passes.h"
+
+static size_t device_budget(const lin_engine *engine)
+{
+    if (engine->device_state == LIN_DEVICE_READY) return engine->device_budget;
+    return engine->settings.device_budget ? engine->settings.device_budget : SIZE_MAX;
+}
+
+static double operand_bytes(const lin_node *node)
+{
+    /* An update is mostly made in place. */
+    double bytes = node->op->flags & LIN_OP_UPDATE ? 0 : lin_node_bytes(node);
+    for (int i = 0; i < node->op->arity; i++)
+        if (i == 0 || node->inputs[i] != node->inputs[0]) bytes += lin_node_bytes(node->inputs[i]);
+    return bytes;
+}
+
+const char *lin_device_obstacle(lin_run *run, const lin_step *step)
+{
+    const lin_engine *engine = run->engine;
+    const lin_op *op = step->node->op;
+    if (op->flags & LIN_OP_VIEW) return NULL;
+    if (op->compose || (op->kernel && engine->device_state == LIN_DEVICE_READY &&
+                        !lin_find_kernel(engine, LIN_DEVICE, op->kernel)))
+        return "it has no GPU kernel";
+    if (operand_bytes(step->node) > (double)device_budget(engine))
+        return "its operands exceed the GPU's budget";
+    return NULL;
+}
+
+void lin_want_inputs(lin_run *run, const lin_step *step)
+{
+    for (int i = 0; i < step->node->op->arity; i++) {
+        lin_step *input = lin_step_of(run, step->node->inputs[i]);
+        if (input) input->wanted_on[step->side] = true;
+    }
+}
+
+static void place_all(lin_run *run, lin_side side, const char *reason)
+{
+    for (size_t i = 0; i < run->plan.count; i++) {
+        lin_step *step = &run->plan.items[i];
+        const char *obstacle = side == LIN_DEVICE ? lin_device_obstacle(run, step) : NULL;
+        step->side = obstacle ? LIN_HOST : side;
+        step->reason = obstacle ? obstacle : reason;
+    }
+}
+
+/* Results made from an earlier copy of a node may still be cached, and `D <= rowMins(D)` must not
+ * compare two roundings of D. So a node that is made again is made where it was before. */
+static void keep_rounding(lin_run *run)
+{
+    for (size_t i = 0; i < run->plan.count; i++) {
+        lin_step *step = &run->plan.items[i];
+        if (!step->seen || step->seen_on == step->side || !(step->node->op->flags & LIN_OP_ROUNDS))
+            continue;
+        step->side = step->seen_on;
+        step->reason = "it ran there before, and must round alike";
+    }
+}
+
+static bool uses_device(const lin_run *run)
+{
+    for (size_t i = 0; i < run->plan.count; i++) {
+        const lin_step *step = &run->plan.items[i];
+        if (step->side == LIN_DEVICE && !(step->node->op->flags & LIN_OP_VIEW)) return true;
+    }
+    return false;
+}
+
+static void choose_sides(lin_run *run)
+{
+    const lin_settings *settings = &run->engine->settings;
+    if (settings->device == LIN_DEVICE_NEVER)
+        place_all(run, LIN_HOST, "the device is set to cpu");
+    else if (run->engine->device_state == LIN_DEVICE_ABSENT)
+        place_all(run, LIN_HOST, "there is no GPU");
+    else if (settings->device == LIN_DEVICE_ALWAYS)
+        place_all(run, LIN_DEVICE, "the device is set to cuda");
+    else if (settings->rule_based)
+        lin_place_by_rules(run);
+    else if (settings->device == LIN_DEVICE_PREFER)
+        place_all(run, LIN_DEVICE, "it fits on the GPU");
+    else
+        lin_place_by_costs(run);
+}
+
+void lin_place(lin_run *run)
+{
+    bool started = run->engine->device_state != LIN_DEVICE_UNTRIED;
+    choose_sides(run);
+    if (!started && uses_device(run)) {
+        /* Choose again, knowing whether there is a device and what it is like. */
+        lin_status ignored = lin_engine_start_device(run->engine, NULL);
+        (void)ignored;
+        choose_sides(run);
+    }
+    keep_rounding(run);
+}

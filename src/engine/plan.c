@@ -1,0 +1,109 @@
+#include "engine/passes.h"
+
+/* With more sites than slots, some share one, which blurs their statistics and nothing else. */
+static lin_site *site_of(lin_run *run, const lin_node *node)
+{
+    enum { MOST_PROBES = 8 };
+    lin_position where = node->where;
+    size_t index = ((size_t)where.file * 977 + where.line) * 61 + where.column;
+    lin_site *site = NULL;
+    for (int probe = 0; probe < MOST_PROBES; probe++) {
+        site = &run->sites[(index + (size_t)probe) % LIN_SITE_SLOTS];
+        if (!site->op) *site = (lin_site){.op = node->op, .where = where};
+        if (site->op == node->op && site->where.file == where.file &&
+            site->where.line == where.line && site->where.column == where.column)
+            break;
+    }
+    return site;
+}
+
+static void count_hit(lin_run *run, const lin_node *node)
+{
+    lin_side side = lin_value_bytes_on(node->value, LIN_DEVICE) > 0 ? LIN_DEVICE : LIN_HOST;
+    lin_events_record(run->engine->events, (lin_event){.kind = LIN_EVENT_HIT,
+                                                       .side = side,
+                                                       .where = node->where,
+                                                       .opcode = node->op->opcode,
+                                                       .seconds = node->work,
+                                                       .bytes = lin_value_bytes(node->value)});
+    lin_site *site = site_of(run, node);
+    site->kept = site->kept_bytes = 0;
+    lin_explain(run, site, node, LIN_REUSED,
+                side == LIN_DEVICE ? "already on the GPU" : "already in memory");
+}
+
+void lin_take_hit(lin_run *run, lin_node *node, lin_result found)
+{
+    node->work = found.work;
+    lin_node_finish(node, found.value);
+    count_hit(run, node);
+}
+
+/* Whether the node is left to be computed. A hit here skips all that is beneath it. */
+static bool needs_step(lin_run *run, lin_node *node)
+{
+    if (node->state == LIN_FINISHED || node->step) return false;
+    if (node->state == LIN_FOUND) {
+        node->state = LIN_FINISHED;
+        /* Making a view again would have been free. */
+        if (!(node->op->flags & LIN_OP_VIEW)) count_hit(run, node);
+        return false;
+    }
+
+    /* Rewritten first only so that a hit is reported under the operator that it saves. */
+    const lin_op *written = node->op;
+    lin_rewrite(run, node);
+    lin_result found;
+    if (!run->engine->settings.no_reuse && lin_cache_get(run->engine->cache, node->key, &found)) {
+        lin_take_hit(run, node, found);
+        return false;
+    }
+    if (node->op != written)
+        lin_events_record(run->engine->events,
+                          (lin_event){.kind = LIN_EVENT_REWRITE, .where = node->where});
+    return true;
+}
+
+static lin_status add_step(lin_run *run, lin_node *node, lin_error *err)
+{
+    lin_signature signature = lin_node_signature(node);
+    lin_step step = {
+        .node = node, .site = site_of(run, node), .cost = node->op->cost(&signature, node->shape)};
+    step.seen = !run->engine->settings.no_reuse &&
+                lin_sightings_find(&run->engine->sightings, node->key, &step.seen_on);
+    LIN_TRY(LIN_PUSH(&run->plan, step, err));
+    node->step = run->plan.count;
+    for (int i = 0; i < node->op->arity; i++)
+        if (node->inputs[i]->step) lin_step_of(run, node->inputs[i])->consumers++;
+    return LIN_OK;
+}
+
+/* Depth first, without recursion: pending work may be a very long chain. */
+static lin_status plan_below(lin_run *run, lin_node *root, lin_error *err)
+{
+    run->path.count = 0;
+    if (needs_step(run, root)) LIN_TRY(LIN_PUSH(&run->path, ((lin_visit){root, 0}), err));
+    while (run->path.count > 0) {
+        lin_visit *top = &run->path.items[run->path.count - 1];
+        if (top->next_input == top->node->op->arity) {
+            LIN_TRY(add_step(run, top->node, err));
+            run->path.count--;
+            continue;
+        }
+        lin_node *input = top->node->inputs[top->next_input++];
+        if (needs_step(run, input)) LIN_TRY(LIN_PUSH(&run->path, ((lin_visit){input, 0}), err));
+    }
+    return LIN_OK;
+}
+
+lin_status lin_plan(lin_run *run, lin_node *const *roots, size_t count, lin_error *err)
+{
+    run->plan.count = 0;
+    for (size_t i = 0; i < count; i++)
+        LIN_TRY(plan_below(run, roots[i], err));
+    for (size_t i = 0; i < run->plan.count; i++) {
+        lin_step *step = &run->plan.items[i];
+        step->held = step->node->owners > step->consumers;
+    }
+    return LIN_OK;
+}

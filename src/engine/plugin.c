@@ -1,0 +1,90 @@
+/* plugin.c: finds the CUDA plug-in and starts the device. */
+#include "engine/state.h"
+
+#include "base/clock.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define QUOTE(name) #name
+#define NAME_OF(symbol) QUOTE(symbol)
+
+static const char plugin_name[] = "liblineal_cuda.so";
+
+/* The plug-in lies beside the library or program that this code is part of. */
+static bool plugin_path(char path[PATH_MAX])
+{
+    Dl_info info;
+    struct link_map *self = NULL;
+    if (!dladdr1(plugin_name, &info, (void **)&self, RTLD_DL_LINKMAP)) return false;
+    if (!realpath(self->l_name[0] ? self->l_name : "/proc/self/exe", path)) return false;
+    char *name = strrchr(path, '/') + 1;
+    if (sizeof plugin_name > (size_t)(path + PATH_MAX - name)) return false;
+    memcpy(name, plugin_name, sizeof plugin_name);
+    return true;
+}
+
+/* It is never unloaded, because CUDA's runtime does not survive that. */
+static lin_status load_plugin(lin_plugin_open_fn **open, lin_error *err)
+{
+    char beside[PATH_MAX];
+    const char *path = secure_getenv("LINEAL_CUDA_PLUGIN");
+    if (!path || !*path) path = plugin_path(beside) ? beside : plugin_name;
+
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        return lin_fail(err, LIN_ERR_DEVICE,
+                        "the CUDA plug-in, which is built only where nvcc is installed, "
+                        "cannot be loaded (%s)",
+                        dlerror());
+    *open = (lin_plugin_open_fn *)dlsym(library, NAME_OF(LIN_PLUGIN_OPEN));
+    if (!*open)
+        return lin_fail(err, LIN_ERR_DEVICE, "%s belongs to another version of Lineal", path);
+    return LIN_OK;
+}
+
+static lin_status open_device(lin_engine *engine, lin_error *err)
+{
+    const lin_settings *settings = &engine->settings;
+    if (settings->device == LIN_DEVICE_NEVER)
+        return lin_fail(err, LIN_ERR_DEVICE, "the device is set to cpu");
+
+    double started = lin_clock_seconds();
+    lin_backend opened = {0};
+    if (!engine->open_device) LIN_TRY(load_plugin(&engine->open_device, err));
+    LIN_TRY(engine->open_device(settings->device_ordinal, &opened, err));
+    engine->backends[LIN_DEVICE] = opened;
+
+    const lin_device *device = &engine->backends[LIN_DEVICE].device;
+    engine->device_budget = settings->device_budget
+                                ? LIN_MIN(settings->device_budget, device->free_bytes)
+                                : (size_t)(settings->device_share * (double)device->free_bytes);
+    lin_memory_attach(engine->memory, device, engine->device_budget);
+    lin_events_record(engine->events, (lin_event){.kind = LIN_EVENT_DEVICE_START,
+                                                  .side = LIN_DEVICE,
+                                                  .seconds = lin_clock_seconds() - started});
+    return LIN_OK;
+}
+
+lin_status lin_engine_start_device(lin_engine *engine, lin_error *err)
+{
+    if (engine->device_state == LIN_DEVICE_UNTRIED) {
+        pthread_mutex_lock(&engine->device_mutex);
+        if (engine->device_state == LIN_DEVICE_UNTRIED)
+            engine->device_state = open_device(engine, &engine->device_error) == LIN_OK
+                                       ? LIN_DEVICE_READY
+                                       : LIN_DEVICE_ABSENT;
+        pthread_mutex_unlock(&engine->device_mutex);
+    }
+    if (engine->device_state == LIN_DEVICE_READY) return LIN_OK;
+    return lin_fail(err, LIN_ERR_DEVICE, "no GPU can be used: %s", engine->device_error.message);
+}
+
+const lin_device *lin_engine_device(const lin_engine *engine)
+{
+    return engine->device_state == LIN_DEVICE_READY ? &engine->backends[LIN_DEVICE].device : NULL;
+}

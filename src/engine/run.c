@@ -1,0 +1,184 @@
+#include "engine/kernels.h"
+#include "engine/passes.h"
+#include "engine/views.h"
+
+#include <stdlib.h>
+
+static lin_status start_wanted_device(lin_engine *engine, lin_error *err)
+{
+    if (engine->settings.device == LIN_DEVICE_ALWAYS) return lin_engine_start_device(engine, err);
+    if (engine->settings.device == LIN_DEVICE_PREFER &&
+        engine->device_state == LIN_DEVICE_UNTRIED) {
+        lin_error absent;
+        if (lin_engine_start_device(engine, &absent) != LIN_OK)
+            lin_engine_warn(engine, "%s; running on the CPU", absent.message);
+    }
+    return LIN_OK;
+}
+
+lin_status lin_run_new(lin_engine *engine, lin_run **out, lin_error *err)
+{
+    *out = NULL;
+    unsigned cancels = engine->cancels;
+    LIN_TRY(start_wanted_device(engine, err));
+    lin_run *run = calloc(1, sizeof *run);
+    if (!run) return lin_fail_memory(err);
+    run->engine = engine;
+    run->cancels = cancels;
+
+    const lin_registry *registry = &engine->registry;
+    run->ops.transpose = lin_registry_find(registry, "t");
+    run->ops.product = lin_registry_find(registry, "%*%");
+    run->ops.crossprod = lin_registry_find(registry, "crossprod");
+    run->ops.tcrossprod = lin_registry_find(registry, "tcrossprod");
+    run->ops.gram = lin_registry_find(registry, "gram");
+    run->ops.fill = lin_registry_find(registry, "fill");
+    run->ops.zeros = lin_registry_find(registry, "zeros");
+
+    lin_status status =
+        lin_graph_new(!engine->settings.no_reuse, engine->settings.trace, &run->graph, err);
+    if (status == LIN_OK)
+        *out = run;
+    else
+        lin_run_free(run);
+    return status;
+}
+
+void lin_run_free(lin_run *run)
+{
+    if (!run) return;
+    lin_graph_free(run->graph);
+    free(run->plan.items);
+    free(run->path.items);
+    free(run);
+}
+
+lin_engine *lin_run_engine(lin_run *run)
+{
+    return run->engine;
+}
+
+lin_graph *lin_run_graph(lin_run *run)
+{
+    return run->graph;
+}
+
+/* ---- Evaluation ---------------------------------------------------------------------------- */
+
+static lin_status evaluate(lin_run *run, lin_node *const *roots, size_t count, bool for_host,
+                           lin_error *err)
+{
+    lin_status status = lin_plan(run, roots, count, err);
+    if (status == LIN_OK && run->plan.count > 0) {
+        for (size_t i = 0; for_host && i < count; i++)
+            if (roots[i]->step) lin_step_of(run, roots[i])->wanted_on[LIN_HOST] = true;
+        lin_admit(run);
+        lin_place(run);
+    }
+    /* From here on a node may be freed as soon as its last consumer has run. */
+    for (size_t i = 0; i < run->plan.count; i++)
+        run->plan.items[i].node->step = 0;
+
+    for (size_t i = 0; status == LIN_OK && i < run->plan.count; i++) {
+        status = lin_run_check_cancel(run, err);
+        if (status == LIN_OK) status = lin_execute(run, &run->plan.items[i], err);
+    }
+    return status;
+}
+
+lin_status lin_run_evaluate(lin_run *run, lin_node *const *nodes, size_t count, lin_error *err)
+{
+    return evaluate(run, nodes, count, false, err);
+}
+
+lin_status lin_run_apply(lin_run *run, const lin_operation *operation, lin_node **out,
+                         lin_error *err)
+{
+    LIN_TRY(lin_graph_apply(run->graph, operation, out, err));
+    if ((*out)->shape.rows != LIN_UNKNOWN) return LIN_OK;
+    lin_status status = evaluate(run, out, 1, false, err);
+    if (status != LIN_OK) {
+        lin_node_release(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+static lin_status borrow_on_host(lin_run *run, lin_node *node, lin_loan *out, lin_error *err)
+{
+    LIN_TRY(evaluate(run, &node, 1, true, err));
+    if (node->shape.rows == LIN_UNKNOWN) return lin_fail(err, LIN_ERR_TYPE, "expected a matrix");
+    lin_value *whole = NULL;
+    LIN_TRY(lin_node_whole(run, node, LIN_HOST, &whole, err));
+    if (whole->count == 0) return lin_value_pin(whole, LIN_HOST, LIN_READ, &out->tile, err);
+    lin_task task = {.engine = run->engine, .side = LIN_HOST, .where = node->where};
+    return lin_task_borrow(&task, whole->blocks, out, err);
+}
+
+lin_status lin_run_number(lin_run *run, lin_node *node, double *out, lin_error *err)
+{
+    if (node->is_literal) {
+        *out = node->params[0].real;
+        return LIN_OK;
+    }
+    if (node->shape.rows != 1 || node->shape.cols != 1)
+        return lin_fail(err, LIN_ERR_SHAPE, "expected a matrix of one cell");
+    lin_cells cells;
+    LIN_TRY(lin_run_cells(run, node, &cells, err));
+    *out = *cells.tile.data;
+    lin_cells_release(&cells);
+    return LIN_OK;
+}
+
+lin_status lin_run_cells(lin_run *run, lin_node *node, lin_cells *out, lin_error *err)
+{
+    *out = (lin_cells){0};
+    lin_loan loan = {0};
+    LIN_TRY(borrow_on_host(run, node, &loan, err));
+    *out = (lin_cells){loan.tile, loan.buffer};
+    return LIN_OK;
+}
+
+void lin_cells_release(lin_cells *cells)
+{
+    lin_loan_release(&(lin_loan){.buffer = cells->owner, .side = LIN_HOST});
+    *cells = (lin_cells){0};
+}
+
+/* ---- Order and progress -------------------------------------------------------------------- */
+
+lin_status lin_run_settle(lin_run *run, lin_error *err)
+{
+    for (;;) {
+        size_t count = 0;
+        lin_node *const *fallible = lin_graph_fallible(run->graph, &count);
+        if (count == 0) return LIN_OK;
+        lin_node *oldest = lin_node_retain(fallible[0]);
+        lin_status status = evaluate(run, &oldest, 1, false, err);
+        lin_node_release(oldest);
+        if (status != LIN_OK) return status;
+    }
+}
+
+lin_status lin_run_wait(lin_run *run, lin_error *err)
+{
+    const lin_device *device = lin_engine_device(run->engine);
+    return device ? device->wait_all(device->state, err) : LIN_OK;
+}
+
+void lin_run_set_trips_left(lin_run *run, double trips)
+{
+    run->trips_left = trips;
+}
+
+lin_status lin_run_check_cancel(lin_run *run, lin_error *err)
+{
+    if (atomic_load_explicit(&run->engine->cancels, memory_order_relaxed) == run->cancels)
+        return LIN_OK;
+    return lin_fail(err, LIN_ERR_CANCELLED, "interrupted");
+}
+
+lin_position lin_run_fault(const lin_run *run)
+{
+    return run->fault;
+}

@@ -1,0 +1,100 @@
+/* state.h: the insides of an engine and of a run, for this folder alone. */
+#ifndef LIN_ENGINE_STATE_H
+#define LIN_ENGINE_STATE_H
+
+#include "base/vector.h"
+#include "cache/sightings.h"
+#include "engine/run.h"
+
+#include <pthread.h>
+
+typedef enum lin_device_state {
+    LIN_DEVICE_UNTRIED,
+    LIN_DEVICE_READY,
+    LIN_DEVICE_ABSENT
+} lin_device_state;
+
+struct lin_engine {
+    lin_settings settings;
+    lin_registry registry;
+    lin_threads *threads;
+    lin_events *events;
+    lin_memory *memory;
+    lin_cache *cache;
+    atomic_uint cancels; /* a run is cancelled once this differs from what it saw at its start */
+
+    lin_backend backends[LIN_SIDES];
+    lin_plugin_open_fn *open_device;
+    pthread_mutex_t device_mutex; /* held to start the device, and to queue a kernel on it */
+    _Atomic lin_device_state device_state;
+    lin_error device_error; /* why it is absent */
+    size_t device_budget;
+
+    lin_sightings sightings;
+};
+
+/* One operator at one place in the script, over all the times it is reached. */
+typedef struct lin_site {
+    const lin_op *op; /* NULL in a free slot */
+    lin_position where;
+    uint64_t runs;
+    size_t kept, kept_bytes; /* results given to the cache since its last hit */
+    unsigned explained;      /* a bit for each outcome that -explain has shown */
+} lin_site;
+
+enum { LIN_SITE_SLOTS = 4096 };
+
+/* A pending node that must be computed, and what has been decided about it. */
+typedef struct lin_step {
+    lin_node *node;
+    lin_site *site;
+    lin_cost cost;
+    size_t consumers; /* uses by later steps */
+    bool held;        /* something other than those steps wants its value */
+    bool admitted;    /* to the cache */
+    bool seen;        /* it was computed before, on `seen_on` */
+    lin_side seen_on;
+
+    lin_side side;
+    const char *reason;
+    bool wanted_on[LIN_SIDES]; /* by its consumers, or by the caller */
+    double repeats;            /* how often such a step is expected from now on */
+    double seconds[LIN_SIDES]; /* of the step alone */
+    double total[LIN_SIDES];   /* of its repeats on that side, and the best for all beneath it */
+} lin_step;
+
+typedef struct lin_visit {
+    lin_node *node;
+    int next_input;
+} lin_visit;
+
+struct lin_run {
+    lin_engine *engine;
+    lin_graph *graph;
+    unsigned cancels;
+    double trips_left;
+    double forgone_seconds; /* that the GPU would have saved so far, had it been started */
+    lin_position fault;
+
+    /* The operators that rewrites look for or make. */
+    struct {
+        const lin_op *transpose, *product, *crossprod, *tcrossprod, *gram, *fill, *zeros;
+    } ops;
+
+    LIN_VECTOR(lin_step) plan; /* inputs before their consumers */
+    LIN_VECTOR(lin_visit) path;
+    lin_site sites[LIN_SITE_SLOTS];
+};
+
+/* The step that computes an input, or NULL if the input has its value already. */
+static inline lin_step *lin_step_of(lin_run *run, const lin_node *node)
+{
+    return node->step ? &run->plan.items[node->step - 1] : NULL;
+}
+
+static inline double lin_node_bytes(const lin_node *node)
+{
+    return lin_shape_cells(node->shape) * sizeof(double);
+}
+
+#endif

@@ -1,0 +1,24 @@
+/* views.h: when a view's cells are copied after all. */
+#ifndef LIN_ENGINE_VIEWS_H
+#define LIN_ENGINE_VIEWS_H
+
+#include "engine/state.h"
+
+/* No value has more blocks than this. */
+enum { LIN_MOST_BLOCKS = 32 };
+
+/* Whether each block spans all columns. The blocks are then in the order of their rows. */
+bool lin_is_row_blocked(const lin_value *matrix);
+
+/* A finished node's value as at most one block. A view of several is gathered on `side`, once.
+ * The node owns *out. */
+LIN_CHECKED lin_status lin_node_whole(lin_run *run, lin_node *node, lin_side side, lin_value **out,
+                                      lin_error *err);
+/* The value that a new view of a finished node should be made from. The node owns *out. */
+LIN_CHECKED lin_status lin_node_view_source(lin_run *run, lin_node *node, lin_value **out,
+                                            lin_error *err);
+/* Replaces a new view that has too many blocks or, if it is `held`, keeps too much else alive. */
+LIN_CHECKED lin_status lin_tidy_view(lin_run *run, lin_value **view, bool held, lin_position where,
+                                     lin_error *err);
+
+#endif
