@@ -3,12 +3,15 @@
 #include "io/metadata.h"
 #include "io/readers.h"
 
-#include <stdlib.h>
-
 static bool has_csv_name(const char *path)
 {
     const char *end = path + lin_path_length(path);
     return end - path >= 4 && lin_span_spells((lin_span){end - 4, end}, ".csv");
+}
+
+static bool is_market_banner(lin_span line)
+{
+    return lin_span_spells(lin_next_word(&line), "%%MatrixMarket");
 }
 
 static bool is_three_numbers(lin_span line)
@@ -26,8 +29,7 @@ static lin_status settle_format(lin_reading *reading, lin_error *err)
     lin_cursor cursor = lin_cursor_at_start(&reading->source);
     lin_span line;
     if (!lin_cursor_next_filled_line(&cursor, &line)) line = lin_span_of("");
-    bool banner =
-        lin_span_spells(lin_next_word(&(lin_span){line.begin, line.end}), "%%MatrixMarket");
+    bool banner = is_market_banner(line);
     if (banner && spec->format != LIN_FORMAT_UNSTATED && spec->format != LIN_FORMAT_MM)
         return lin_fail_at(err, cursor.part, line,
                            "this is a Matrix Market file, but the format is given as \"%s\"\n"
@@ -44,11 +46,10 @@ static lin_status settle_format(lin_reading *reading, lin_error *err)
     else if (sized)
         spec->format = LIN_FORMAT_TEXT;
     else
-        return lin_fail(
-            err, LIN_ERR_ARGUMENT,
-            "cannot tell the format of %s\nPass format=\"csv\", or format=\"text\" with "
-            "rows and cols, or describe it in a .mtd file.",
-            path);
+        return lin_fail(err, LIN_ERR_ARGUMENT,
+                        "cannot tell the format of %s\n"
+                        "Pass format=\"csv\", or format=\"text\" with rows and cols.",
+                        path);
     return LIN_OK;
 }
 
@@ -122,59 +123,6 @@ lin_status lin_file_fingerprint(const lin_io *io, const lin_file *file, lin_key 
     lin_reading reading;
     lin_status status = open_matrix(io, file, &reading, err);
     if (status == LIN_OK) status = hash_reading(&reading, out, err);
-    close_reading(&reading);
-    return status;
-}
-
-/* ---- Scalars ------------------------------------------------------------------------------- */
-
-lin_status lin_file_holds_scalar(const lin_file *file, bool *scalar, lin_error *err)
-{
-    lin_spec spec;
-    lin_status status = lin_spec_for_reading(file, &spec, err);
-    *scalar = spec.data_type == LIN_DATA_SCALAR;
-    lin_spec_free(&spec);
-    return status;
-}
-
-/* All the lines, with LF between them and none after the last. */
-static lin_status join_lines(lin_cursor cursor, char **out, lin_error *err)
-{
-    lin_text text = {0};
-    const char *between = "";
-    for (lin_span line; lin_cursor_next_line(&cursor, &line); between = "\n") {
-        lin_text_add(&text, between);
-        lin_text_append(&text, line.begin, lin_span_length(line));
-    }
-    *out = text.failed ? NULL : strdup(lin_text_string(&text));
-    lin_text_free(&text);
-    return *out ? LIN_OK : lin_fail_memory(err);
-}
-
-static lin_status parse_scalar(const lin_source *source, lin_scalar *out, lin_error *err)
-{
-    lin_cursor cursor = lin_cursor_at_start(source);
-    if (out->type == LIN_STRING) return join_lines(cursor, &out->string, err);
-
-    lin_span line;
-    if (!lin_cursor_next_filled_line(&cursor, &line))
-        return lin_fail(err, LIN_ERR_FORMAT, "%s is empty", source->path);
-    line = lin_trim(line);
-    if (out->type == LIN_BOOLEAN && lin_parse_boolean(line, &out->boolean)) return LIN_OK;
-    if (out->type == LIN_INTEGER && lin_parse_whole(line, &out->integer)) return LIN_OK;
-    if (out->type == LIN_DOUBLE && lin_parse_cell(line, &out->real)) return LIN_OK;
-    return lin_fail_at(err, cursor.part, line,
-                       "%s is not of the type %s\nPass the value_type that the file has.",
-                       lin_quote(line).text, lin_value_type_name(out->type));
-}
-
-lin_status lin_read_scalar(const lin_file *file, lin_scalar *out, lin_error *err)
-{
-    lin_reading reading = {0};
-    lin_status status = lin_spec_for_reading(file, &reading.spec, err);
-    *out = (lin_scalar){.type = reading.spec.value_type, .string = NULL};
-    if (status == LIN_OK) status = lin_source_open(file->path, &reading.source, err);
-    if (status == LIN_OK) status = parse_scalar(&reading.source, out, err);
     close_reading(&reading);
     return status;
 }
