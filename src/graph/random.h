@@ -133,8 +133,7 @@ LIN_PORTABLE double lin_rand_next_value(lin_rand_values *values, lin_pdf pdf)
 
 /* ---- The mask: which cells get a value ----------------------------------------------------- */
 
-/* Whether SystemDS would keep such a block in its sparse format, by its estimates of their bytes.
- */
+/* Whether SystemDS would keep such a block in its sparse format, by its estimate of the size. */
 LIN_PORTABLE bool lin_is_sparse(int64_t rows, int64_t cols, int64_t nonzeros)
 {
     double r = (double)rows;

@@ -1,8 +1,7 @@
 /* row_index.h: which cell rowIndexMax and rowIndexMin pick.
  *
  * As in SystemDS, the last of equal extremes wins, NaN never does, and a row of nothing else gives
- * its first column. Joining is associative and commutative, so a row may be searched in any order.
- */
+ * its first column. Joining is associative and commutative, so any order of search will do. */
 #ifndef LIN_GRAPH_ROW_INDEX_H
 #define LIN_GRAPH_ROW_INDEX_H
 

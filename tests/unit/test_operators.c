@@ -70,8 +70,7 @@ static bool twin_agrees(driver *twin, const lin_op *op, const trial *plan, const
     return same || (ran && fault(err, "the bits depend on the number of threads"));
 }
 
-/* Views have no kernel, and the engine may take a short cut where there is next to nothing to do.
- */
+/* Views have no kernel, and the engine may take a short cut for one cell or none. */
 static bool needs_kernel(const lin_op *op, const matrix *inputs, matrix result)
 {
     for (int k = 0; k < op->arity; k++)
