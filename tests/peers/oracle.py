@@ -6,10 +6,10 @@ The record lets machines without Java check them too. To write it afresh:
 """
 
 import json
+import math
 import re
+from itertools import zip_longest
 from pathlib import Path
-
-import pytest
 
 from bench import systemds
 from bench.workloads import script, script_flags
@@ -17,6 +17,7 @@ from bench.workloads import script, script_flags
 HERE = Path(__file__).resolve().parent
 RECORD = HERE / "oracle.json"
 TOLERANCE = 1e-9
+DOUBLE = re.compile(r"-?\d+\.\d+(E-?\d+)?")
 
 # Several blocks of rows each, and no round numbers, so that folds and blocks do not line up.
 WORKLOAD_SIZES = {
@@ -39,10 +40,16 @@ def recorded(name):
     return json.loads(RECORD.read_text())[name]
 
 
-def words(line):
-    """Doubles become floats. Integers stay text, so that 2 differs from 2.0."""
-    double = r"-?\d+\.\d+(E-?\d+)?"
-    return [float(word) if re.fullmatch(double, word) else word for word in line.split(" ")]
+def same_word(ours, theirs):
+    """Doubles may differ by rounding. All else must match, so 2 differs from 2.0."""
+    if DOUBLE.fullmatch(ours) and DOUBLE.fullmatch(theirs):
+        return math.isclose(float(ours), float(theirs), rel_tol=TOLERANCE)
+    return ours == theirs
+
+
+def same_line(ours, theirs):
+    pairs = zip_longest(ours.split(" "), theirs.split(" "), fillvalue="(nothing)")
+    return all(same_word(*pair) for pair in pairs)
 
 
 def assert_agree(got, want):
@@ -51,7 +58,7 @@ def assert_agree(got, want):
     differences = [
         f"got  {ours}\nwant {theirs}"
         for ours, theirs in zip(got, want, strict=True)
-        if words(ours) != pytest.approx(words(theirs), rel=TOLERANCE, abs=0)
+        if not same_line(ours, theirs)
     ]
     assert not differences, "\n" + "\n".join(differences)
 
