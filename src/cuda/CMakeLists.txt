@@ -1,0 +1,33 @@
+include(CheckLanguage)
+if(NOT DEFINED CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+  find_program(NVCC nvcc PATHS /usr/local/cuda/bin)
+  if(NVCC)
+    set(ENV{CUDACXX} ${NVCC})
+  endif()
+endif()
+check_language(CUDA)
+if(NOT CMAKE_CUDA_COMPILER)
+  message(STATUS "No working nvcc: building without the CUDA plug-in")
+  return()
+endif()
+
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  # Newer cards compile the PTX of the last when they first load it.
+  set(CMAKE_CUDA_ARCHITECTURES 75-real 80)
+  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-arch OUTPUT_VARIABLE known)
+  if(known MATCHES compute_90)
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+  endif()
+endif()
+enable_language(CUDA)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c *.cu)
+add_library(lineal_cuda MODULE ${sources} ../base/status.c)
+set_target_properties(lineal_cuda PROPERTIES CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden
+                      CUDA_RUNTIME_LIBRARY Static LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+target_include_directories(lineal_cuda SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+# No contraction here either, so that exact operators and rand() equal the CPU's bit for bit.
+target_compile_options(lineal_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-fmad=false;-lineinfo>"
+  "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${LINEAL_WERROR}>>:-Werror=all-warnings>")
+target_link_libraries(lineal_cuda PRIVATE ${CMAKE_DL_LIBS})
+target_link_options(lineal_cuda PRIVATE LINKER:--exclude-libs,ALL)

@@ -1,0 +1,187 @@
+/* device.c: opens a GPU, and gives the memory manager its view of it. */
+#include "cuda/gpu.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+lin_status lin_gpu_check(cudaError_t result, const char *doing, lin_error *err)
+{
+    if (result == cudaSuccess) return LIN_OK;
+    (void)cudaGetLastError(); /* or the next launch would report it again */
+    return lin_fail(err, result == cudaErrorMemoryAllocation ? LIN_ERR_MEMORY : LIN_ERR_DEVICE,
+                    "the GPU failed while %s: %s", doing, cudaGetErrorString(result));
+}
+
+lin_gpu *lin_gpu_enter(void *state)
+{
+    lin_gpu *gpu = state;
+    (void)cudaSetDevice(gpu->ordinal);
+    return gpu;
+}
+
+/* ---- Memory -------------------------------------------------------------------------------- */
+
+static lin_status allocate(void *state, size_t bytes, void **out, lin_error *err)
+{
+    lin_gpu_enter(state);
+    return lin_gpu_check(cudaMalloc(out, bytes), "allocating", err);
+}
+
+static void release(void *state, void *address)
+{
+    (void)cudaStreamSynchronize(lin_gpu_enter(state)->stream);
+    (void)cudaFree(address);
+}
+
+static lin_status allocate_pinned(void *state, size_t bytes, void **out, lin_error *err)
+{
+    lin_gpu_enter(state);
+    return lin_gpu_check(cudaHostAlloc(out, bytes, cudaHostAllocDefault), "pinning memory", err);
+}
+
+static void release_pinned(void *state, void *address)
+{
+    lin_gpu_enter(state);
+    (void)cudaFreeHost(address);
+}
+
+/* ---- The queue ----------------------------------------------------------------------------- */
+
+static lin_status zero(void *state, void *address, size_t bytes, lin_error *err)
+{
+    return lin_gpu_check(cudaMemsetAsync(address, 0, bytes, lin_gpu_enter(state)->stream),
+                         "zeroing", err);
+}
+
+static lin_status upload(void *state, void *to, const void *pinned, size_t bytes, lin_error *err)
+{
+    return lin_gpu_check(
+        cudaMemcpyAsync(to, pinned, bytes, cudaMemcpyHostToDevice, lin_gpu_enter(state)->stream),
+        "uploading", err);
+}
+
+static lin_status download(void *state, void *pinned, const void *from, size_t bytes,
+                           lin_error *err)
+{
+    return lin_gpu_check(
+        cudaMemcpyAsync(pinned, from, bytes, cudaMemcpyDeviceToHost, lin_gpu_enter(state)->stream),
+        "downloading", err);
+}
+
+static lin_status set_fence(void *state, int fence, lin_error *err)
+{
+    lin_gpu *gpu = lin_gpu_enter(state);
+    return lin_gpu_check(cudaEventRecord(gpu->fences[fence], gpu->stream), "transferring", err);
+}
+
+static lin_status wait_fence(void *state, int fence, lin_error *err)
+{
+    return lin_gpu_check(cudaEventSynchronize(lin_gpu_enter(state)->fences[fence]), "transferring",
+                         err);
+}
+
+static lin_status wait_all(void *state, lin_error *err)
+{
+    return lin_gpu_check(cudaStreamSynchronize(lin_gpu_enter(state)->stream), "running a kernel",
+                         err);
+}
+
+/* ---- Opening and closing ------------------------------------------------------------------- */
+
+static double attribute(const lin_gpu *gpu, enum cudaDeviceAttr which)
+{
+    int value = 0;
+    (void)cudaDeviceGetAttribute(&value, which, gpu->ordinal);
+    return value;
+}
+
+/* Most cards for desktops do float64 at a 64th of their float32 rate, which placement must know. */
+static lin_rates rates_of(const lin_gpu *gpu)
+{
+    const double reachable = 0.85, float32_flops_per_cycle = 256;
+    double bytes = 2e3 * attribute(gpu, cudaDevAttrMemoryClockRate) *
+                   attribute(gpu, cudaDevAttrGlobalMemoryBusWidth) / 8;
+    double flops = 1e3 * attribute(gpu, cudaDevAttrClockRate) * float32_flops_per_cycle *
+                   attribute(gpu, cudaDevAttrMultiProcessorCount) /
+                   LIN_MAX(1, attribute(gpu, cudaDevAttrSingleToDoublePrecisionPerfRatio));
+    if (flops == 0) return (lin_rates){0};
+    return (lin_rates){reachable * bytes, flops / 4, reachable * flops};
+}
+
+static lin_status check_present(int ordinal, lin_error *err)
+{
+    int driver = 0, count = 0;
+    if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0)
+        return lin_fail(err, LIN_ERR_DEVICE, "no NVIDIA driver is installed");
+    cudaError_t result = cudaGetDeviceCount(&count);
+    if (result != cudaSuccess)
+        return lin_fail(err, LIN_ERR_DEVICE, "%s", cudaGetErrorString(result));
+    if (ordinal >= count)
+        return lin_fail(err, LIN_ERR_DEVICE, "there is no GPU number %d; this machine has %d",
+                        ordinal, count);
+    return LIN_OK;
+}
+
+static lin_status start(lin_gpu *gpu, lin_device *device, lin_error *err)
+{
+    struct cudaDeviceProp properties;
+    LIN_TRY(lin_gpu_check(cudaGetDeviceProperties(&properties, gpu->ordinal), "starting", err));
+    if (properties.major * 10 + properties.minor < 75)
+        return lin_fail(err, LIN_ERR_DEVICE, "%s has compute capability %d.%d, and 7.5 is needed",
+                        properties.name, properties.major, properties.minor);
+    (void)snprintf(device->name, sizeof device->name, "%.127s", properties.name);
+
+    LIN_TRY(lin_gpu_check(cudaSetDevice(gpu->ordinal), "starting", err));
+    LIN_TRY(lin_gpu_check(cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking),
+                          "starting", err));
+    for (int i = 0; i < LIN_DEVICE_FENCES; i++)
+        LIN_TRY(lin_gpu_check(cudaEventCreateWithFlags(&gpu->fences[i], cudaEventDisableTiming),
+                              "starting", err));
+    return lin_gpu_check(cudaMemGetInfo(&device->free_bytes, &device->total_bytes), "starting",
+                         err);
+}
+
+static void close_gpu(void *state)
+{
+    lin_gpu *gpu = lin_gpu_enter(state);
+    lin_solver_close(&gpu->solver);
+    lin_blas_close(&gpu->blas);
+    for (int i = 0; i < LIN_DEVICE_FENCES; i++)
+        if (gpu->fences[i]) (void)cudaEventDestroy(gpu->fences[i]);
+    if (gpu->stream) (void)cudaStreamDestroy(gpu->stream);
+    free(gpu);
+}
+
+LIN_API lin_plugin_open_fn LIN_PLUGIN_OPEN;
+
+lin_status LIN_PLUGIN_OPEN(int ordinal, lin_backend *out, lin_error *err)
+{
+    LIN_TRY(check_present(ordinal, err));
+    lin_gpu *gpu = calloc(1, sizeof *gpu);
+    if (!gpu) return lin_fail_memory(err);
+    gpu->ordinal = ordinal;
+
+    lin_device device = {.state = gpu,
+                         .allocate = allocate,
+                         .release = release,
+                         .allocate_pinned = allocate_pinned,
+                         .release_pinned = release_pinned,
+                         .zero = zero,
+                         .upload = upload,
+                         .download = download,
+                         .set_fence = set_fence,
+                         .wait_fence = wait_fence,
+                         .wait_all = wait_all};
+    lin_status status = start(gpu, &device, err);
+    if (status != LIN_OK) {
+        close_gpu(gpu);
+        return status;
+    }
+    *out = (lin_backend){.state = gpu,
+                         .kernels = lin_gpu_kernels,
+                         .kernel_count = lin_gpu_kernel_count,
+                         .device = device,
+                         .rates = rates_of(gpu),
+                         .close = close_gpu};
+    return LIN_OK;
+}

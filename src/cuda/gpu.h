@@ -1,0 +1,31 @@
+/* gpu.h: the plug-in's state, and the host code that its files share. */
+#ifndef LIN_CUDA_GPU_H
+#define LIN_CUDA_GPU_H
+
+#include "cuda/launch.h"
+#include "cuda/libraries.h"
+#include "graph/backend.h"
+
+typedef struct lin_gpu {
+    int ordinal;
+    cudaStream_t stream; /* the device's one queue */
+    cudaEvent_t fences[LIN_DEVICE_FENCES];
+    lin_blas blas;
+    lin_solver solver;
+} lin_gpu;
+
+/* Words a failure of CUDA's. `doing` completes "the GPU failed while ...". */
+LIN_CHECKED lin_status lin_gpu_check(cudaError_t result, const char *doing, lin_error *err);
+/* Makes the GPU the calling thread's own. A failure shows in the call that follows. */
+lin_gpu *lin_gpu_enter(void *state);
+
+/* kernels.c */
+LIN_CHECKED lin_status lin_gpu_reduce(lin_call *call, lin_fold_axis axis, lin_reduction job,
+                                      lin_error *err);
+extern const lin_kernel lin_gpu_kernels[];
+extern const size_t lin_gpu_kernel_count;
+
+/* algebra.c */
+lin_kernel_fn lin_gpu_product, lin_gpu_solve;
+
+#endif

@@ -1,0 +1,84 @@
+/* kernels.c: binds the launchers to the registry's kernel names. */
+#include "cuda/gpu.h"
+
+static cudaStream_t stream_of(const lin_call *call)
+{
+    return lin_gpu_enter(call->state)->stream;
+}
+
+static lin_status launched(cudaError_t result, lin_error *err)
+{
+    return lin_gpu_check(result, "launching a kernel", err);
+}
+
+static lin_status cellwise(lin_call *call, lin_error *err)
+{
+    return launched(lin_launch_cellwise(stream_of(call), (lin_cell_fn)call->variant, call->inputs,
+                                        call->input_count, call->output),
+                    err);
+}
+
+lin_status lin_gpu_reduce(lin_call *call, lin_fold_axis axis, lin_reduction job, lin_error *err)
+{
+    void *partials = NULL;
+    size_t bytes = (size_t)lin_reduction_partials(axis, job.x) * sizeof(double);
+    if (bytes > 0) LIN_TRY(call->scratch(call, bytes, &partials, err));
+    return launched(lin_launch_reduce(stream_of(call), axis, job, partials, call->output.data),
+                    err);
+}
+
+static lin_reduction aggregate_of(const lin_call *call)
+{
+    return (lin_reduction){.fn = (lin_cell_fn)call->variant, .x = call->inputs[0]};
+}
+
+static lin_status reduce_all(lin_call *call, lin_error *err)
+{
+    return lin_gpu_reduce(call, LIN_FOLD_ALL, aggregate_of(call), err);
+}
+
+static lin_status reduce_rows(lin_call *call, lin_error *err)
+{
+    return lin_gpu_reduce(call, LIN_FOLD_EACH_ROW, aggregate_of(call), err);
+}
+
+static lin_status reduce_cols(lin_call *call, lin_error *err)
+{
+    return lin_gpu_reduce(call, LIN_FOLD_EACH_COL, aggregate_of(call), err);
+}
+
+static lin_status row_index(lin_call *call, lin_error *err)
+{
+    return launched(lin_launch_row_index(stream_of(call), (lin_cell_fn)call->variant,
+                                         call->inputs[0], call->output.data),
+                    err);
+}
+
+static lin_status transpose(lin_call *call, lin_error *err)
+{
+    return launched(lin_launch_transpose(stream_of(call), call->inputs[0], call->output), err);
+}
+
+static lin_status seq(lin_call *call, lin_error *err)
+{
+    return launched(lin_launch_seq(stream_of(call), call->params[LIN_SEQ_FROM].real,
+                                   call->params[LIN_SEQ_STEP].real, call->output),
+                    err);
+}
+
+static lin_status random_cells(lin_call *call, lin_error *err)
+{
+    void *seeds = NULL;
+    LIN_TRY(call->scratch(call, (size_t)lin_rand_block_count(call->output) * sizeof(uint64_t),
+                          &seeds, err));
+    return launched(
+        lin_launch_rand(stream_of(call), lin_rand_of(call->params), seeds, call->output), err);
+}
+
+const lin_kernel lin_gpu_kernels[] = {
+    {"cellwise", cellwise},       {"reduce_all", reduce_all}, {"reduce_rows", reduce_rows},
+    {"reduce_cols", reduce_cols}, {"row_index", row_index},   {"product", lin_gpu_product},
+    {"transpose", transpose},     {"solve", lin_gpu_solve},   {"seq", seq},
+    {"rand", random_cells},
+};
+const size_t lin_gpu_kernel_count = LIN_COUNT(lin_gpu_kernels);

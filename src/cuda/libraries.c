@@ -1,0 +1,106 @@
+#include "cuda/libraries.h"
+
+#include "base/clock.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef struct symbol {
+    const char *name;
+    void *function_address; /* of the pointer that receives it */
+} symbol;
+
+/* By the loader's search, or else where the toolkit installs itself. It is never unloaded. */
+static lin_status load(const char *name, int version, const symbol *symbols, size_t count,
+                       lin_error *err)
+{
+    char path[96];
+    (void)snprintf(path, sizeof path, "/usr/local/cuda/lib64/%s.so.%d", name, version);
+    const char *file = strrchr(path, '/') + 1;
+    void *library = dlopen(file, RTLD_LAZY | RTLD_LOCAL);
+    if (!library) library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    if (!library)
+        return lin_fail(err, LIN_ERR_DEVICE,
+                        "cannot load %s: %s\nInstall CUDA's libraries, add their folder to "
+                        "LD_LIBRARY_PATH, or pass --device cpu.",
+                        file, dlerror());
+    for (size_t i = 0; i < count; i++) {
+        void *function = dlsym(library, symbols[i].name);
+        if (!function) return lin_fail(err, LIN_ERR_DEVICE, "%s lacks %s", file, symbols[i].name);
+        memcpy(symbols[i].function_address, &function, sizeof function);
+    }
+    return LIN_OK;
+}
+
+lin_status lin_blas_check(cublasStatus_t result, lin_error *err)
+{
+    if (result == CUBLAS_STATUS_SUCCESS) return LIN_OK;
+    if (result == CUBLAS_STATUS_ALLOC_FAILED)
+        return lin_fail(err, LIN_ERR_MEMORY, "cuBLAS is out of GPU memory");
+    return lin_fail(err, LIN_ERR_DEVICE, "cuBLAS failed with status %d", (int)result);
+}
+
+lin_status lin_solver_check(cusolverStatus_t result, lin_error *err)
+{
+    if (result == CUSOLVER_STATUS_SUCCESS) return LIN_OK;
+    if (result == CUSOLVER_STATUS_ALLOC_FAILED)
+        return lin_fail(err, LIN_ERR_MEMORY, "cuSOLVER is out of GPU memory");
+    return lin_fail(err, LIN_ERR_DEVICE, "cuSOLVER failed with status %d", (int)result);
+}
+
+lin_status lin_blas_open(lin_blas *blas, cudaStream_t stream, double *seconds, lin_error *err)
+{
+    if (blas->handle) return LIN_OK;
+    double started = lin_clock_seconds();
+    __typeof__(cublasCreate_v2) *create = NULL;
+    __typeof__(cublasSetStream_v2) *set_stream = NULL;
+    const symbol symbols[] = {{"cublasCreate_v2", &create},
+                              {"cublasSetStream_v2", &set_stream},
+                              {"cublasDestroy_v2", &blas->destroy},
+                              {"cublasDgemm_v2", &blas->dgemm}};
+    LIN_TRY(load("libcublas", CUBLAS_VER_MAJOR, symbols, LIN_COUNT(symbols), err));
+
+    cublasHandle_t handle = NULL;
+    LIN_TRY(lin_blas_check(create(&handle), err));
+    blas->handle = handle;
+    lin_status status = lin_blas_check(set_stream(handle, stream), err);
+    if (status != LIN_OK) lin_blas_close(blas);
+    *seconds += lin_clock_seconds() - started;
+    return status;
+}
+
+lin_status lin_solver_open(lin_solver *solver, cudaStream_t stream, double *seconds, lin_error *err)
+{
+    if (solver->handle) return LIN_OK;
+    double started = lin_clock_seconds();
+    __typeof__(cusolverDnCreate) *create = NULL;
+    __typeof__(cusolverDnSetStream) *set_stream = NULL;
+    const symbol symbols[] = {{"cusolverDnCreate", &create},
+                              {"cusolverDnSetStream", &set_stream},
+                              {"cusolverDnDestroy", &solver->destroy},
+                              {"cusolverDnDgetrf_bufferSize", &solver->dgetrf_work_size},
+                              {"cusolverDnDgetrf", &solver->dgetrf},
+                              {"cusolverDnDgetrs", &solver->dgetrs}};
+    LIN_TRY(load("libcusolver", CUSOLVER_VER_MAJOR, symbols, LIN_COUNT(symbols), err));
+
+    cusolverDnHandle_t handle = NULL;
+    LIN_TRY(lin_solver_check(create(&handle), err));
+    solver->handle = handle;
+    lin_status status = lin_solver_check(set_stream(handle, stream), err);
+    if (status != LIN_OK) lin_solver_close(solver);
+    *seconds += lin_clock_seconds() - started;
+    return status;
+}
+
+void lin_blas_close(lin_blas *blas)
+{
+    if (blas->handle) blas->destroy(blas->handle);
+    blas->handle = NULL;
+}
+
+void lin_solver_close(lin_solver *solver)
+{
+    if (solver->handle) solver->destroy(solver->handle);
+    solver->handle = NULL;
+}
