@@ -121,17 +121,17 @@ static lin_status on_numbers(dml_machine *m, lin_cell_fn fn, dml_value *a, dml_v
 
     double number = lin_cell(fn, dml_value_number(a), dml_value_number(b), 0);
     if (type == DML_DOUBLE)
-        *a = dml_double(number);
+        dml_value_put(a, dml_double(number));
     else if (a->type == DML_INTEGER && b->type == DML_INTEGER && is_comparison(fn))
-        *a = compare(fn, (a->integer > b->integer) - (a->integer < b->integer));
+        dml_value_put(a, compare(fn, (a->integer > b->integer) - (a->integer < b->integer)));
     else if (type == DML_BOOLEAN)
-        *a = dml_boolean(number != 0);
+        dml_value_put(a, dml_boolean(number != 0));
     else if (fabs(number) > 0x1p63)
         return lin_fail(m->err, LIN_ERR_NUMERIC, "%s",
                         fn == LIN_CELL_QUOTIENT ? "integer division by zero"
                                                 : "integer overflow\nDoubles have more range.");
     else
-        *a = dml_integer(dml_truncate(number));
+        dml_value_put(a, dml_integer(dml_truncate(number)));
     dml_pop(m, (size_t)(b - a));
     return LIN_OK;
 }

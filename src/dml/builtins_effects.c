@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "dml/builtins.h"
 #include "dml/format.h"
+#include "graph/operators.h"
 
 #include <stdlib.h>
 
@@ -35,19 +36,25 @@ static int64_t limited(int64_t extent, const dml_value *given)
     return limit < 0 ? extent : LIN_MIN(extent, limit);
 }
 
-/* Pushes the text of given[SHOWN]. */
-static lin_status show(dml_machine *m, dml_value *const *given)
+static lin_status show_matrix(dml_machine *m, dml_value *const *given)
 {
-    const dml_value *x = given[SHOWN];
-    if (x->type != DML_MATRIX) {
-        dml_push_copy(m, x);
-        return dml_convert(m, dml_top(m, 1), DML_STRING, "target");
+    lin_shape shape = given[SHOWN]->node->shape;
+    dml_push_copy(m, given[SHOWN]);
+
+    /* Only the corner that is shown need reach the host. */
+    int64_t rows = limited(shape.rows, given[SHOWN_ROWS]);
+    int64_t cols = limited(shape.cols, given[SHOWN_COLS]);
+    if (rows > 0 && cols > 0 && (rows < shape.rows || cols < shape.cols)) {
+        const lin_param range[LIN_MAX_PARAMS] = {[LIN_FIRST_ROW] = {.integer = 1},
+                                                 [LIN_LAST_ROW] = {.integer = rows},
+                                                 [LIN_FIRST_COL] = {.integer = 1},
+                                                 [LIN_LAST_COL] = {.integer = cols}};
+        LIN_TRY(dml_apply(m, m->ops.slice, range, DML_MATRIX));
     }
 
     lin_cells cells;
-    LIN_TRY(lin_run_cells(m->run, x->node, &cells, m->err));
-    lin_tile corner = lin_tile_part(cells.tile, 0, 0, limited(cells.tile.rows, given[SHOWN_ROWS]),
-                                    limited(cells.tile.cols, given[SHOWN_COLS]));
+    LIN_TRY(lin_run_cells(m->run, dml_top(m, 1)->node, &cells, m->err));
+    lin_tile corner = lin_tile_part(cells.tile, 0, 0, rows, cols);
     dml_layout layout = {.decimals = dml_integer_or(given[SHOWN_DECIMALS], USUAL_DECIMALS),
                          .sparse = dml_boolean_or(given[SHOWN_SPARSE], false),
                          .separator = dml_string_or(given[SHOWN_SEP], " "),
@@ -55,7 +62,16 @@ static lin_status show(dml_machine *m, dml_value *const *given)
     lin_text text = {0};
     dml_format_matrix(&text, &corner, &layout);
     lin_cells_release(&cells);
+    dml_pop(m, 1);
     return push_text(m, &text, LIN_OK);
+}
+
+/* Pushes the text of given[SHOWN]. */
+static lin_status show(dml_machine *m, dml_value *const *given)
+{
+    if (given[SHOWN]->type == DML_MATRIX) return show_matrix(m, given);
+    dml_push_copy(m, given[SHOWN]);
+    return dml_convert(m, dml_top(m, 1), DML_STRING, "target");
 }
 
 static lin_status to_string(dml_machine *m, const dml_invocation *in)

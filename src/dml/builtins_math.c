@@ -106,34 +106,53 @@ static bool sums_all(const dml_invocation *in)
     return strcmp(in->call->builtin->op, "sum") == 0;
 }
 
-/* X -- the sums of X, each over `lost` fewer than its number of terms.
+/* X -- the sums of X, which has the shape `whole`, each over `lost` fewer than its terms.
  * As in SystemDS, a row or column with too few terms gives 0, and an empty matrix gives NaN. */
-static lin_status average(dml_machine *m, const dml_invocation *in, double lost)
+static lin_status average(dml_machine *m, const dml_invocation *in, lin_shape whole, double lost)
 {
-    lin_shape whole = dml_top(m, 1)->node->shape;
     LIN_TRY(dml_apply(m, in->call->op, NULL, sums_all(in) ? DML_DOUBLE : DML_MATRIX));
-    lin_shape sums = dml_top(m, 1)->node->shape;
-
-    double cells = (double)whole.rows * (double)whole.cols;
+    double cells = lin_shape_cells(whole);
     if (cells == 0) return dml_cellwise_with(m, LIN_CELL_DIVIDE, sums_all(in) ? 0 : 1);
-    double terms = cells / ((double)sums.rows * (double)sums.cols);
+    double terms = cells / lin_shape_cells(dml_top(m, 1)->node->shape);
     return dml_cellwise_with(m, LIN_CELL_DIVIDE, fmax(terms - lost, 1));
 }
 
 static lin_status mean(dml_machine *m, const dml_invocation *in)
 {
+    lin_shape whole = in->given[0]->node->shape;
     dml_push_copy(m, in->given[0]);
-    return average(m, in, 0);
+    return average(m, in, whole, 0);
+}
+
+static const dml_signature matrix_and_weights = {
+    .parameters = {DML_NEEDS("x", DML_MATRIX), DML_TAKES("weights", DML_MATRIX)}};
+
+static lin_status weighted_mean(dml_machine *m, const dml_invocation *in)
+{
+    const dml_value *x = in->given[0], *weights = in->given[1];
+    if (!weights) return mean(m, in);
+    lin_shape shape = x->node->shape, weights_shape = weights->node->shape;
+    if (shape.rows != weights_shape.rows || shape.cols != weights_shape.cols)
+        return lin_fail(m->err, LIN_ERR_SHAPE, "%s needs one weight for each cell", in->call->name);
+
+    dml_push_copy(m, x);
+    dml_push_copy(m, weights);
+    LIN_TRY(dml_cellwise(m, LIN_CELL_MULTIPLY));
+    LIN_TRY(dml_apply(m, in->call->op, NULL, DML_DOUBLE));
+    dml_push_copy(m, weights);
+    LIN_TRY(dml_apply(m, in->call->op, NULL, DML_DOUBLE));
+    return dml_cellwise(m, LIN_CELL_DIVIDE);
 }
 
 /* In two passes, so that a large mean does not swamp the deviations. */
 static lin_status variance(dml_machine *m, const dml_invocation *in)
 {
+    lin_shape whole = in->given[0]->node->shape;
     dml_push_copy(m, in->given[0]);
     LIN_TRY(mean(m, in));
     LIN_TRY(dml_cellwise(m, LIN_CELL_SUBTRACT));
     LIN_TRY(dml_cellwise_with(m, LIN_CELL_POWER, 2));
-    return average(m, in, 1);
+    return average(m, in, whole, 1);
 }
 
 static lin_status deviation(dml_machine *m, const dml_invocation *in)
@@ -236,8 +255,8 @@ const dml_builtin dml_math_builtins[] = {
     {"colMins", &one_matrix, dml_run_operator, .op = "colMins"},
     {"colMaxs", &one_matrix, dml_run_operator, .op = "colMaxs"},
 
-    {"mean", &one_matrix, mean, .op = "sum"},
-    {"avg", &one_matrix, mean, .op = "sum"},
+    {"mean", &matrix_and_weights, weighted_mean, .op = "sum"},
+    {"avg", &matrix_and_weights, weighted_mean, .op = "sum"},
     {"rowMeans", &one_matrix, mean, .op = "rowSums"},
     {"colMeans", &one_matrix, mean, .op = "colSums"},
     {"var", &one_matrix, variance, .op = "sum"},

@@ -40,9 +40,8 @@ static lin_status diagonal(dml_machine *m, const dml_invocation *in)
     return dml_apply(m, is_column ? in->call->op : m->ops.diagonal_of, NULL, DML_MATRIX);
 }
 
-static const dml_signature several_parts = {
-    .parameters = {DML_NEEDS("x", DML_ANY), DML_NEEDS("y", DML_ANY)},
-    .further = DML_FURTHER_UNNAMED};
+static const dml_signature several_parts = {.parameters = {DML_NEEDS("x", DML_ANY)},
+                                            .further = DML_FURTHER_UNNAMED};
 
 /* Strings are joined as lines. */
 static lin_status bind_strings(dml_machine *m, const dml_invocation *in)

@@ -191,7 +191,7 @@ static lin_status resolve_imported(checker *c, dml_call *call, const char *colon
 
     dml_guess guess = {.typed = colons + 2};
     call->function = dml_find_function(c->program, import->file, guess.typed);
-    if (call->function) return bind_function(c, call, where);
+    if (call->function) return LIN_OK;
     consider_functions(c, import->file, &guess);
     return fail(c, where, "%s has no function %s%s", files[import->file].name, guess.typed,
                 guess.note);
@@ -204,9 +204,8 @@ static lin_status resolve(checker *c, dml_call *call, lin_position where)
     if (colons) return resolve_imported(c, call, colons, where);
 
     call->function = dml_find_function(c->program, where.file, call->name);
-    if (call->function) return bind_function(c, call, where);
-    call->builtin = dml_find_builtin(call->name);
-    if (call->builtin) return bind_builtin(c, call, where);
+    if (!call->function) call->builtin = dml_find_builtin(call->name);
+    if (call->function || call->builtin) return LIN_OK;
     if (dml_is_lacking(call->name)) {
         if (!c->function->lack.name) c->function->lack = (dml_lack){"builtin", call->name, where};
         return LIN_OK;
@@ -218,6 +217,22 @@ static lin_status resolve(checker *c, dml_call *call, lin_position where)
     return fail(c, where, "unknown function %s%s", call->name, guess.note);
 }
 
+/* Older scripts write `x = f()` even if f has no result, and SystemDS ignores the assignment. */
+static lin_status check_call(checker *c, dml_instruction *instruction)
+{
+    dml_call *call = instruction->call;
+    LIN_TRY(resolve(c, call, instruction->where));
+    dml_instruction *next = instruction + 1;
+    if (call->function && call->function->results.count == 0 && call->wanted == 1 &&
+        next->opcode == DML_STORE) {
+        call->wanted = 0;
+        size_t after = (size_t)(next - c->function->code.items) + 1;
+        *next = (dml_instruction){DML_JUMP, next->where, .jump = {.target = after}};
+    }
+    if (call->function) return bind_function(c, call, instruction->where);
+    return call->builtin ? bind_builtin(c, call, instruction->where) : LIN_OK;
+}
+
 /* ---- Functions ----------------------------------------------------------------------------- */
 
 /* As in SystemDS, a variable is known from the first assignment in the text on, whether or not
@@ -226,7 +241,7 @@ static lin_status check_instruction(checker *c, dml_instruction *instruction)
 {
     switch (instruction->opcode) {
     case DML_ARGUMENT: return substitute_argument(c, instruction);
-    case DML_CALL: return resolve(c, instruction->call, instruction->where);
+    case DML_CALL: return check_call(c, instruction);
     case DML_STORE:
     case DML_EXISTS: c->assigned[instruction->variable.slot] = true; return LIN_OK;
     case DML_LOAD:

@@ -55,14 +55,14 @@ uint32_t dml_variable(dml_parser *p)
 static void bounds(dml_parser *p)
 {
     if (dml_sees(p, TOKEN_COMMA) || dml_sees(p, TOKEN_CLOSE_BRACKET))
-        dml_emit_constant(p, (dml_value){0}, p->token->where);
+        dml_emit_constant(p, dml_nothing(), p->token->where);
     else
         dml_expression(p);
 
     if (dml_accept(p, TOKEN_COLON))
         dml_expression(p);
     else
-        dml_emit_constant(p, (dml_value){0}, p->token->where);
+        dml_emit_constant(p, dml_nothing(), p->token->where);
 }
 
 /* index -> '[' bounds [',' bounds] ']' */

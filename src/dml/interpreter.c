@@ -65,8 +65,11 @@ static lin_status load(interpreter *in, uint32_t slot, bool dies)
     if (variable->type == DML_NOTHING)
         return lin_fail(in->m.err, LIN_ERR_TYPE, "%s has no value\nNo assignment to it has run.",
                         name);
-    variable->label = name;
-    dml_push(&in->m, dies ? dml_value_take(variable) : dml_value_copy(variable));
+    if (dies)
+        dml_push(&in->m, dml_value_take(variable));
+    else
+        dml_push_copy(&in->m, variable);
+    dml_top(&in->m, 1)->label = name;
     return LIN_OK;
 }
 
@@ -81,7 +84,7 @@ static void exists(interpreter *in, uint32_t slot, bool dies)
 static void store(interpreter *in, uint32_t slot, bool dies)
 {
     assert(variables(in)[slot].type == DML_NOTHING);
-    if (!dies) variables(in)[slot] = dml_value_take(dml_top(&in->m, 1));
+    if (!dies) dml_value_put(&variables(in)[slot], dml_value_take(dml_top(&in->m, 1)));
     dml_pop(&in->m, 1);
 }
 
@@ -100,7 +103,7 @@ static lin_status enter(interpreter *in, const dml_function *function)
     LIN_TRY(reserve(m, function->variables.count + DML_HEADROOM));
     in->frame = (frame){function, function->code.items, m->stack.count};
     for (size_t i = 0; i < function->variables.count; i++)
-        dml_push(m, (dml_value){0});
+        dml_push(m, dml_nothing());
     return LIN_OK;
 }
 

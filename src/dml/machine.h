@@ -46,7 +46,7 @@ static inline dml_value *dml_top(const dml_machine *m, size_t count)
 static inline void dml_push(dml_machine *m, dml_value value)
 {
     assert(m->stack.count < m->stack.capacity);
-    m->stack.items[m->stack.count++] = value;
+    dml_value_put(&m->stack.items[m->stack.count++], value);
 }
 
 static inline void dml_push_copy(dml_machine *m, const dml_value *value)

@@ -181,7 +181,7 @@ static void sequence(dml_parser *p)
     if (is_call && dml_accept(p, TOKEN_COMMA))
         dml_expression(p);
     else
-        dml_emit_constant(p, (dml_value){0}, first->where);
+        dml_emit_constant(p, dml_nothing(), first->where);
     if (is_call) dml_close(p, TOKEN_CLOSE_PAREN, first + 1);
     dml_emit_op(p, DML_FOR, dml_span(p, first));
 }

@@ -27,7 +27,8 @@ int64_t dml_truncate(double real)
 {
     if (isnan(real)) return 0;
     if (fabs(real) >= 0x1p63) return real > 0 ? INT64_MAX : INT64_MIN;
-    return (int64_t)lin_truncate(real);
+    int64_t whole = (int64_t)real;
+    return (double)whole == real ? whole : (int64_t)lin_truncate(real);
 }
 
 const char *dml_value_text(const dml_value *value, char buffer[LIN_NUMBER_TEXT_SIZE])

@@ -31,7 +31,7 @@ typedef struct dml_value {
     dml_type type;
     lin_node *node;
     union {
-        bool boolean;
+        int64_t boolean; /* 0 or 1 */
         int64_t integer;
         double real;
         dml_string *string;
@@ -39,25 +39,51 @@ typedef struct dml_value {
     const char *label; /* for messages: the variable that it was just loaded from, or NULL */
 } dml_value;
 
+/* Values are made and moved member by member. Copied as one block, a value that was just written
+ * in parts stalls the processor, and a scalar loop does little else. */
+static inline dml_value dml_value_of(dml_type type, lin_node *node, int64_t bits, const char *label)
+{
+    dml_value value;
+    value.type = type;
+    value.node = node;
+    value.integer = bits;
+    value.label = label;
+    return value;
+}
+
+/* Overwrites, and changes no count. */
+static inline void dml_value_put(dml_value *place, dml_value value)
+{
+    place->type = value.type;
+    place->node = value.node;
+    place->integer = value.integer;
+    place->label = value.label;
+}
+
+static inline dml_value dml_nothing(void)
+{
+    return dml_value_of(DML_NOTHING, NULL, 0, NULL);
+}
+
 static inline dml_value dml_boolean(bool boolean)
 {
-    return (dml_value){.type = DML_BOOLEAN, .boolean = boolean};
+    return dml_value_of(DML_BOOLEAN, NULL, boolean, NULL);
 }
 
 static inline dml_value dml_integer(int64_t integer)
 {
-    return (dml_value){.type = DML_INTEGER, .integer = integer};
+    return dml_value_of(DML_INTEGER, NULL, integer, NULL);
 }
 
 static inline dml_value dml_double(double real)
 {
-    return (dml_value){.type = DML_DOUBLE, .real = real};
+    return dml_value_of(DML_DOUBLE, NULL, (lin_param){.real = real}.integer, NULL);
 }
 
 /* Takes over the caller's reference. */
 static inline dml_value dml_matrix(lin_node *node)
 {
-    return (dml_value){.type = DML_MATRIX, .node = node};
+    return dml_value_of(DML_MATRIX, node, 0, NULL);
 }
 
 /* The string of `first` followed by `second`. */
@@ -69,14 +95,14 @@ static inline dml_value dml_value_copy(const dml_value *value)
 {
     if (value->node) lin_node_retain(value->node);
     if (value->type == DML_STRING) atomic_fetch_add(&value->string->owners, 1);
-    return *value;
+    return dml_value_of(value->type, value->node, value->integer, value->label);
 }
 
 /* Moves a value out, and leaves nothing. */
 static inline dml_value dml_value_take(dml_value *value)
 {
-    dml_value taken = *value;
-    *value = (dml_value){0};
+    dml_value taken = dml_value_of(value->type, value->node, value->integer, value->label);
+    dml_value_put(value, dml_nothing());
     return taken;
 }
 
@@ -84,14 +110,13 @@ static inline void dml_value_clear(dml_value *value)
 {
     if (value->node) lin_node_release(value->node);
     if (value->type == DML_STRING) dml_string_release(value->string);
-    *value = (dml_value){0};
+    dml_value_put(value, dml_nothing());
 }
 
 /* Of a plain boolean, integer or double. */
 static inline double dml_value_number(const dml_value *value)
 {
-    if (value->type == DML_DOUBLE) return value->real;
-    return value->type == DML_INTEGER ? (double)value->integer : (double)value->boolean;
+    return value->type == DML_DOUBLE ? value->real : (double)value->integer;
 }
 
 /* Toward zero, as Java does it: NaN gives 0, and what is out of range gives the nearest end. */

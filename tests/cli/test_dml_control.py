@@ -123,6 +123,10 @@ def test_several_results(lineal):
     assert lineal.prints(script) == ["4 6 6.0", "5 7 0"]
 
 
+def test_assigning_no_result_is_ignored(lineal):
+    assert lineal.prints("f = function() { print(1) } nothing = f(); print(2)") == ["1", "2"]
+
+
 def test_arguments_are_passed_by_value(lineal):
     script = """
         poke = function(Matrix[Double] X) return (Matrix[Double] X) { X[1, 1] = 9 }

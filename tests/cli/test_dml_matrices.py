@@ -40,6 +40,7 @@ AGGREGATES = {
     "min(X)": "1.0",
     "max(X)": "7.0",
     "mean(S)": "1.75",
+    "mean(column, S[, 2])": "17.5",  # SystemDS fails on this
     "var(column)": "50.0",
     "sd(seq(1, 5, 2))": "2.0",
     "var(X[1, 1])": "0.0",
