@@ -7,7 +7,8 @@ export LINEAL_BUILD LINEAL_REQUIRE_GPU=1
 cd "$(dirname "$0")/.." || exit
 
 sanitize() { # TOOL
-    compute-sanitizer --tool "$1" --error-exitcode 1 "$LINEAL_BUILD/tests/test_operators" '*cuda*'
+    LINEAL_CUDA_PLUGIN=$LINEAL_BUILD/liblineal_cuda.so \
+        compute-sanitizer --tool "$1" --error-exitcode 1 "$LINEAL_BUILD/tests/test_operators" '*cuda*'
 }
 
 (($#)) || set -- suite memcheck racecheck

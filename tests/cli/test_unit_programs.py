@@ -15,6 +15,12 @@ from conftest import BUILD, ROOT
 
 PROGRAMS = sorted(source.stem for source in (ROOT / "tests" / "unit").glob("test_*.c"))
 TIMEOUT_SECONDS = 600
+ENVIRONMENT = {
+    # The programs lie in a folder below the plug-in, where they would not find it.
+    "LINEAL_CUDA_PLUGIN": str(BUILD / "liblineal_cuda.so"),
+    **os.environ,
+    "CMOCKA_MESSAGE_OUTPUT": "STDOUT",
+}
 STARTED = re.compile(r"^\[ RUN      \] (.+)\n", re.MULTILINE)
 
 
@@ -41,7 +47,7 @@ def run_program(program, pattern):
             result = subprocess.run(
                 [BUILD / "tests" / program, *([pattern] if pattern else [])],
                 cwd=folder,
-                env={**os.environ, "CMOCKA_MESSAGE_OUTPUT": "STDOUT"},
+                env=ENVIRONMENT,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 timeout=TIMEOUT_SECONDS,
