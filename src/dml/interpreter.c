@@ -230,7 +230,6 @@ static lin_status start_trip(interpreter *in)
 
 static lin_status flush(interpreter *in, dml_slots carried)
 {
-    if (!innermost(in)->started) return LIN_OK;
     in->returns_since_flush = 0;
     return dml_evaluate(&in->m, variables(in), carried.items, carried.count);
 }

@@ -144,10 +144,14 @@ static void if_statement(dml_parser *p)
     land_here(p, to_end);
 }
 
-/* Flushes the variables that the code from `top` to here assigns. */
-static void emit_flush(dml_parser *p, size_t top, lin_position where)
+/* The body of a loop that starts at `top`. Each trip ends by flushing the variables it assigns. */
+static void finish_loop(dml_parser *p, size_t top, size_t exit_jump, lin_position where)
 {
+    body(p);
     dml_emit(p, (dml_instruction){DML_FLUSH, where, .flush = {.first = top, .end = dml_here(p)}});
+    emit_jump(p, DML_JUMP, top, where);
+    land_here(p, exit_jump);
+    dml_emit_op(p, DML_END_LOOP, where);
 }
 
 /* while -> 'while' condition body */
@@ -158,11 +162,7 @@ static void while_statement(dml_parser *p)
     size_t top = dml_here(p);
     size_t if_false = condition(p);
     dml_emit_op(p, DML_TRIP, where);
-    body(p);
-    emit_flush(p, top, where);
-    emit_jump(p, DML_JUMP, top, where);
-    land_here(p, if_false);
-    dml_emit_op(p, DML_END_LOOP, where);
+    finish_loop(p, top, if_false, where);
 }
 
 /* sequence -> expression ':' expression
@@ -197,9 +197,7 @@ static void loop_options(dml_parser *p)
     }
 }
 
-/* for -> ('for' | 'parfor') '(' NAME 'in' sequence options ')' body
- * A trip is flushed once it is known whether another follows, because that decides what is live:
- * a variable that only the code after the loop reads is evaluated for the last trip alone. */
+/* for -> ('for' | 'parfor') '(' NAME 'in' sequence options ')' body */
 static void for_statement(dml_parser *p)
 {
     lin_position where = dml_advance(p)->where;
@@ -213,18 +211,10 @@ static void for_statement(dml_parser *p)
     size_t top = dml_here(p);
     dml_emit_op(p, DML_MORE, where);
     size_t if_done = emit_jump(p, DML_BRANCH, NO_JUMP, where);
-    size_t between_trips = dml_here(p);
-    emit_flush(p, top, where);
     dml_emit_op(p, DML_TRIP, where);
     dml_emit_op(p, DML_COUNTER, where);
     dml_emit_variable(p, DML_STORE, counter, name->where);
-    body(p);
-    emit_jump(p, DML_JUMP, top, where);
-
-    land_here(p, if_done);
-    if (p->status == LIN_OK) p->function->code.items[between_trips].flush.end = dml_here(p);
-    emit_flush(p, top, where);
-    dml_emit_op(p, DML_END_LOOP, where);
+    finish_loop(p, top, if_done, where);
 }
 
 /* ---- Other files --------------------------------------------------------------------------- */

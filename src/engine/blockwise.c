@@ -199,7 +199,7 @@ static bool takes_from_cache(const computation *job, const lin_node *input)
     const lin_engine *engine = job->task.engine;
     double copying =
         lin_host_seconds((lin_cost){.bytes = 2 * lin_node_bytes(input)}, engine->settings.threads);
-    return input->work <= 4 * copying &&
+    return input->work <= 1.5 * copying &&
            lin_cache_surrender(engine->cache, input->key, input->value);
 }
 

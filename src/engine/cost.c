@@ -34,9 +34,10 @@ double lin_device_seconds(lin_cost cost, lin_rates rates)
            cost.serial_steps * device_serial_step;
 }
 
-double lin_transfer_seconds(double bytes)
+double lin_transfer_seconds(double bytes, int threads)
 {
-    return bytes > 0 ? transfer_latency + bytes / transfer_rate : 0;
+    double rate = LIN_MIN(transfer_rate, threads * core.bytes / 2);
+    return bytes > 0 ? transfer_latency + bytes / rate : 0;
 }
 
 double lin_keeping_seconds(double bytes)

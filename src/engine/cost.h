@@ -10,8 +10,8 @@
 
 double lin_host_seconds(lin_cost cost, int threads);
 double lin_device_seconds(lin_cost cost, lin_rates rates);
-/* In either direction. Nothing takes no time. */
-double lin_transfer_seconds(double bytes);
+/* In either direction, through pinned memory that `threads` fill or drain. */
+double lin_transfer_seconds(double bytes, int threads);
 /* What keeping a result costs: the next one cannot have its memory, and must touch fresh pages. */
 double lin_keeping_seconds(double bytes);
 

@@ -178,6 +178,16 @@ static lin_status parse_file(lin_run *run, const lin_io *io, const lin_file *fil
     return LIN_OK;
 }
 
+/* A file replaced while it was being parsed must not be cached under the key that it had. */
+static bool is_unchanged(const lin_io *io, const lin_file *file, lin_key before)
+{
+    lin_key after = {0};
+    bool repeatable = false;
+    lin_error ignored;
+    return lin_file_fingerprint(io, file, &after, &repeatable, &ignored) == LIN_OK && repeatable &&
+           lin_key_equal(before, after);
+}
+
 /* Hashing a file's bytes is far cheaper than parsing them, so a second read costs only that. */
 static lin_status parse_or_reuse(lin_run *run, const lin_file *file, lin_position where,
                                  lin_result *out, lin_error *err)
@@ -196,8 +206,10 @@ static lin_status parse_or_reuse(lin_run *run, const lin_file *file, lin_positio
         return LIN_OK;
     }
     lin_status status = parse_file(run, &io, file, out, err);
-    if (cacheable && status == LIN_OK) lin_cache_put(engine->cache, key, out, where);
-    if (cacheable && status != LIN_OK) lin_cache_abandon(engine->cache, key);
+    if (cacheable && status == LIN_OK && is_unchanged(&io, file, key))
+        lin_cache_put(engine->cache, key, out, where);
+    else if (cacheable)
+        lin_cache_abandon(engine->cache, key);
     return status;
 }
 

@@ -3,23 +3,14 @@
 #include "engine/leaves.h"
 #include "engine/state.h"
 #include "graph/trace.h"
+#include "io/output.h"
 #include "io/whole_file.h"
-
-#include <string.h>
-#include <sys/stat.h>
-
-/* A terminal or a pipe has no "beside". */
-static bool takes_companions(const char *path)
-{
-    struct stat about;
-    return strncmp(path, "/dev/", 5) != 0 && stat(path, &about) == 0 && S_ISREG(about.st_mode);
-}
 
 /* `scalar` is NULL for a matrix. */
 static lin_status write_trace(const lin_run *run, const lin_file *file, const lin_node *node,
                               const lin_scalar *scalar, lin_error *err)
 {
-    if (!run->engine->settings.trace || !takes_companions(file->path)) return LIN_OK;
+    if (!run->engine->settings.trace || lin_output_is_stream(file->path)) return LIN_OK;
     lin_text output = {0}, trace = {0}, path = {0};
     lin_text_add(&output, "output");
     lin_trace_add_field(&output, scalar ? lin_trace_type_name(scalar->type) : "MATRIX");

@@ -15,20 +15,16 @@ static double expected_repeats(const lin_run *run, const lin_step *step)
     return LIN_MIN(1 + run->trips_left, 4 + 16 * (double)step->site->runs);
 }
 
-static double moving_seconds(const lin_step *step)
-{
-    return step->repeats * lin_transfer_seconds(lin_node_bytes(step->node));
-}
-
 /* For a finished input. It stays where it is brought, so this is paid once. */
-static double fetching_seconds(const lin_step *consumer, const lin_node *input, lin_side side)
+static double fetching_seconds(const lin_run *run, const lin_step *consumer, const lin_node *input,
+                               lin_side side)
 {
     if (input->is_literal) return 0;
     double bytes = (double)lin_value_bytes(input->value);
     double missing = bytes - (double)lin_value_bytes_on(input->value, side);
     if (consumer->node->op->flags & LIN_OP_VIEW)
         missing = LIN_MIN(missing, lin_node_bytes(consumer->node));
-    return lin_transfer_seconds(missing);
+    return lin_transfer_seconds(missing, run->engine->settings.threads);
 }
 
 static double total_seconds(lin_run *run, const lin_step *step, lin_side side)
@@ -38,10 +34,10 @@ static double total_seconds(lin_run *run, const lin_step *step, lin_side side)
         const lin_node *node = step->node->inputs[i];
         const lin_step *input = lin_step_of(run, node);
         if (!input) {
-            total += fetching_seconds(step, node, side);
+            total += fetching_seconds(run, step, node, side);
             continue;
         }
-        double from_across = input->total[lin_other_side(side)] + moving_seconds(input);
+        double from_across = input->total[lin_other_side(side)] + input->moving;
         total += LIN_MIN(input->total[side], from_across) / (double)input->consumers;
     }
     return total;
@@ -52,6 +48,8 @@ static void estimate(lin_run *run, lin_step *step)
     const lin_engine *engine = run->engine;
     bool ready = engine->device_state == LIN_DEVICE_READY;
     step->repeats = expected_repeats(run, step);
+    step->moving =
+        step->repeats * lin_transfer_seconds(lin_node_bytes(step->node), engine->settings.threads);
     step->reason = lin_device_obstacle(run, step);
     if (!(step->node->op->flags & LIN_OP_VIEW)) {
         lin_rates rates = ready ? engine->backends[LIN_DEVICE].rates : (lin_rates){0};
@@ -64,7 +62,7 @@ static void estimate(lin_run *run, lin_step *step)
 
 static double delivered_seconds(const lin_step *step, lin_side side)
 {
-    return step->total[side] + (step->wanted_on[lin_other_side(side)] ? moving_seconds(step) : 0);
+    return step->total[side] + (step->wanted_on[lin_other_side(side)] ? step->moving : 0);
 }
 
 static lin_side cheaper_side(const lin_step *step)
@@ -85,10 +83,10 @@ static const char *reason_for(const lin_step *step)
 static double saved_seconds(lin_run *run, const lin_step *step)
 {
     double saved = step->repeats * (step->seconds[LIN_HOST] - step->seconds[step->side]);
-    if (step->wanted_on[lin_other_side(step->side)]) saved -= moving_seconds(step);
+    if (step->wanted_on[lin_other_side(step->side)]) saved -= step->moving;
     for (int i = 0; i < step->node->op->arity; i++)
         if (!lin_step_of(run, step->node->inputs[i]))
-            saved -= fetching_seconds(step, step->node->inputs[i], step->side);
+            saved -= fetching_seconds(run, step, step->node->inputs[i], step->side);
     return saved;
 }
 

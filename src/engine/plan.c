@@ -1,5 +1,7 @@
 #include "engine/passes.h"
 
+#include <stdlib.h>
+
 /* With more sites than slots, some share one, which blurs their statistics and nothing else. */
 static lin_site *site_of(lin_run *run, const lin_node *node)
 {
@@ -96,14 +98,32 @@ static lin_status plan_below(lin_run *run, lin_node *root, lin_error *err)
     return LIN_OK;
 }
 
+static int compare_serials(const void *left, const void *right)
+{
+    uint64_t a = ((const lin_step *)left)->node->serial,
+             b = ((const lin_step *)right)->node->serial;
+    return (a > b) - (a < b);
+}
+
+/* What the script reads before an update must run before it, or the update needs a copy. */
+static void restore_script_order(lin_run *run)
+{
+    qsort(run->plan.items, run->plan.count, sizeof(lin_step), compare_serials);
+    for (size_t i = 0; i < run->plan.count; i++)
+        run->plan.items[i].node->step = i + 1;
+}
+
 lin_status lin_plan(lin_run *run, lin_node *const *roots, size_t count, lin_error *err)
 {
     run->plan.count = 0;
     for (size_t i = 0; i < count; i++)
         LIN_TRY(plan_below(run, roots[i], err));
+    run->plan_updates = false;
     for (size_t i = 0; i < run->plan.count; i++) {
         lin_step *step = &run->plan.items[i];
         step->held = step->node->owners > step->consumers;
+        if (step->node->op->flags & LIN_OP_UPDATE) run->plan_updates = true;
     }
+    if (run->plan_updates) restore_script_order(run);
     return LIN_OK;
 }

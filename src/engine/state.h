@@ -59,6 +59,7 @@ typedef struct lin_step {
     const char *reason;
     bool wanted_on[LIN_SIDES]; /* by its consumers, or by the caller */
     double repeats;            /* how often such a step is expected from now on */
+    double moving;             /* seconds to send the results of its repeats across */
     double seconds[LIN_SIDES]; /* of the step alone */
     double total[LIN_SIDES];   /* of its repeats on that side, and the best for all beneath it */
 } lin_step;
@@ -82,6 +83,7 @@ struct lin_run {
     } ops;
 
     LIN_VECTOR(lin_step) plan; /* inputs before their consumers */
+    bool plan_updates;         /* a step of it assigns into a matrix */
     LIN_VECTOR(lin_visit) path;
     lin_site sites[LIN_SITE_SLOTS];
 };

@@ -106,7 +106,7 @@ static lin_status detach_block(lin_run *run, lin_block *block, lin_position wher
     return status;
 }
 
-lin_status lin_tidy_view(lin_run *run, lin_value **view, bool held, lin_position where,
+lin_status lin_tidy_view(lin_run *run, lin_value **view, bool detach, lin_position where,
                          lin_error *err)
 {
     lin_value *matrix = *view;
@@ -118,7 +118,7 @@ lin_status lin_tidy_view(lin_run *run, lin_value **view, bool held, lin_position
         *view = copy;
         return LIN_OK;
     }
-    for (size_t i = 0; held && i < matrix->count; i++)
+    for (size_t i = 0; detach && i < matrix->count; i++)
         if (is_thin(&matrix->blocks[i])) LIN_TRY(detach_block(run, &matrix->blocks[i], where, err));
     return LIN_OK;
 }

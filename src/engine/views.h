@@ -17,8 +17,9 @@ LIN_CHECKED lin_status lin_node_whole(lin_run *run, lin_node *node, lin_side sid
 /* The value that a new view of a finished node should be made from. The node owns *out. */
 LIN_CHECKED lin_status lin_node_view_source(lin_run *run, lin_node *node, lin_value **out,
                                             lin_error *err);
-/* Replaces a new view that has too many blocks or, if it is `held`, keeps too much else alive. */
-LIN_CHECKED lin_status lin_tidy_view(lin_run *run, lin_value **view, bool held, lin_position where,
-                                     lin_error *err);
+/* Gathers a new view that has too many blocks. With `detach`, for a view that will last or may
+ * meet an update, copies out the blocks that are thin slices of their buffers. */
+LIN_CHECKED lin_status lin_tidy_view(lin_run *run, lin_value **view, bool detach,
+                                     lin_position where, lin_error *err);
 
 #endif

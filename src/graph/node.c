@@ -14,7 +14,7 @@ struct lin_graph {
     lin_node **buckets; /* every live node but the literals, by key */
     size_t bucket_count, node_count;
     LIN_VECTOR(lin_node *) fallible;
-    uint64_t impure_count;
+    uint64_t serials;
 };
 
 lin_status lin_graph_new(bool reuse, bool trace, lin_graph **out, lin_error *err)
@@ -123,6 +123,7 @@ static lin_status add_node(lin_graph *graph, const lin_node *draft, const char *
     lin_node *node = malloc(sizeof *node);
     if (!node) return lin_fail_memory(err);
     *node = *draft;
+    node->serial = ++graph->serials;
     node->owners = 1;
     node->graph = graph;
     for (int i = 0; i < LIN_MAX_INPUTS && node->inputs[i]; i++)
@@ -162,10 +163,9 @@ static lin_key key_of(const char *name, const lin_node *node)
     return lin_hash(&made, sizeof made);
 }
 
-static lin_key key_like_no_other(lin_graph *graph, lin_key key)
+static lin_key key_like_no_other(const lin_graph *graph, lin_key key)
 {
-    uint64_t occasion[] = {(uintptr_t)graph, ++graph->impure_count,
-                           (uint64_t)lin_clock_nanoseconds()};
+    uint64_t occasion[] = {(uintptr_t)graph, graph->serials, (uint64_t)lin_clock_nanoseconds()};
     return lin_hash_after(key, occasion, sizeof occasion);
 }
 

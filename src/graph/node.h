@@ -38,6 +38,7 @@ struct lin_node {
     double work;      /* modelled seconds that it would take to make the value again */
     uint32_t views;   /* how many views have been taken of it */
 
+    uint64_t serial; /* nodes count up in the order in which they were written */
     size_t owners;
     lin_graph *graph;
     lin_node *next;       /* in the graph's table */

@@ -106,6 +106,15 @@ static lin_status follow_links(const char *path, lin_path *target, lin_error *er
     return LIN_OK;
 }
 
+bool lin_output_is_stream(const char *path)
+{
+    lin_path target;
+    struct stat info;
+    if (follow_links(path, &target, NULL) != LIN_OK) return false;
+    return named_descriptor(target.text) >= 0 ||
+           (stat(target.text, &info) == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode));
+}
+
 static lin_status make_parent_folders(lin_path path, lin_error *err)
 {
     for (char *slash = path.text; (slash = strchr(slash + 1, '/'));) {

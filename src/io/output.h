@@ -24,6 +24,9 @@ typedef struct lin_output {
 /* What may be replaced. A folder may only if it holds nothing but the parts of a matrix. */
 typedef enum lin_replace { LIN_REPLACE_FILE, LIN_REPLACE_FILE_OR_PARTS } lin_replace;
 
+/* Whether a write to the path would go straight through, so that nothing belongs beside it. */
+bool lin_output_is_stream(const char *path);
+
 /* Makes the folders that lead to the path. */
 LIN_CHECKED lin_status lin_output_open(const char *path, lin_replace replace, lin_output *output,
                                        lin_error *err);

@@ -53,6 +53,13 @@ class Lineal:
         lines = self.prints(script, *flags, "--stats-json", "stats.json", env=env)
         return lines, json.loads((self.folder / "stats.json").read_text())
 
+    def config(self, **keys):
+        """The flags for a configuration of keys such as gpu_place_rulebased="true"."""
+        names = {"sysds." + key.replace("_", "."): value for key, value in keys.items()}
+        body = "".join(f"  <{name}>{value}</{name}>\n" for name, value in names.items())
+        (self.folder / "config.xml").write_text(f"<root>\n{body}</root>\n")
+        return "-config", "config.xml"
+
 
 @pytest.fixture
 def lineal(tmp_path):
@@ -78,10 +85,23 @@ def gpu():
 
 
 @pytest.fixture(params=["test device", "cuda"])
-def device(request, monkeypatch):
+def device(request):
     """Runs the test twice: with a device made of host memory as the GPU, and with the real one."""
-    if request.param == "cuda":
-        request.getfixturevalue("gpu")
-    else:
-        monkeypatch.setenv("LINEAL_CUDA_PLUGIN", str(BUILD / "tests" / "libtest_plugin.so"))
+    request.getfixturevalue("gpu" if request.param == "cuda" else "pretend_gpu")
     return request.param
+
+
+@pytest.fixture
+def pretend_gpu(monkeypatch):
+    """Makes the test device the GPU, for tests of decisions that must not depend on the card."""
+    monkeypatch.setenv("LINEAL_CUDA_PLUGIN", str(BUILD / "tests" / "libtest_plugin.so"))
+
+
+def runs(stats, opcode, device=None):
+    """How often an operator was computed."""
+    rows = stats["heavy_hitters"]
+    return sum(r["count"] for r in rows if r["opcode"] == opcode and device in (None, r["device"]))
+
+
+def numbers(lines):
+    return [float(line) for line in lines]

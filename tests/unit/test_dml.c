@@ -153,7 +153,7 @@ static void test_a_loop_evaluates_only_what_it_carries(void **state)
     assert_int_equal(runs_on_line(self, 1), 0);
     assert_int_equal(runs_on_line(self, 3), 5);
     assert_int_equal(runs_on_line(self, 4), 0);
-    assert_int_equal(runs_on_line(self, 5), 1);
+    assert_int_equal(runs_on_line(self, 5), 5);
 }
 
 /* A pending chain would hold X at its far end. */

@@ -1,0 +1,120 @@
+"""Where operators run, and why."""
+
+import pytest
+from conftest import numbers, runs
+
+pytestmark = pytest.mark.usefixtures("pretend_gpu")
+
+
+def placed(lineal, script, *flags):
+    """Each operator's device and reason, from -explain, by name."""
+    lines = lineal.prints(script, "-explain", *flags)
+    rows = [line.split(maxsplit=7) for line in lines if line.startswith("# ")]
+    return {row[2]: (row[6], row[7]) for row in rows if row[6] in ("CPU", "GPU")}
+
+
+def by_rules(lineal, script):
+    return placed(lineal, script, "-gpu", *lineal.config(gpu_place_rulebased="true"))
+
+
+@pytest.mark.parametrize(
+    "sparse",
+    ["rand(rows=300, cols=300, sparsity=0.05, seed=1)", "diag(matrix(1, 300, 1))"],
+)
+def test_rule_one_keeps_a_mostly_zero_input_on_the_cpu(lineal, sparse):
+    script = f"X = {sparse}; print(sum(X %*% rand(rows=300, cols=300, seed=2)))"
+    assert by_rules(lineal, script)["%*%"] == ("CPU", "rule 1: an input is mostly zeros")
+
+
+def test_rule_one_counts_the_zeros_of_a_computed_input(lineal):
+    script = "X = rand(rows=300, cols=300, seed=1) > 0.99; t0 = time(); print(sum(X %*% X))"
+    assert by_rules(lineal, script)["%*%"] == ("CPU", "rule 1: an input is mostly zeros")
+
+
+def test_rule_two_sends_a_compute_bound_product_to_the_gpu(lineal):
+    script = "X = rand(rows=300, cols=300, seed=1); print(sum(X %*% X))"
+    assert by_rules(lineal, script)["%*%"] == ("GPU", "rule 2: a compute-bound product")
+
+
+def test_rule_two_leaves_out_a_memory_bound_product(lineal):
+    script = "R = matrix(1, 34000, 1000) %*% matrix(1, 1000, 1); t0 = time(); print(sum(R))"
+    assert by_rules(lineal, script)["%*%"][0] == "CPU"
+
+
+def test_rule_three_brings_a_cheap_operator_back(lineal):
+    script = """
+        X = rand(rows=300, cols=300, seed=1)
+        S = rand(rows=300, cols=300, sparsity=0.05, seed=2)
+        print(sum(exp(X) * S))"""
+    assert by_rules(lineal, script)["exp"] == (
+        "CPU",
+        "rule 3: a cheap operator between CPU operators",
+    )
+
+
+def test_rule_three_leaves_an_operator_that_feeds_the_gpu(lineal):
+    script = "X = rand(rows=300, cols=300, seed=1); print(sum(exp(X) %*% X))"
+    assert by_rules(lineal, script)["exp"] == ("GPU", "rule 3: all its consumers are on the GPU")
+
+
+def test_small_work_never_starts_the_gpu(lineal):
+    script = "X = rand(rows=500, cols=500, seed=1); print(sum(X %*% X))"
+    assert placed(lineal, script)["%*%"] == ("CPU", "too little work to repay starting the GPU")
+    assert not lineal.stats(script)[1]["gpu"]["started"]
+
+
+def test_the_wine_search_never_starts_the_gpu(lineal, shared):
+    search = (shared / "workloads" / "ridge_search.dml").read_text()
+    _, stats = lineal.stats(search, "-nvargs", f"data={shared / 'data' / 'wine.csv'}")
+    assert not stats["gpu"]["started"]
+
+
+# Only the first trips do any work, but the engine cannot know that.
+LONG_LOOP = """
+    X = rand(rows=600, cols=600, seed=1); Y = X; small = matrix(1, 3, 3)
+    for (i in 1:{trips}) {{
+      if (i <= 6) {{ Y = (X %*% Y) / 300; small = small * i }}
+    }}
+    print(sum(Y) + sum(small))"""
+
+
+def test_the_trips_left_decide_whether_to_start(lineal):
+    _, short = lineal.stats(LONG_LOOP.format(trips=6), "--threads", 1)
+    _, long = lineal.stats(LONG_LOOP.format(trips=1000), "--threads", 1)
+    assert not short["gpu"]["started"]
+    assert runs(long, "ba+*", "gpu") >= 3
+    assert runs(long, "*", "gpu") == 0
+
+
+def test_cheap_work_stays_where_its_input_is(lineal):
+    lineal.prints("write(rand(rows=600, cols=600, seed=5), 'host.csv', format='csv')")
+    script = LONG_LOOP.format(trips=1000) + "print(max(read('host.csv'))); print(min(Y))"
+    devices = placed(lineal, script, "--threads", 1)
+    assert devices["allMax"] == ("CPU", "a transfer would cost more than it saves")
+    assert devices["allMin"][0] == "GPU"
+
+
+def test_a_node_that_is_made_again_rounds_as_before(lineal):
+    again = "Z = rand(rows=600, cols=600, seed=9); print(sum(Z %*% Z))"
+    script = again + LONG_LOOP.format(trips=1000) + again.replace("sum", "max")
+    lines = lineal.prints(script, "-explain", "--threads", 1, "--cache-memory", "1K")
+    assert [line for line in lines if " %*% " in line][-1].endswith(
+        "CPU     it ran there before, and must round alike"
+    )
+
+
+def test_what_cannot_fit_runs_on_the_cpu(lineal):
+    script = "X = rand(rows=500, cols=500, seed=1); print(sum(X %*% X) + sum(X[1:9, 1:9] + 1))"
+    flags = ["-gpu", "force", "--gpu-memory", "1M"]
+    devices = placed(lineal, script, *flags)
+    assert devices["%*%"] == ("CPU", "its operands exceed the GPU's budget")
+    assert devices["+"][0] == "GPU"
+    assert numbers(lineal.prints(script, *flags)) == numbers(lineal.prints(script))
+
+
+def test_without_a_gpu_the_flag_warns_and_force_fails(lineal):
+    absent = {"LINEAL_CUDA_PLUGIN": "absent.so"}
+    result = lineal.run("-s", "print(sum(seq(1, 4)))", "-gpu", env=absent)
+    assert (result.returncode, result.stdout) == (0, "10.0\n")
+    assert result.stderr.count("warning: no GPU can be used") == 1
+    assert "error: no GPU can be used" in lineal.fails("print(1)", "-gpu", "force", env=absent)
