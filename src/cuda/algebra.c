@@ -67,6 +67,11 @@ lin_status lin_gpu_product(lin_call *call, lin_error *err)
 
 /* ---- Systems ------------------------------------------------------------------------------- */
 
+/* What the device reports about a system. The pivots follow it in memory. */
+typedef struct verdict {
+    int singular, has_nan, unused;
+} verdict;
+
 static lin_status solving(cudaError_t result, lin_error *err)
 {
     return lin_gpu_check(result, "solving a system", err);
@@ -81,8 +86,7 @@ static lin_status transposed_copy(lin_call *call, lin_tile from, lin_tile *out, 
     return solving(lin_launch_transpose(lin_gpu_enter(call->state)->stream, from, *out), err);
 }
 
-/* `integers` has room for the two calls' results, and then the pivots. */
-static lin_status solve_large(lin_call *call, int *integers, lin_error *err)
+static lin_status solve_large(lin_call *call, verdict *reported, lin_error *err)
 {
     lin_gpu *gpu = lin_gpu_enter(call->state);
     const lin_solver *solver = &gpu->solver;
@@ -91,15 +95,15 @@ static lin_status solve_large(lin_call *call, int *integers, lin_error *err)
     LIN_TRY(transposed_copy(call, call->inputs[0], &lu, err));
     LIN_TRY(transposed_copy(call, call->inputs[1], &x, err));
 
-    int n = (int)lu.rows, work_cells = 0, *pivots = integers + 2;
+    int n = (int)lu.rows, work_cells = 0, *pivots = (int *)(reported + 1);
     void *work = NULL;
     LIN_TRY(lin_solver_check(
         solver->dgetrf_work_size(solver->handle, n, n, lu.data, n, &work_cells), err));
     LIN_TRY(call->scratch(call, (size_t)work_cells * sizeof(double), &work, err));
     LIN_TRY(lin_solver_check(
-        solver->dgetrf(solver->handle, n, n, lu.data, n, work, pivots, &integers[0]), err));
+        solver->dgetrf(solver->handle, n, n, lu.data, n, work, pivots, &reported->singular), err));
     LIN_TRY(lin_solver_check(solver->dgetrs(solver->handle, CUBLAS_OP_N, n, (int)x.rows, lu.data, n,
-                                            pivots, x.data, n, &integers[1]),
+                                            pivots, x.data, n, &reported->unused),
                              err));
     return solving(lin_launch_transpose(gpu->stream, x, call->output), err);
 }
@@ -108,19 +112,26 @@ lin_status lin_gpu_solve(lin_call *call, lin_error *err)
 {
     lin_tile a = call->inputs[0], b = call->inputs[1];
     cudaStream_t stream = lin_gpu_enter(call->state)->stream;
-    void *integers = NULL;
-    LIN_TRY(call->scratch(call, (size_t)(a.rows + 2) * sizeof(int), &integers, err));
+    void *space = NULL;
+    LIN_TRY(call->scratch(call, sizeof(verdict) + (size_t)a.rows * sizeof(int), &space, err));
+    verdict *reported = space, found;
+    LIN_TRY(solving(cudaMemsetAsync(reported, 0, sizeof found, stream), err));
+    LIN_TRY(solving(lin_launch_find_nan(stream, a, &reported->has_nan), err));
     if (lin_is_small_system(b))
-        LIN_TRY(solving(lin_launch_small_solve(stream, a, b, call->output, integers), err));
+        LIN_TRY(
+            solving(lin_launch_small_solve(stream, a, b, call->output, &reported->singular), err));
     else
-        LIN_TRY(solve_large(call, integers, err));
-
-    int singular = 0;
-    LIN_TRY(solving(
-        cudaMemcpyAsync(&singular, integers, sizeof singular, cudaMemcpyDeviceToHost, stream),
-        err));
+        LIN_TRY(solve_large(call, reported, err));
+    LIN_TRY(solving(cudaMemcpyAsync(&found, reported, sizeof found, cudaMemcpyDeviceToHost, stream),
+                    err));
     LIN_TRY(solving(cudaStreamSynchronize(stream), err));
-    if (singular == 0) return LIN_OK;
+
+    /* cuSOLVER can lose a NaN, and give an answer that looks sound. */
+    const lin_tile not_a_number = {NULL, 1, 1, 1, NAN};
+    if (found.has_nan)
+        return solving(lin_launch_cellwise(stream, LIN_CELL_COPY, &not_a_number, 1, call->output),
+                       err);
+    if (!found.singular) return LIN_OK;
     return lin_fail(err, LIN_ERR_NUMERIC,
                     "solve: the matrix (%" PRId64 " x %" PRId64 ") is singular", a.rows, a.cols);
 }

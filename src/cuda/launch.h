@@ -42,6 +42,8 @@ bool lin_is_small_system(lin_tile b);
 /* Sets *singular to 1 or 0. */
 cudaError_t lin_launch_small_solve(cudaStream_t stream, lin_tile a, lin_tile b, lin_tile x,
                                    int *singular);
+/* Sets *found to 1 if a cell is NaN, and else leaves it. */
+cudaError_t lin_launch_find_nan(cudaStream_t stream, lin_tile x, int *found);
 
 cudaError_t lin_launch_seq(cudaStream_t stream, double from, double step, lin_tile out);
 /* `seeds` has room for one for each block of `out`. */

@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "engine/kernels.h"
 #include "engine/passes.h"
 #include "engine/views.h"
@@ -20,7 +21,10 @@ lin_status lin_run_new(lin_engine *engine, lin_run **out, lin_error *err)
 {
     *out = NULL;
     unsigned cancels = engine->cancels;
+    double started = lin_clock_seconds();
     LIN_TRY(start_wanted_device(engine, err));
+    lin_events_record(engine->events, (lin_event){.kind = LIN_EVENT_EXECUTE,
+                                                  .seconds = lin_clock_seconds() - started});
     lin_run *run = calloc(1, sizeof *run);
     if (!run) return lin_fail_memory(err);
     run->engine = engine;

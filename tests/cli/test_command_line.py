@@ -3,6 +3,7 @@
 import re
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 from conftest import BUILD, ROOT
@@ -131,7 +132,7 @@ def test_a_late_fault_names_its_line_and_stops_later_effects(lineal, device):
 
 
 def test_a_full_standard_output_is_a_failure():
-    with open("/dev/full", "w") as full:
+    with Path("/dev/full").open("w") as full:
         result = subprocess.run(
             [BUILD / "lineal", "-s", "print(1)"], stdout=full, stderr=subprocess.PIPE, check=False
         )
@@ -141,10 +142,15 @@ def test_a_full_standard_output_is_a_failure():
 
 def test_ctrl_c_ends_a_run():
     with subprocess.Popen(
-        [BUILD / "lineal", "-s", "print('begun'); while (TRUE) x = 1"],
+        [
+            "env",
+            "--default-signal=INT",
+            BUILD / "lineal",
+            "-s",
+            "print('begun'); while (TRUE) x = 1",
+        ],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as run:
         assert run.stdout.readline() == b"begun\n"
         run.send_signal(signal.SIGINT)

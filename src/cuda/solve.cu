@@ -5,14 +5,12 @@ namespace
 
 constexpr int MOST_CELLS = 5120; /* of [a, b], in shared memory */
 
-/* The row from `k` down whose cell in column k is largest; a NaN wins, so that it spreads. */
+/* The row from `k` down whose cell in column k is largest. */
 __device__ int pivot_row(const double *system, int n, int width, int k)
 {
     int best = k;
-    for (int i = k + 1; i < n; i++) {
-        double cell = system[i * width + k];
-        if (fabs(cell) > fabs(system[best * width + k]) || cell != cell) best = i;
-    }
+    for (int i = k + 1; i < n; i++)
+        if (fabs(system[i * width + k]) > fabs(system[best * width + k])) best = i;
     return best;
 }
 
@@ -63,6 +61,14 @@ __global__ void __launch_bounds__(THREADS)
     }
 }
 
+__global__ void __launch_bounds__(THREADS) find_nan(lin_tile x, int *found)
+{
+    bool seen = false;
+    for (int64_t col = threadIdx.x; col < x.cols; col += THREADS)
+        seen |= isnan(x.data[blockIdx.x * x.stride + col]);
+    if (__syncthreads_or(seen) && threadIdx.x == 0) *found = 1;
+}
+
 } // namespace
 
 bool lin_is_small_system(lin_tile b)
@@ -74,5 +80,11 @@ cudaError_t lin_launch_small_solve(cudaStream_t stream, lin_tile a, lin_tile b, 
                                    int *singular)
 {
     small_solve<<<1, THREADS, 0, stream>>>(a, b, x, singular);
+    return cudaGetLastError();
+}
+
+cudaError_t lin_launch_find_nan(cudaStream_t stream, lin_tile x, int *found)
+{
+    find_nan<<<x.rows, THREADS, 0, stream>>>(x, found);
     return cudaGetLastError();
 }
