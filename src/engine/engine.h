@@ -7,8 +7,6 @@
 #include "engine/settings.h"
 #include "graph/registry.h"
 
-typedef struct lin_engine lin_engine;
-
 /* Takes over `host`, on failure too. `open_device` is called at most once, when the GPU is first
  * wanted; NULL means the CUDA plug-in. The dense operators are registered already. */
 LIN_CHECKED lin_status lin_engine_new(const lin_settings *settings, lin_backend host,

@@ -10,7 +10,7 @@ static lin_status make_view(lin_run *run, const lin_step *step, lin_value **out,
     lin_value *inputs[LIN_MAX_INPUTS] = {0};
     for (int i = 0; i < node->op->arity; i++)
         LIN_TRY(lin_node_view_source(run, node->inputs[i], &inputs[i], err));
-    LIN_TRY(node->op->compose(run->engine->memory, inputs, node->params, out, err));
+    LIN_TRY(node->op->compose(run->engine, inputs, node->params, out, err));
     return lin_tidy_view(run, out, step->held || run->plan_updates, node->where, err);
 }
 
@@ -21,7 +21,7 @@ static lin_status compose(lin_run *run, const lin_step *step, lin_value **out, l
     for (int i = 0; i < node->op->arity; i++)
         LIN_TRY(lin_node_whole(run, node->inputs[i], LIN_HOST, &inputs[i], err));
     lin_task task = lin_task_begin(run->engine, LIN_HOST, node->where);
-    LIN_TRY(node->op->compose(run->engine->memory, inputs, node->params, out, err));
+    LIN_TRY(node->op->compose(run->engine, inputs, node->params, out, err));
     return lin_task_end(&task, node->op->opcode, step->cost, err);
 }
 

@@ -101,6 +101,7 @@ lin_status lin_task_call(lin_task *task, const char *kernel, const lin_call *cal
     served_call served;
     served.call = *call;
     served.call.state = engine->backends[task->side].state;
+    served.call.kernel = kernel;
     served.call.threads = engine->threads;
     served.call.scratch = serve_scratch;
     served.task = task;

@@ -60,6 +60,8 @@ typedef enum lin_pdf { LIN_PDF_UNIFORM, LIN_PDF_NORMAL, LIN_PDF_POISSON } lin_pd
 typedef struct lin_call lin_call;
 struct lin_call {
     void *state; /* the back end's own */
+    const char *kernel;
+    const void *job; /* all the arguments of a kernel that does not work on tiles */
     int variant;
     int input_count;
     lin_tile inputs[LIN_MAX_INPUTS];

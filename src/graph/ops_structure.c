@@ -46,10 +46,10 @@ static lin_status shape_slice(const lin_signature *signature, lin_shape *out, li
     return LIN_OK;
 }
 
-static lin_status view_slice(lin_memory *memory, lin_value *const *inputs, const lin_param *range,
+static lin_status view_slice(lin_engine *engine, lin_value *const *inputs, const lin_param *range,
                              lin_value **out, lin_error *err)
 {
-    (void)memory;
+    (void)engine;
     lin_shape window = window_shape(range);
     return lin_matrix_slice(inputs[0], range[LIN_FIRST_ROW].integer - 1,
                             range[LIN_FIRST_COL].integer - 1, window.rows, window.cols, out, err);
@@ -111,17 +111,17 @@ static lin_status shape_cbind(const lin_signature *signature, lin_shape *out, li
     return shape_bind(signature, false, out, err);
 }
 
-static lin_status view_rbind(lin_memory *memory, lin_value *const *inputs, const lin_param *params,
+static lin_status view_rbind(lin_engine *engine, lin_value *const *inputs, const lin_param *params,
                              lin_value **out, lin_error *err)
 {
-    (void)memory, (void)params;
+    (void)engine, (void)params;
     return lin_matrix_bind(inputs[0], inputs[1], true, out, err);
 }
 
-static lin_status view_cbind(lin_memory *memory, lin_value *const *inputs, const lin_param *params,
+static lin_status view_cbind(lin_engine *engine, lin_value *const *inputs, const lin_param *params,
                              lin_value **out, lin_error *err)
 {
-    (void)memory, (void)params;
+    (void)engine, (void)params;
     return lin_matrix_bind(inputs[0], inputs[1], false, out, err);
 }
 
@@ -194,10 +194,10 @@ static lin_status shape_unknown(const lin_signature *signature, lin_shape *out, 
     return LIN_OK;
 }
 
-static lin_status pick_result(lin_memory *memory, lin_value *const *inputs, const lin_param *params,
+static lin_status pick_result(lin_engine *engine, lin_value *const *inputs, const lin_param *params,
                               lin_value **out, lin_error *err)
 {
-    (void)memory;
+    (void)engine;
     int64_t index = params[0].integer;
     if (inputs[0]->kind != LIN_TUPLE || index < 0 || (size_t)index >= inputs[0]->count)
         return lin_fail(err, LIN_ERR_TYPE, "the operator has no result number %" PRId64, index);

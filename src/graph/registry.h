@@ -9,6 +9,7 @@
 #include "data/value.h"
 #include "graph/backend.h"
 
+typedef struct lin_engine lin_engine;
 typedef struct lin_op lin_op;
 
 typedef struct lin_shape {
@@ -70,7 +71,7 @@ struct lin_op {
     int variant;
     void (*aim)(lin_call *call);
     /* ...or a function of whole values, run by the host: views, tuples and opaque objects. */
-    lin_status (*compose)(lin_memory *memory, lin_value *const *inputs, const lin_param *params,
+    lin_status (*compose)(lin_engine *engine, lin_value *const *inputs, const lin_param *params,
                           lin_value **out, lin_error *err);
 };
 

@@ -23,6 +23,8 @@ typedef struct test_device {
     queued_copy copies[MOST_COPIES];
     size_t queued, done; /* counts since the start */
     size_t fences[LIN_DEVICE_FENCES];
+
+    lin_kernel kernels[]; /* one for each of the CPU's */
 } test_device;
 
 /* ---- The queue ----------------------------------------------------------------------------- */
@@ -124,46 +126,16 @@ static lin_status zero(void *state, void *address, size_t bytes, lin_error *err)
 
 /* ---- Kernels ------------------------------------------------------------------------------- */
 
-static lin_status run_on_cpu(const char *name, lin_call *call, lin_error *err)
+static lin_status run_on_cpu(lin_call *call, lin_error *err)
 {
     test_device *device = call->state;
     run_copies(device, SIZE_MAX);
     call->state = device->cpu.state;
     for (size_t i = 0; i < device->cpu.kernel_count; i++)
-        if (strcmp(device->cpu.kernels[i].name, name) == 0)
+        if (strcmp(device->cpu.kernels[i].name, call->kernel) == 0)
             return device->cpu.kernels[i].run(call, err);
-    return lin_fail(err, LIN_ERR_UNSUPPORTED, "the CPU has no kernel named %s", name);
+    return lin_fail(err, LIN_ERR_UNSUPPORTED, "the CPU has no kernel named %s", call->kernel);
 }
-
-#define FORWARD(function, name)                                                                    \
-    static lin_status function(lin_call *call, lin_error *err)                                     \
-    {                                                                                              \
-        return run_on_cpu(name, call, err);                                                        \
-    }
-
-FORWARD(run_cellwise, "cellwise")
-FORWARD(run_reduce_all, "reduce_all")
-FORWARD(run_reduce_rows, "reduce_rows")
-FORWARD(run_reduce_cols, "reduce_cols")
-FORWARD(run_row_index, "row_index")
-FORWARD(run_product, "product")
-FORWARD(run_transpose, "transpose")
-FORWARD(run_solve, "solve")
-FORWARD(run_seq, "seq")
-FORWARD(run_rand, "rand")
-
-static const lin_kernel kernels[] = {
-    {"cellwise", run_cellwise},
-    {"reduce_all", run_reduce_all},
-    {"reduce_rows", run_reduce_rows},
-    {"reduce_cols", run_reduce_cols},
-    {"row_index", run_row_index},
-    {"product", run_product},
-    {"transpose", run_transpose},
-    {"solve", run_solve},
-    {"seq", run_seq},
-    {"rand", run_rand},
-};
 
 static void close_device(void *state)
 {
@@ -179,17 +151,19 @@ lin_status test_device_open(int ordinal, lin_backend *out, lin_error *err)
     if (ordinal != 0) return lin_fail(err, LIN_ERR_DEVICE, "there is no GPU number %d", ordinal);
     lin_backend cpu;
     LIN_TRY(lin_cpu_open(&cpu, err));
-    test_device *device = calloc(1, sizeof *device);
+    test_device *device = calloc(1, sizeof *device + cpu.kernel_count * sizeof(lin_kernel));
     if (!device) {
         if (cpu.close) cpu.close(cpu.state);
         return lin_fail_memory(err);
     }
     device->controls.capacity = capacity;
     device->cpu = cpu;
+    for (size_t i = 0; i < cpu.kernel_count; i++)
+        device->kernels[i] = (lin_kernel){cpu.kernels[i].name, run_on_cpu};
     pthread_mutex_init(&device->mutex, NULL);
     *out = (lin_backend){.state = device,
-                         .kernels = kernels,
-                         .kernel_count = LIN_COUNT(kernels),
+                         .kernels = device->kernels,
+                         .kernel_count = cpu.kernel_count,
                          .close = close_device,
                          .device = {.state = device,
                                     .name = "test device",

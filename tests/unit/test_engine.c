@@ -81,10 +81,10 @@ static lin_cost cost_a_second(const lin_signature *signature, lin_shape result)
     return (lin_cost){.bytes = 1e10};
 }
 
-static lin_status make_model(lin_memory *memory, lin_value *const *inputs, const lin_param *params,
+static lin_status make_model(lin_engine *engine, lin_value *const *inputs, const lin_param *params,
                              lin_value **out, lin_error *err)
 {
-    (void)memory, (void)inputs, (void)params;
+    (void)engine, (void)inputs, (void)params;
     void *model = malloc(1);
     return model ? lin_opaque_new(model, 1, free, out, err) : lin_fail_memory(err);
 }

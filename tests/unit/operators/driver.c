@@ -19,10 +19,10 @@ static lin_cost cost_nothing(const lin_signature *signature, lin_shape result)
     return (lin_cost){0};
 }
 
-static lin_status compose_pair(lin_memory *memory, lin_value *const *inputs,
+static lin_status compose_pair(lin_engine *engine, lin_value *const *inputs,
                                const lin_param *params, lin_value **out, lin_error *err)
 {
-    (void)memory, (void)params;
+    (void)engine, (void)params;
     return lin_tuple_new(inputs, 2, out, err);
 }
 
