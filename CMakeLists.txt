@@ -31,13 +31,14 @@ find_package(Threads REQUIRED)
 find_library(JSON_C_LIBRARY NAMES libjson-c.a json-c REQUIRED)
 find_library(XXHASH_LIBRARY NAMES libxxhash.a xxhash REQUIRED)
 find_library(EXPAT_LIBRARY NAMES expat REQUIRED)
+find_library(ZLIB_LIBRARY NAMES z REQUIRED)
 
-set(layers base memory data io graph cache engine cpu dml api)
+set(layers base memory data io graph cache engine trees cpu cpu/trees dml api)
 list(TRANSFORM layers REPLACE "(.+)" "src/\\1/*.c")
 file(GLOB core_sources CONFIGURE_DEPENDS ${layers})
 add_library(lineal_core STATIC ${core_sources})
 target_link_libraries(lineal_core PUBLIC ${JSON_C_LIBRARY} ${XXHASH_LIBRARY} ${EXPAT_LIBRARY}
-                      Threads::Threads ${CMAKE_DL_LIBS} m)
+                      ${ZLIB_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)
 
 add_library(lineal_shared SHARED $<TARGET_OBJECTS:lineal_core>)
 set_target_properties(lineal_shared PROPERTIES OUTPUT_NAME lineal)

@@ -1,6 +1,7 @@
 #include "cpu/cpu.h"
 
 #include "cpu/kernels.h"
+#include "cpu/trees/tables.h"
 
 #include <stdlib.h>
 
@@ -15,7 +16,15 @@ static const lin_kernel kernels[] = {
     {"solve", lin_cpu_solve},
     {"seq", lin_cpu_seq},
     {"rand", lin_cpu_rand},
+    {0},
 };
+
+static const lin_kernel *const tables[] = {kernels,
+                                           lin_cpu_binning_kernels,
+                                           lin_cpu_objective_kernels,
+                                           lin_cpu_growth_kernels,
+                                           lin_cpu_predict_kernels,
+                                           NULL};
 
 static void close_cpu(void *state)
 {
@@ -33,7 +42,6 @@ lin_status lin_cpu_open(lin_backend *out, lin_error *err)
 
     lin_library_init(&cpu->blas.library);
     lin_library_init(&cpu->vector_math.library);
-    *out = (lin_backend){
-        .state = cpu, .kernels = kernels, .kernel_count = LIN_COUNT(kernels), .close = close_cpu};
+    *out = (lin_backend){.state = cpu, .kernels = tables, .close = close_cpu};
     return LIN_OK;
 }

@@ -179,7 +179,6 @@ lin_status LIN_PLUGIN_OPEN(int ordinal, lin_backend *out, lin_error *err)
     }
     *out = (lin_backend){.state = gpu,
                          .kernels = lin_gpu_kernels,
-                         .kernel_count = lin_gpu_kernel_count,
                          .device = device,
                          .rates = rates_of(gpu),
                          .close = close_gpu};

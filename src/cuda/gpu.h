@@ -22,8 +22,7 @@ lin_gpu *lin_gpu_enter(void *state);
 /* kernels.c */
 LIN_CHECKED lin_status lin_gpu_reduce(lin_call *call, lin_fold_axis axis, lin_reduction job,
                                       lin_error *err);
-extern const lin_kernel lin_gpu_kernels[];
-extern const size_t lin_gpu_kernel_count;
+extern const lin_kernel *const lin_gpu_kernels[];
 
 /* algebra.c */
 lin_kernel_fn lin_gpu_product, lin_gpu_solve;

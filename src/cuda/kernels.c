@@ -1,5 +1,6 @@
 /* kernels.c: binds the launchers to the registry's kernel names. */
 #include "cuda/gpu.h"
+#include "cuda/trees/tables.h"
 
 static cudaStream_t stream_of(const lin_call *call)
 {
@@ -75,10 +76,23 @@ static lin_status random_cells(lin_call *call, lin_error *err)
         lin_launch_rand(stream_of(call), lin_rand_of(call->params), seeds, call->output), err);
 }
 
-const lin_kernel lin_gpu_kernels[] = {
-    {"cellwise", cellwise},       {"reduce_all", reduce_all}, {"reduce_rows", reduce_rows},
-    {"reduce_cols", reduce_cols}, {"row_index", row_index},   {"product", lin_gpu_product},
-    {"transpose", transpose},     {"solve", lin_gpu_solve},   {"seq", seq},
+static const lin_kernel kernels[] = {
+    {"cellwise", cellwise},
+    {"reduce_all", reduce_all},
+    {"reduce_rows", reduce_rows},
+    {"reduce_cols", reduce_cols},
+    {"row_index", row_index},
+    {"product", lin_gpu_product},
+    {"transpose", transpose},
+    {"solve", lin_gpu_solve},
+    {"seq", seq},
     {"rand", random_cells},
+    {0},
 };
-const size_t lin_gpu_kernel_count = LIN_COUNT(lin_gpu_kernels);
+
+const lin_kernel *const lin_gpu_kernels[] = {kernels,
+                                             lin_gpu_binning_kernels,
+                                             lin_gpu_objective_kernels,
+                                             lin_gpu_growth_kernels,
+                                             lin_gpu_predict_kernels,
+                                             NULL};

@@ -126,6 +126,8 @@ lin_status lin_opaque_new(void *object, size_t bytes, void (*destroy)(void *obje
     (*out)->opaque.object = object;
     (*out)->opaque.bytes = bytes;
     (*out)->opaque.destroy = destroy;
+    (*out)->opaque.buffers = NULL;
+    (*out)->opaque.buffer_count = 0;
     return LIN_OK;
 }
 
@@ -195,10 +197,21 @@ static size_t measure_block(const lin_value *matrix, size_t index, measure what,
     return counts ? lin_buffer_bytes(block->buffer) : 0;
 }
 
+static size_t measure_opaque(const lin_value *value, measure what, lin_side side)
+{
+    size_t bytes = side == LIN_HOST ? value->opaque.bytes : 0;
+    for (size_t i = 0; i < value->opaque.buffer_count; i++) {
+        const lin_buffer *buffer = value->opaque.buffers[i];
+        if (what == SHOWN || what == HELD || lin_buffer_resides(buffer, side))
+            bytes += lin_buffer_bytes(buffer);
+    }
+    return bytes;
+}
+
 static size_t measure_value(const lin_value *value, measure what, lin_side side)
 {
     if (what == OWNED_ON_SIDE && value->owners > 1) return 0;
-    if (value->kind == LIN_OPAQUE) return side == LIN_HOST ? value->opaque.bytes : 0;
+    if (value->kind == LIN_OPAQUE) return measure_opaque(value, what, side);
     size_t bytes = 0;
     for (size_t i = 0; i < value->count; i++)
         bytes += value->kind == LIN_MATRIX ? measure_block(value, i, what, side)

@@ -48,6 +48,9 @@ struct lin_value {
             void *object;
             size_t bytes;
             void (*destroy)(void *object);
+            /* The object's large parts, which it owns. Its maker lists them, for the budgets. */
+            lin_buffer *const *buffers;
+            size_t buffer_count;
         } opaque;
     };
 };

@@ -4,8 +4,6 @@
 #include "engine/cost.h"
 #include "graph/cell_math.h"
 
-#include <string.h>
-
 enum { MOST_SCRATCH = 4 };
 
 /* Statistics wait for a device only after kernels so long that the pause does not show. */
@@ -41,14 +39,6 @@ lin_status lin_task_end(lin_task *task, const char *opcode, lin_cost cost, lin_e
 }
 
 /* ---- Calls --------------------------------------------------------------------------------- */
-
-lin_kernel_fn *lin_find_kernel(const lin_engine *engine, lin_side side, const char *name)
-{
-    const lin_backend *backend = &engine->backends[side];
-    for (size_t i = 0; i < backend->kernel_count; i++)
-        if (strcmp(backend->kernels[i].name, name) == 0) return backend->kernels[i].run;
-    return NULL;
-}
 
 typedef struct served_call {
     lin_call call; /* first, so that a kernel's pointer leads back here */
@@ -95,7 +85,7 @@ static lin_status serve_scratch(lin_call *call, size_t bytes, void **out, lin_er
 lin_status lin_task_call(lin_task *task, const char *kernel, const lin_call *call, lin_error *err)
 {
     lin_engine *engine = task->engine;
-    lin_kernel_fn *run = lin_find_kernel(engine, task->side, kernel);
+    lin_kernel_fn *run = lin_backend_find(&engine->backends[task->side], kernel);
     if (!run) return lin_fail(err, LIN_ERR_UNSUPPORTED, "there is no kernel named %s", kernel);
 
     served_call served;

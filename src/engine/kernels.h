@@ -17,8 +17,6 @@ lin_task lin_task_begin(lin_engine *engine, lin_side side, lin_position where);
 LIN_CHECKED lin_status lin_task_end(lin_task *task, const char *opcode, lin_cost cost,
                                     lin_error *err);
 
-/* NULL if that side has not bound the name. */
-lin_kernel_fn *lin_find_kernel(const lin_engine *engine, lin_side side, const char *name);
 /* `call` has its variant, tiles and params; the rest is filled in here. */
 LIN_CHECKED lin_status lin_task_call(lin_task *task, const char *kernel, const lin_call *call,
                                      lin_error *err);

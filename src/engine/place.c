@@ -1,5 +1,4 @@
 /* place.c: chooses how steps are placed, and holds what the ways have in common. */
-#include "engine/kernels.h"
 #include "engine/passes.h"
 
 static size_t device_budget(const lin_engine *engine)
@@ -23,7 +22,7 @@ const char *lin_device_obstacle(lin_run *run, const lin_step *step)
     const lin_op *op = step->node->op;
     if (op->flags & LIN_OP_VIEW) return NULL;
     if (op->compose || (op->kernel && engine->device_state == LIN_DEVICE_READY &&
-                        !lin_find_kernel(engine, LIN_DEVICE, op->kernel)))
+                        !lin_backend_find(&engine->backends[LIN_DEVICE], op->kernel)))
         return "it has no GPU kernel";
     if (operand_bytes(step->node) > (double)device_budget(engine))
         return "its operands exceed the GPU's budget";

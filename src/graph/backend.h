@@ -25,6 +25,8 @@
 #include "data/tile.h"
 #include "memory/device.h"
 
+#include <string.h>
+
 enum { LIN_MAX_INPUTS = 3, LIN_MAX_PARAMS = 8 };
 
 /* A literal argument of an operator, such as a bound of a slice. */
@@ -89,12 +91,21 @@ typedef struct lin_rates {
 
 typedef struct lin_backend {
     void *state;
-    const lin_kernel *kernels;
-    size_t kernel_count;
+    const lin_kernel *const
+        *kernels;      /* tables, up to a NULL; each ends in a kernel without a name */
     lin_device device; /* these two are unused by the host's back end */
     lin_rates rates;
     void (*close)(void *state);
 } lin_backend;
+
+/* NULL if the back end has not bound the name. */
+static inline lin_kernel_fn *lin_backend_find(const lin_backend *backend, const char *name)
+{
+    for (const lin_kernel *const *table = backend->kernels; *table; table++)
+        for (const lin_kernel *kernel = *table; kernel->name; kernel++)
+            if (strcmp(kernel->name, name) == 0) return kernel->run;
+    return NULL;
+}
 
 /* A device plug-in exports one function of this type under this name. The name's number changes
  * with these structs, so that a stale plug-in is refused. */

@@ -58,21 +58,6 @@ void lin_buffer_release(lin_buffer *buffer)
     pthread_mutex_unlock(&memory->mutex);
 }
 
-/* Sends the content to `side` from the other. */
-static lin_status transfer(lin_buffer *buffer, lin_side side, void *to, const void *from,
-                           lin_error *err)
-{
-    lin_memory *memory = buffer->memory;
-    /* Waiting for the kernels that make the value is no part of the transfer's time. */
-    if (side == LIN_HOST) LIN_TRY(memory->device->wait_all(memory->device->state, err));
-    double started = lin_clock_seconds();
-    LIN_TRY(side == LIN_DEVICE ? lin_ring_upload(&memory->ring, to, from, buffer->bytes, err)
-                               : lin_ring_download(&memory->ring, to, from, buffer->bytes, err));
-    lin_memory_record(memory, side == LIN_DEVICE ? LIN_EVENT_UPLOAD : LIN_EVENT_DOWNLOAD,
-                      LIN_DEVICE, buffer->origin, buffer->bytes, started);
-    return LIN_OK;
-}
-
 static lin_status restore(lin_buffer *buffer, void *to, lin_error *err)
 {
     double started = lin_clock_seconds();
@@ -89,7 +74,8 @@ static lin_status fetch(lin_buffer *buffer, lin_side side, lin_error *err)
     if (side == LIN_HOST && buffer->on_disk) return restore(buffer, to, err);
     lin_side source = lin_other_side(side);
     LIN_TRY(lin_buffer_pin(buffer, source, LIN_READ, &from, err));
-    lin_status status = transfer(buffer, side, to, from, err);
+    lin_status status =
+        lin_memory_send(buffer->memory, side, to, from, buffer->bytes, buffer->origin, err);
     lin_buffer_unpin(buffer, source);
     return status;
 }

@@ -69,6 +69,22 @@ lin_memory_usage lin_memory_used(lin_memory *memory, lin_side side)
     return usage;
 }
 
+lin_status lin_memory_send(lin_memory *memory, lin_side side, void *to, const void *from,
+                           size_t bytes, lin_position origin, lin_error *err)
+{
+    /* Waiting for the kernels that make the value is no part of the transfer's time. */
+    if (side == LIN_HOST) LIN_TRY(memory->device->wait_all(memory->device->state, err));
+    pthread_mutex_lock(&memory->mutex);
+    double started = lin_clock_seconds();
+    lin_status status = side == LIN_DEVICE ? lin_ring_upload(&memory->ring, to, from, bytes, err)
+                                           : lin_ring_download(&memory->ring, to, from, bytes, err);
+    if (status == LIN_OK)
+        lin_memory_record(memory, side == LIN_DEVICE ? LIN_EVENT_UPLOAD : LIN_EVENT_DOWNLOAD,
+                          LIN_DEVICE, origin, bytes, started);
+    pthread_mutex_unlock(&memory->mutex);
+    return status;
+}
+
 void lin_memory_record(lin_memory *memory, lin_event_kind kind, lin_side side, lin_position origin,
                        size_t bytes, double started)
 {

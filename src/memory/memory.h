@@ -47,6 +47,12 @@ void lin_memory_on_pressure(lin_memory *memory, lin_reclaim_fn *reclaim, void *u
 void lin_memory_trim(lin_memory *memory);
 lin_memory_usage lin_memory_used(lin_memory *memory, lin_side side);
 
+/* Copies between the host's ordinary memory and a pinned buffer's address on the device.
+ * `side` is where the bytes go. A download waits for the work queued before it. */
+LIN_CHECKED lin_status lin_memory_send(lin_memory *memory, lin_side side, void *to,
+                                       const void *from, size_t bytes, lin_position origin,
+                                       lin_error *err);
+
 typedef enum lin_access {
     LIN_READ,   /* brings the content over if need be; the other side's copy stays */
     LIN_UPDATE, /* the same, but the other side's copy goes */

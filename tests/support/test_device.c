@@ -6,7 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_COPIES = 64, HEADER_BYTES = 64, GARBAGE = 0xFF /* a NaN in every cell */ };
+enum {
+    MOST_KERNELS = 128,
+    MOST_COPIES = 64,
+    HEADER_BYTES = 64,
+    GARBAGE = 0xFF /* a NaN in every cell */
+};
 
 typedef struct queued_copy {
     void *to;
@@ -24,7 +29,8 @@ typedef struct test_device {
     size_t queued, done; /* counts since the start */
     size_t fences[LIN_DEVICE_FENCES];
 
-    lin_kernel kernels[]; /* one for each of the CPU's */
+    lin_kernel kernels[MOST_KERNELS + 1]; /* one for each of the CPU's */
+    const lin_kernel *tables[2];
 } test_device;
 
 /* ---- The queue ----------------------------------------------------------------------------- */
@@ -131,10 +137,16 @@ static lin_status run_on_cpu(lin_call *call, lin_error *err)
     test_device *device = call->state;
     run_copies(device, SIZE_MAX);
     call->state = device->cpu.state;
-    for (size_t i = 0; i < device->cpu.kernel_count; i++)
-        if (strcmp(device->cpu.kernels[i].name, call->kernel) == 0)
-            return device->cpu.kernels[i].run(call, err);
-    return lin_fail(err, LIN_ERR_UNSUPPORTED, "the CPU has no kernel named %s", call->kernel);
+    return lin_backend_find(&device->cpu, call->kernel)(call, err);
+}
+
+static void forward_kernels(test_device *device)
+{
+    size_t count = 0;
+    for (const lin_kernel *const *table = device->cpu.kernels; *table; table++)
+        for (const lin_kernel *kernel = *table; kernel->name && count < MOST_KERNELS; kernel++)
+            device->kernels[count++] = (lin_kernel){kernel->name, run_on_cpu};
+    device->tables[0] = device->kernels;
 }
 
 static void close_device(void *state)
@@ -151,19 +163,17 @@ lin_status test_device_open(int ordinal, lin_backend *out, lin_error *err)
     if (ordinal != 0) return lin_fail(err, LIN_ERR_DEVICE, "there is no GPU number %d", ordinal);
     lin_backend cpu;
     LIN_TRY(lin_cpu_open(&cpu, err));
-    test_device *device = calloc(1, sizeof *device + cpu.kernel_count * sizeof(lin_kernel));
+    test_device *device = calloc(1, sizeof *device);
     if (!device) {
         if (cpu.close) cpu.close(cpu.state);
         return lin_fail_memory(err);
     }
     device->controls.capacity = capacity;
     device->cpu = cpu;
-    for (size_t i = 0; i < cpu.kernel_count; i++)
-        device->kernels[i] = (lin_kernel){cpu.kernels[i].name, run_on_cpu};
+    forward_kernels(device);
     pthread_mutex_init(&device->mutex, NULL);
     *out = (lin_backend){.state = device,
-                         .kernels = device->kernels,
-                         .kernel_count = cpu.kernel_count,
+                         .kernels = device->tables,
                          .close = close_device,
                          .device = {.state = device,
                                     .name = "test device",

@@ -56,10 +56,7 @@ static lin_status run(fixture *self, const char *kernel, int variant, lin_tile a
                             .output = out,
                             .threads = self->threads,
                             .scratch = scratch};
-    for (size_t i = 0; i < self->cpu.kernel_count; i++)
-        if (!strcmp(self->cpu.kernels[i].name, kernel))
-            return self->cpu.kernels[i].run(&self->call, &self->err);
-    return LIN_ERR_UNSUPPORTED;
+    return lin_backend_find(&self->cpu, kernel)(&self->call, &self->err);
 }
 
 static const lin_tile none = {0};

@@ -1,0 +1,55 @@
+/* bins.h: a table's cuts and bins, both operators of the graph, so a search makes each once. */
+#ifndef LIN_TREES_BINS_H
+#define LIN_TREES_BINS_H
+
+#include "data/table.h"
+#include "trees/page.h"
+#include "trees/workspace.h"
+
+/* They depend only on each column's multiset of (value, weight). All of it is on the host. */
+typedef struct lin_cuts {
+    int32_t feature_count;
+    int64_t total_bins;
+    lin_feature *features;
+    /* For each bin, its smallest training value: x goes to the last bin whose value is at most x,
+     * or else to bin 0. For a categorical feature it is the bin's code in `columns`. */
+    float *values;
+    /* As a model describes them, or NULL. Named categories are in byte order, and are those that
+     * training saw. */
+    lin_column *columns;
+} lin_cuts;
+
+typedef struct lin_stored_page {
+    int64_t first_row;
+    int32_t rows;
+    lin_buffer *cells, *row_starts; /* the second is NULL for a dense page */
+} lin_stored_page;
+
+typedef struct lin_bins {
+    lin_key key;
+    lin_value *cuts_value; /* keeps `cuts` alive */
+    const lin_cuts *cuts;
+    lin_feature *features; /* the cuts', with implicit_bin set for these pages */
+    int64_t rows, entries; /* `entries` is the number of cells that the pages store */
+    lin_page_layout layout;
+    size_t page_count;
+    lin_stored_page *pages;
+} lin_bins;
+
+typedef struct lin_binning {
+    const lin_table *table;
+    const float *weights;      /* on the host, or NULL; a row of weight 0 shapes no cut */
+    int max_bin;               /* missing included */
+    const lin_bins *reference; /* whose cuts to use, matching categories by name; or NULL */
+    int64_t page_rows;         /* 0 for the default */
+    lin_side side;             /* where to work, and to leave the pages */
+} lin_binning;
+
+/* *out is an opaque value whose object is a lin_bins. The caller releases it. */
+LIN_CHECKED lin_status lin_bin_table(lin_run *run, const lin_binning *binning, lin_value **out,
+                                     lin_error *err);
+
+/* Adds the rows "cuts" and "bin". */
+LIN_CHECKED lin_status lin_register_binning(lin_registry *registry, lin_error *err);
+
+#endif

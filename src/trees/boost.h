@@ -1,0 +1,44 @@
+/* boost.h: training, from a table to a model. */
+#ifndef LIN_TREES_BOOST_H
+#define LIN_TREES_BOOST_H
+
+#include "trees/model.h"
+
+typedef struct lin_data_set {
+    lin_table table;
+    lin_targets targets;
+} lin_data_set;
+
+typedef struct lin_round_report {
+    int round, rounds; /* `round` counts from 1 */
+    /* The metrics of each validation set, [set][metric], or of the training set if there is none.
+     * `scores` is NULL in a round for which none were wanted. */
+    const char (*metrics)[LIN_METRIC_NAME_SIZE];
+    int metric_count;
+    const double *scores;
+} lin_round_report;
+
+typedef struct lin_training {
+    const lin_tree_params *params;
+    const lin_data_set *train;
+    const lin_data_set *valid; /* with the same columns; early stopping watches the last */
+    size_t valid_count;
+    const lin_model *start; /* to continue from, or NULL */
+
+    /* A custom objective, or NULL. All three arrays are [row][output] on the host; weights are
+     * applied afterwards. It returns false to fail the training. */
+    bool (*objective)(void *user, const float *margins, float *gradients, float *hessians);
+    /* Asked before each round's report, unless early stopping needs the scores anyway. NULL means
+     * always if there are validation sets and a `report`, and else never. */
+    bool (*wants_scores)(void *user, int round);
+    /* After each round, or NULL. It returns false to stop with the trees so far. */
+    bool (*report)(void *user, const lin_round_report *report);
+    void *user;
+} lin_training;
+
+/* After early stopping the model ends at the best round, and has the attributes best_iteration
+ * and best_score. */
+LIN_CHECKED lin_status lin_boost(lin_engine *engine, const lin_training *training, lin_model **out,
+                                 lin_error *err);
+
+#endif
