@@ -5,37 +5,35 @@
 #ifndef LIN_TREES_PORTABLE_MATH_H
 #define LIN_TREES_PORTABLE_MATH_H
 
-#include "trees/growth.h"
+#include "base/portable.h"
 
 #include <float.h>
 #include <math.h>
+#include <stdint.h>
 #include <string.h>
 
-/* A call that is left standing keeps its loop from being vectorised. */
-#define LIN_PORTABLE_INLINE LIN_PORTABLE __attribute__((always_inline))
-
-LIN_PORTABLE_INLINE uint32_t lin_bits_of_f32(float value)
+LIN_PORTABLE uint32_t lin_bits_of_f32(float value)
 {
     uint32_t bits;
     memcpy(&bits, &value, sizeof bits);
     return bits;
 }
 
-LIN_PORTABLE_INLINE float lin_f32_of_bits(uint32_t bits)
+LIN_PORTABLE float lin_f32_of_bits(uint32_t bits)
 {
     float value;
     memcpy(&value, &bits, sizeof value);
     return value;
 }
 
-LIN_PORTABLE_INLINE uint64_t lin_bits_of_f64(double value)
+LIN_PORTABLE uint64_t lin_bits_of_f64(double value)
 {
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
     return bits;
 }
 
-LIN_PORTABLE_INLINE double lin_f64_of_bits(uint64_t bits)
+LIN_PORTABLE double lin_f64_of_bits(uint64_t bits)
 {
     double value;
     memcpy(&value, &bits, sizeof value);
@@ -43,20 +41,20 @@ LIN_PORTABLE_INLINE double lin_f64_of_bits(uint64_t bits)
 }
 
 /* NaN stays NaN. */
-LIN_PORTABLE_INLINE float lin_clamp_f32(float x, float low, float high)
+LIN_PORTABLE float lin_clamp_f32(float x, float low, float high)
 {
     x = x < low ? low : x;
     return x > high ? high : x;
 }
 
-LIN_PORTABLE_INLINE double lin_clamp_f64(double x, double low, double high)
+LIN_PORTABLE double lin_clamp_f64(double x, double low, double high)
 {
     x = x < low ? low : x;
     return x > high ? high : x;
 }
 
 /* e^r - 1 by its series, for |r| up to ln(2) / 2. */
-LIN_PORTABLE_INLINE float lin_small_expm1_f32(float r)
+LIN_PORTABLE float lin_small_expm1_f32(float r)
 {
     float sum = 1.0F / 720 + r * (1.0F / 5040);
     sum = 1.0F / 120 + r * sum;
@@ -66,7 +64,7 @@ LIN_PORTABLE_INLINE float lin_small_expm1_f32(float r)
     return r + r * r * sum;
 }
 
-LIN_PORTABLE_INLINE float lin_exp_f32(float x)
+LIN_PORTABLE float lin_exp_f32(float x)
 {
     const float rounder = 12582912.0F; /* 1.5 * 2^23: adding it leaves an integer in the low bits */
     x = lin_clamp_f32(x, -105, 89);
@@ -78,7 +76,7 @@ LIN_PORTABLE_INLINE float lin_exp_f32(float x)
            lin_f32_of_bits((both - first) << 23);
 }
 
-LIN_PORTABLE_INLINE float lin_log_f32(float x)
+LIN_PORTABLE float lin_log_f32(float x)
 {
     const uint32_t root_half = 0x3F3504F3U;
     uint32_t bits = lin_bits_of_f32(x < FLT_MIN ? x * 8388608.0F : x) + (0x3F800000U - root_half);
@@ -92,14 +90,14 @@ LIN_PORTABLE_INLINE float lin_log_f32(float x)
     return x < 0 ? NAN : result;
 }
 
-LIN_PORTABLE_INLINE float lin_log1p_f32(float x)
+LIN_PORTABLE float lin_log1p_f32(float x)
 {
     /* The second term restores what 1 + x rounded away. */
     float u = 1 + x, lost = (x - (u - 1)) / u;
     return lin_log_f32(u) + (fabsf(lost) < 1 ? lost : 0);
 }
 
-LIN_PORTABLE_INLINE float lin_tanh_f32(float x)
+LIN_PORTABLE float lin_tanh_f32(float x)
 {
     float twice = -2 * fabsf(x);
     float near = lin_small_expm1_f32(twice), far = lin_exp_f32(twice) - 1;
@@ -107,12 +105,12 @@ LIN_PORTABLE_INLINE float lin_tanh_f32(float x)
     return copysignf(less_one / (2 + less_one), x);
 }
 
-LIN_PORTABLE_INLINE float lin_sigmoid_f32(float x)
+LIN_PORTABLE float lin_sigmoid_f32(float x)
 {
     return 1 / (1 + lin_exp_f32(-x));
 }
 
-LIN_PORTABLE_INLINE double lin_exp_f64(double x)
+LIN_PORTABLE double lin_exp_f64(double x)
 {
     const double rounder = 6755399441055744.0; /* 1.5 * 2^52 */
     x = lin_clamp_f64(x, -747, 710);
@@ -129,7 +127,7 @@ LIN_PORTABLE_INLINE double lin_exp_f64(double x)
            lin_f64_of_bits((both - first) << 52);
 }
 
-LIN_PORTABLE_INLINE double lin_log_f64(double x)
+LIN_PORTABLE double lin_log_f64(double x)
 {
     const uint64_t root_half = UINT64_C(0x3FE6A09E667F3BCD), one = UINT64_C(0x3FF0000000000000);
     const double two_52 = 4503599627370496.0;
@@ -147,13 +145,13 @@ LIN_PORTABLE_INLINE double lin_log_f64(double x)
     return x < 0 ? (double)NAN : result;
 }
 
-LIN_PORTABLE_INLINE double lin_log1p_f64(double x)
+LIN_PORTABLE double lin_log1p_f64(double x)
 {
     double u = 1 + x, lost = (x - (u - 1)) / u;
     return lin_log_f64(u) + (fabs(lost) < 1 ? lost : 0);
 }
 
-LIN_PORTABLE_INLINE double lin_sigmoid_f64(double x)
+LIN_PORTABLE double lin_sigmoid_f64(double x)
 {
     return 1 / (1 + lin_exp_f64(-x));
 }
