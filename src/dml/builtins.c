@@ -13,11 +13,11 @@ const dml_builtin *dml_find_builtin(const char *name)
     return NULL;
 }
 
-void dml_consider_builtins(dml_guess *guess)
+void lin_consider_builtins(lin_guess *guess)
 {
     for (size_t i = 0; i < LIN_COUNT(families); i++)
         for (const dml_builtin *builtin = families[i]; builtin->name; builtin++)
-            dml_consider(guess, builtin->name);
+            lin_consider(guess, builtin->name);
 }
 
 static lin_status prepare(dml_machine *m, const dml_call *call, dml_value *value,

@@ -51,7 +51,7 @@ extern const dml_builtin dml_math_builtins[], dml_matrix_builtins[], dml_effect_
 
 /* NULL for a stranger. */
 const dml_builtin *dml_find_builtin(const char *name);
-void dml_consider_builtins(dml_guess *guess);
+void lin_consider_builtins(lin_guess *guess);
 /* Whether SystemDS has a builtin of this name that Lineal does not. */
 bool dml_is_lacking(const char *name);
 

@@ -36,11 +36,11 @@ static lin_status refuse_variable(checker *c, uint32_t slot, lin_position where)
                         function->name ? function->name : "the script", name);
     }
 
-    dml_guess guess = {.typed = name};
+    lin_guess guess = {.typed = name};
     for (size_t i = 0; i < function->variables.count; i++)
-        if (c->assigned[i]) dml_consider(&guess, function->variables.items[i]);
-    dml_consider(&guess, "TRUE");
-    dml_consider(&guess, "FALSE");
+        if (c->assigned[i]) lin_consider(&guess, function->variables.items[i]);
+    lin_consider(&guess, "TRUE");
+    lin_consider(&guess, "FALSE");
     bool needs_scope_note = function->name && !guess.note[0];
     return fail(c, where, "unknown variable %s%s", name,
                 needs_scope_note ? "\nA function sees only its parameters and what it assigns."
@@ -102,9 +102,9 @@ static bool is_bound(const dml_call *call, int parameter)
 
 static lin_status bind_by_name(checker *c, dml_call *call, const callee *to, dml_argument *argument)
 {
-    dml_guess guess = {.typed = argument->name};
+    lin_guess guess = {.typed = argument->name};
     for (int i = 0; i < (int)to->parameter_count; i++) {
-        dml_consider(&guess, to->parameters[i].name);
+        lin_consider(&guess, to->parameters[i].name);
         if (strcmp(to->parameters[i].name, argument->name) != 0) continue;
         if (argument->listed)
             return fail(c, argument->where, "%s takes one value, not a list", argument->name);
@@ -170,11 +170,11 @@ static lin_status bind_builtin(checker *c, dml_call *call, lin_position where)
     return bind(c, call, &to, where);
 }
 
-static void consider_functions(const checker *c, uint32_t file, dml_guess *guess)
+static void consider_functions(const checker *c, uint32_t file, lin_guess *guess)
 {
     for (size_t i = 0; i < c->program->functions.count; i++) {
         const dml_function *function = c->program->functions.items[i];
-        if (function->name && function->where.file == file) dml_consider(guess, function->name);
+        if (function->name && function->where.file == file) lin_consider(guess, function->name);
     }
 }
 
@@ -189,7 +189,7 @@ static lin_status resolve_imported(checker *c, dml_call *call, const char *colon
         return fail(c, where, "unknown namespace %.*s\nDeclare it with source(\"FILE\") as %.*s.",
                     length, call->name, length, call->name);
 
-    dml_guess guess = {.typed = colons + 2};
+    lin_guess guess = {.typed = colons + 2};
     call->function = dml_find_function(c->program, import->file, guess.typed);
     if (call->function) return LIN_OK;
     consider_functions(c, import->file, &guess);
@@ -211,9 +211,9 @@ static lin_status resolve(checker *c, dml_call *call, lin_position where)
         return LIN_OK;
     }
 
-    dml_guess guess = {.typed = call->name};
+    lin_guess guess = {.typed = call->name};
     consider_functions(c, where.file, &guess);
-    dml_consider_builtins(&guess);
+    lin_consider_builtins(&guess);
     return fail(c, where, "unknown function %s%s", call->name, guess.note);
 }
 

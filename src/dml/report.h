@@ -2,6 +2,7 @@
 #ifndef LIN_DML_REPORT_H
 #define LIN_DML_REPORT_H
 
+#include "base/guess.h"
 #include "dml/program.h"
 
 /* Puts the place before the message's first line, and the source line and a marker after it. */
@@ -13,14 +14,5 @@ void dml_note_place(const dml_program *program, const char *note, lin_position w
 /* lin_fail, located. */
 #define dml_fail_at(program, where, err, status, ...)                                              \
     (lin_error_set((err), (status), __VA_ARGS__), dml_locate((program), (where), (err)), (status))
-
-/* Finds the name that a user may have meant. Start from `{.typed = name}`. */
-typedef struct dml_guess {
-    const char *typed;
-    size_t distance;
-    char note[96]; /* "\nDid you mean ...?", or empty */
-} dml_guess;
-
-void dml_consider(dml_guess *guess, const char *candidate);
 
 #endif

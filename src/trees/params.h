@@ -62,6 +62,10 @@ typedef struct lin_tree_params {
     int metric_count; /* 0 for the objective's default */
     char metrics[LIN_MOST_METRICS][LIN_METRIC_NAME_SIZE];
     int64_t page_rows; /* gpu_batch_nrows; 0 for the default */
+
+    /* What params_text.h keeps until all keys and the columns are known. */
+    unsigned given;
+    char *monotone_text, *interaction_text;
 } lin_tree_params;
 
 /* XGBoost's defaults, with 100 rounds. */
