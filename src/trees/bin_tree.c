@@ -1,0 +1,117 @@
+#include "trees/bin_tree.h"
+
+#include "trees/fixed_point.h"
+
+#include <stdlib.h>
+
+static int32_t words_of(const lin_feature *feature)
+{
+    return feature->categorical ? (feature->value_bins + 31) / 32 : 0;
+}
+
+/* Lists the grown nodes that remain, level by level, and counts them and their sets' words. */
+static lin_bin_tree list_kept(const lin_growth *grown, const lin_cuts *cuts, int32_t *order)
+{
+    lin_bin_tree sizes = {.node_count = 1};
+    order[0] = 0;
+    for (size_t i = 0; i < sizes.node_count; i++) {
+        const lin_grown_node *node = &grown->nodes[order[i]];
+        if (!node->kept) continue;
+        order[sizes.node_count++] = node->left;
+        order[sizes.node_count++] = node->left + 1;
+        sizes.set_word_count += (size_t)words_of(&cuts->features[node->split.feature]);
+    }
+    return sizes;
+}
+
+static void copy_kept(const lin_growth *grown, const lin_cuts *cuts, const int32_t *order,
+                      lin_bin_tree *tree)
+{
+    double h_unit = lin_scale_of(grown, grown->header).h_unit;
+    int32_t next_child = 1, next_word = 0;
+    for (size_t i = 0; i < tree->node_count; i++) {
+        const lin_grown_node *from = &grown->nodes[order[i]];
+        const lin_tree_split *split = &from->split;
+        tree->facts[i] =
+            (lin_node_facts){from->kept ? split->gain : 0, (double)from->sums.h * h_unit};
+        tree->nodes[i] = (lin_bin_node){.left = LIN_NO_NODE, .set = -1, .value = from->value};
+        if (!from->kept) continue;
+
+        int32_t words = words_of(&cuts->features[split->feature]);
+        tree->nodes[i] =
+            (lin_bin_node){next_child,          split->feature, split->bin, words ? next_word : -1,
+                           split->missing_left, from->value};
+        for (int32_t word = 0; word < words; word++)
+            tree->sets[next_word++] = grown->sets[(int64_t)order[i] * grown->set_words + word];
+        next_child += 2;
+    }
+}
+
+lin_status lin_bin_tree_new(const lin_growth *grown, const lin_cuts *cuts, lin_value **out,
+                            lin_error *err)
+{
+    int32_t *order = malloc((size_t)grown->header->node_count * sizeof *order);
+    if (!order) return lin_fail_memory(err);
+    lin_bin_tree sizes = list_kept(grown, cuts, order);
+    size_t bytes = sizeof sizes +
+                   sizes.node_count * (sizeof(lin_node_facts) + sizeof(lin_bin_node)) +
+                   sizes.set_word_count * sizeof(uint32_t);
+    lin_bin_tree *tree = malloc(bytes);
+    if (tree) {
+        *tree = sizes;
+        tree->facts = (lin_node_facts *)(tree + 1);
+        tree->nodes = (lin_bin_node *)(tree->facts + tree->node_count);
+        tree->sets = (uint32_t *)(tree->nodes + tree->node_count);
+        copy_kept(grown, cuts, order, tree);
+    }
+    free(order);
+    return tree ? lin_opaque_new(tree, bytes, free, out, err) : lin_fail_memory(err);
+}
+
+static void export_split(const lin_bin_tree *tree, const lin_bin_node *from, const lin_cuts *cuts,
+                         lin_model_node *node, lin_model_tree *out)
+{
+    const lin_feature *feature = &cuts->features[from->feature];
+    const float *values = cuts->values + feature->first_bin;
+    node->left = from->left;
+    node->right = from->left + 1;
+    node->feature = from->feature;
+    node->missing_left = from->missing_left;
+    node->categorical = feature->categorical;
+    if (!feature->categorical) {
+        node->threshold = from->bin < 0 ? -INFINITY : values[from->bin + 1];
+        return;
+    }
+    node->set_start = (uint32_t)out->category_count;
+    for (int32_t word = 0; word < words_of(feature); word++)
+        for (uint32_t rest = tree->sets[from->set + word]; rest; rest &= rest - 1)
+            out->categories[out->category_count++] =
+                (int32_t)values[32 * word + __builtin_ctz(rest)];
+    node->set_count = (uint32_t)out->category_count - node->set_start;
+}
+
+lin_status lin_bin_tree_export(const lin_bin_tree *tree, const lin_cuts *cuts, int output,
+                               lin_model *model, lin_error *err)
+{
+    size_t members = 0;
+    for (size_t i = 0; i < tree->set_word_count; i++)
+        members += (size_t)__builtin_popcount(tree->sets[i]);
+    lin_model_tree out = {.output = output,
+                          .node_count = tree->node_count,
+                          .nodes = calloc(tree->node_count, sizeof(lin_model_node)),
+                          .categories = calloc(members + 1, sizeof(int32_t))};
+    lin_status status = out.nodes && out.categories ? LIN_OK : lin_fail_memory(err);
+    for (size_t i = 0; status == LIN_OK && i < tree->node_count; i++) {
+        out.nodes[i] = (lin_model_node){.left = -1,
+                                        .right = -1,
+                                        .value = tree->nodes[i].value,
+                                        .gain = tree->facts[i].gain,
+                                        .cover = tree->facts[i].cover};
+        if (tree->nodes[i].left != LIN_NO_NODE)
+            export_split(tree, &tree->nodes[i], cuts, &out.nodes[i], &out);
+    }
+    if (status == LIN_OK) status = lin_model_add_tree(model, &out, err);
+    free(out.nodes);
+    free(out.categories);
+    return status;
+}

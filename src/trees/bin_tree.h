@@ -1,0 +1,29 @@
+/* bin_tree.h: a finished tree in terms of bins, which is how the cache keeps it. */
+#ifndef LIN_TREES_BIN_TREE_H
+#define LIN_TREES_BIN_TREE_H
+
+#include "trees/bins.h"
+#include "trees/growth.h"
+#include "trees/model.h"
+
+typedef struct lin_node_facts {
+    double gain, cover;
+} lin_node_facts;
+
+/* Nodes are numbered level by level, so the order in which they grew leaves no mark. */
+typedef struct lin_bin_tree {
+    size_t node_count, set_word_count;
+    lin_bin_node *nodes;
+    lin_node_facts *facts;
+    uint32_t *sets;
+} lin_bin_tree;
+
+/* The kept part of a grown tree, whose header, nodes and sets `grown` points to on the host.
+ * *out is an opaque value whose object is a lin_bin_tree. */
+LIN_CHECKED lin_status lin_bin_tree_new(const lin_growth *grown, const lin_cuts *cuts,
+                                        lin_value **out, lin_error *err);
+
+LIN_CHECKED lin_status lin_bin_tree_export(const lin_bin_tree *tree, const lin_cuts *cuts,
+                                           int output, lin_model *model, lin_error *err);
+
+#endif
