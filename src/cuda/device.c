@@ -129,6 +129,8 @@ static lin_status start(lin_gpu *gpu, lin_device *device, lin_error *err)
     if (properties.major * 10 + properties.minor < 75)
         return lin_fail(err, LIN_ERR_DEVICE, "%s has compute capability %d.%d, and 7.5 is needed",
                         properties.name, properties.major, properties.minor);
+    gpu->processors = properties.multiProcessorCount;
+    gpu->most_shared_bytes = (int)properties.sharedMemPerBlockOptin;
     (void)snprintf(device->name, sizeof device->name, "%.127s", properties.name);
 
     LIN_TRY(lin_gpu_check(cudaSetDevice(gpu->ordinal), "starting", err));

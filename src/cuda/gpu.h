@@ -10,6 +10,7 @@ typedef struct lin_gpu {
     int ordinal;
     cudaStream_t stream; /* the device's one queue */
     cudaEvent_t fences[LIN_DEVICE_FENCES];
+    int processors, most_shared_bytes;
     lin_blas blas;
     lin_solver solver;
 } lin_gpu;

@@ -35,7 +35,7 @@ LIN_PORTABLE lin_grown_node lin_new_node(int32_t parent, uint64_t key)
 
 LIN_PORTABLE void lin_begin_tree(const lin_growth *job)
 {
-    lin_tree_header header = {{0, 0}, {0, 0}, 1, 1, 0, 0, 0, {0, 0, 0}};
+    lin_tree_header header = {{0, 0}, {0, 0}, 1, 1, 0, 0, 0};
     lin_expansion root = {LIN_NO_NODE, 0, -1, 0, true};
     *job->header = header;
     job->expansions[0] = root;

@@ -80,14 +80,13 @@ typedef struct lin_expansion {
     bool searched;       /* false if the children must stay leaves, and need no histograms */
 } lin_expansion;
 
-typedef struct lin_tree_header {
+typedef struct __attribute__((aligned(16))) lin_tree_header {
     uint32_t largest[2];         /* the bits of the largest |g| and h */
     unsigned long long ample[2]; /* the weight of the rows whose |g|, or h, is near that */
     int32_t node_count, expansion_count;
     int32_t next_node; /* without a limit on leaves: the first that no pass has considered */
     int32_t passes;    /* that had work */
     int32_t done;
-    int32_t unused[3];
 } lin_tree_header;
 
 typedef struct lin_growth {
