@@ -1,0 +1,243 @@
+/* Adding rows to the histogram of one block of features.
+ *
+ * Dense rows are gathered in tiles, which are then swept four features at a time, so that the bins
+ * in use fit the first cache. Packed gradients are summed in one word a bin, which halves them. */
+#include "cpu/simd.h"
+#include "cpu/trees/growth.h"
+
+enum {
+    TILE_ROWS = 2048,
+    ROWS_AHEAD = 16,
+    SPARSE_ROWS_AHEAD = 6,
+    SWEEP_LANES = 4,
+    PLANE_BYTES = 8,
+    MOST_PLANES = LIN_GROUP_FEATURES * sizeof(uint16_t) / PLANE_BYTES,
+    WORD_ROWS = 65536 /* whose packed gradients cannot overflow half a word */
+};
+
+typedef int64_t sum_pair __attribute__((vector_size(16), may_alias));
+
+typedef struct tile {
+    /* Eight bytes of each row. The padding keeps the planes in different sets of the cache. */
+    uint64_t planes[MOST_PLANES][TILE_ROWS + 8];
+    union {
+        sum_pair pairs[TILE_ROWS];
+        uint64_t words[TILE_ROWS];
+    };
+} tile;
+
+/* How gradients are stored, and how they are summed. */
+typedef enum sum_form { WIDE_TO_PAIRS, PACKED_TO_PAIRS, PACKED_TO_WORDS } sum_form;
+
+typedef struct adding {
+    const lin_growth *job;
+    const lin_feature_block *block;
+    tile *tile;
+    void *bins; /* pairs or words */
+    int lane_count;
+    uint8_t lanes[LIN_GROUP_FEATURES]; /* of the features that this tree may split on */
+} adding;
+
+size_t lin_adding_bytes(int64_t bin_count)
+{
+    return sizeof(tile) + (size_t)bin_count * sizeof(uint64_t);
+}
+
+LIN_SPECIALISED const void *gradient_at(const lin_growth *job, sum_form form, int64_t row)
+{
+    row += job->page.first_row;
+    if (form == WIDE_TO_PAIRS) return (const lin_sums *)job->fixed + row;
+    return (const uint32_t *)job->fixed + row;
+}
+
+LIN_SPECIALISED sum_pair pair_of(const void *gradient, sum_form form)
+{
+    if (form == WIDE_TO_PAIRS) return *(const sum_pair *)gradient;
+    lin_sums row = lin_unpack(*(const uint32_t *)gradient);
+    return (sum_pair){row.g, row.h};
+}
+
+LIN_SPECIALISED uint64_t word_of(const void *gradient)
+{
+    lin_sums row = lin_unpack(*(const uint32_t *)gradient);
+    return (uint64_t)row.g << 32 | (uint64_t)row.h;
+}
+
+/* ---- Dense pages --------------------------------------------------------------------------- */
+
+/* Returns how many of the rows are in the bag. */
+LIN_SPECIALISED int64_t gather(const adding *add, lin_row_list rows, int64_t count, sum_form form,
+                               int cell_bytes)
+{
+    const lin_growth job = *add->job;
+    const int64_t row_bytes = LIN_GROUP_FEATURES * cell_bytes;
+    const char *cells = (const char *)job.page.cells +
+                        lin_dense_index(&job.page, 0, add->block->first) * cell_bytes;
+    tile *into = add->tile;
+    int64_t kept = 0;
+    for (int64_t i = 0; i < count; i++) {
+        int64_t ahead = rows.entries[LIN_MIN(i + ROWS_AHEAD, rows.count - 1)] & ~LIN_OUT_OF_BAG;
+        __builtin_prefetch(cells + ahead * row_bytes);
+        __builtin_prefetch(gradient_at(&job, form, ahead));
+        uint32_t entry = rows.entries[i];
+        int64_t row = entry & ~LIN_OUT_OF_BAG;
+        for (int plane = 0; plane < row_bytes / PLANE_BYTES; plane++)
+            memcpy(&into->planes[plane][kept], cells + row * row_bytes + plane * PLANE_BYTES,
+                   PLANE_BYTES);
+        if (form == PACKED_TO_WORDS)
+            into->words[kept] = word_of(gradient_at(&job, form, row));
+        else
+            into->pairs[kept] = pair_of(gradient_at(&job, form, row), form);
+        kept += entry < LIN_OUT_OF_BAG;
+    }
+    return kept;
+}
+
+LIN_SPECIALISED void sweep(const adding *add, const uint8_t *lanes, int lane_count, int64_t count,
+                           bool words, int cell_bytes)
+{
+    const tile *from = add->tile;
+    const uint8_t *cells[SWEEP_LANES];
+    char *bins[SWEEP_LANES];
+    for (int k = 0; k < lane_count; k++) {
+        int byte = lanes[k] * cell_bytes;
+        int64_t first_bin = add->job->features[add->block->first + lanes[k]].first_bin;
+        cells[k] = (const uint8_t *)from->planes[byte / PLANE_BYTES] + byte % PLANE_BYTES;
+        bins[k] = (char *)add->bins + (first_bin - add->block->first_bin) *
+                                          (words ? sizeof(uint64_t) : sizeof(sum_pair));
+    }
+    for (int64_t i = 0; i < count; i++) {
+        uint64_t word = words ? from->words[i] : 0;
+        sum_pair pair = words ? (sum_pair){0, 0} : from->pairs[i];
+        for (int k = 0; k < lane_count; k++) {
+            uint16_t bin = cells[k][i * PLANE_BYTES];
+            if (cell_bytes == 2) memcpy(&bin, &cells[k][i * PLANE_BYTES], sizeof bin);
+            if (words)
+                ((uint64_t *)bins[k])[bin] += word;
+            else
+                ((sum_pair *)bins[k])[bin] += pair;
+        }
+    }
+}
+
+LIN_SPECIALISED void add_dense(const adding *add, lin_row_list rows, sum_form form, int cell_bytes)
+{
+    while (rows.count > 0) {
+        int64_t taken = LIN_MIN(rows.count, TILE_ROWS);
+        int64_t count = gather(add, rows, taken, form, cell_bytes);
+        int lane = 0;
+        for (; lane + SWEEP_LANES <= add->lane_count; lane += SWEEP_LANES)
+            sweep(add, add->lanes + lane, SWEEP_LANES, count, form == PACKED_TO_WORDS, cell_bytes);
+        for (; lane < add->lane_count; lane++)
+            sweep(add, add->lanes + lane, 1, count, form == PACKED_TO_WORDS, cell_bytes);
+        rows = (lin_row_list){rows.entries + taken, rows.count - taken};
+    }
+}
+
+/* ---- Sparse pages -------------------------------------------------------------------------- */
+
+static inline const uint32_t *first_from(const uint32_t *entry, const uint32_t *end, int64_t bin)
+{
+    if (entry == end) return end;
+    for (int64_t count = end - entry; count > 1; count -= count / 2)
+        entry += entry[count / 2] < bin ? count / 2 : 0;
+    return entry + (*entry < bin);
+}
+
+LIN_SPECIALISED void add_sparse(const adding *add, lin_row_list rows, sum_form form)
+{
+    const lin_growth job = *add->job;
+    const uint32_t *cells = job.page.cells;
+    const int64_t *starts = job.page.row_starts;
+    int64_t first_bin = add->block->first_bin, end_bin = first_bin + add->block->bin_count;
+    float low_share = (float)first_bin / (float)job.total_bins;
+    float high_share = (float)end_bin / (float)job.total_bins;
+    void *bins = add->bins;
+    for (int64_t i = 0; i < rows.count; i++) {
+        int64_t ahead = rows.entries[LIN_MIN(i + ROWS_AHEAD, rows.count - 1)] & ~LIN_OUT_OF_BAG;
+        __builtin_prefetch(&starts[ahead]);
+        __builtin_prefetch(gradient_at(&job, form, ahead));
+        ahead = rows.entries[LIN_MIN(i + SPARSE_ROWS_AHEAD, rows.count - 1)] & ~LIN_OUT_OF_BAG;
+        float length = (float)(starts[ahead + 1] - starts[ahead]);
+        for (int64_t at = (int64_t)(low_share * length); at < (int64_t)(high_share * length) + 15;
+             at += 16)
+            __builtin_prefetch(cells + starts[ahead] + at);
+
+        uint32_t row = rows.entries[i];
+        if (row & LIN_OUT_OF_BAG) continue;
+        const uint32_t *entry = cells + starts[row], *end = cells + starts[row + 1];
+        if (first_bin > 0) entry = first_from(entry, end, first_bin);
+        if (end_bin < job.total_bins) end = first_from(entry, end, end_bin);
+        if (form == PACKED_TO_WORDS) {
+            uint64_t word = word_of(gradient_at(&job, form, row));
+            for (; entry < end; entry++)
+                ((uint64_t *)bins)[*entry - first_bin] += word;
+        } else {
+            sum_pair pair = pair_of(gradient_at(&job, form, row), form);
+            for (; entry < end; entry++)
+                ((sum_pair *)bins)[*entry - first_bin] += pair;
+        }
+    }
+}
+
+/* ---- Either -------------------------------------------------------------------------------- */
+
+LIN_SPECIALISED void add_as(const adding *add, lin_row_list rows, sum_form form)
+{
+    if (add->job->page.layout == LIN_PAGE_BYTES)
+        add_dense(add, rows, form, sizeof(uint8_t));
+    else if (add->job->page.layout == LIN_PAGE_SHORTS)
+        add_dense(add, rows, form, sizeof(uint16_t));
+    else
+        add_sparse(add, rows, form);
+}
+
+LIN_VECTORISED static void add_rows(const adding *add, lin_row_list rows, sum_form form)
+{
+    if (form == WIDE_TO_PAIRS)
+        add_as(add, rows, WIDE_TO_PAIRS);
+    else if (form == PACKED_TO_PAIRS)
+        add_as(add, rows, PACKED_TO_PAIRS);
+    else
+        add_as(add, rows, PACKED_TO_WORDS);
+}
+
+LIN_VECTORISED static void add_words(lin_sums *restrict bins, const uint64_t *restrict words,
+                                     int64_t count)
+{
+    for (int64_t bin = 0; bin < count; bin++) {
+        bins[bin].g += (int32_t)(words[bin] >> 32);
+        bins[bin].h += (uint32_t)words[bin];
+    }
+}
+
+void lin_add_rows(const lin_growth *job, bool packed, lin_row_list rows,
+                  const lin_feature_block *block, void *space, lin_sums *bins)
+{
+    adding add = {job, block, space, bins, 0, {0}};
+    double cells = 0; /* that a row has in the block */
+    if (job->page.layout == LIN_PAGE_SPARSE) {
+        int64_t entries = job->page.row_starts[job->page.rows] - job->page.row_starts[0];
+        cells =
+            (double)entries / job->page.rows * (double)block->bin_count / (double)job->total_bins;
+    } else {
+        for (int32_t feature = block->first; feature < block->end; feature++)
+            if (lin_feature_bins(&job->features[feature]) > 1 && lin_tree_has_feature(job, feature))
+                add.lanes[add.lane_count++] = (uint8_t)(feature - block->first);
+        cells = add.lane_count;
+    }
+    if (!(cells > 0)) return;
+
+    /* Words have to be cleared and widened, which only enough rows repay. */
+    if (!packed || cells * (double)rows.count < 4 * (double)block->bin_count) {
+        add_rows(&add, rows, packed ? PACKED_TO_PAIRS : WIDE_TO_PAIRS);
+        return;
+    }
+    add.bins = add.tile + 1;
+    for (int64_t at = 0; at < rows.count; at += WORD_ROWS) {
+        memset(add.bins, 0, (size_t)block->bin_count * sizeof(uint64_t));
+        add_rows(&add, (lin_row_list){rows.entries + at, LIN_MIN(WORD_ROWS, rows.count - at)},
+                 PACKED_TO_WORDS);
+        add_words(bins, add.bins, block->bin_count);
+    }
+}
