@@ -12,11 +12,13 @@ typedef struct lin_cuts {
     int64_t total_bins;
     lin_feature *features;
     /* For each bin, its smallest training value: x goes to the last bin whose value is at most x,
-     * or else to bin 0. For a categorical feature it is the bin's code in `columns`. */
+     * or else to bin 0. For a categorical feature it is the bin's code in `columns`. A missing
+     * bin has NaN. */
     float *values;
     /* As a model describes them, or NULL. Named categories are in byte order, and are those that
      * training saw. */
     lin_column *columns;
+    lin_key key;
 } lin_cuts;
 
 typedef struct lin_stored_page {

@@ -1,3 +1,11 @@
+#include "cpu/trees/binning.h"
+
 #include "cpu/trees/tables.h"
 
-const lin_kernel lin_cpu_binning_kernels[] = {{0}};
+const lin_kernel lin_cpu_binning_kernels[] = {
+    {"cut_columns", lin_cpu_cut_columns},
+    {"bin_dense", lin_cpu_bin_dense},
+    {"count_entries", lin_cpu_count_entries},
+    {"bin_sparse", lin_cpu_bin_sparse},
+    {0},
+};

@@ -1,0 +1,182 @@
+/* bins.c: "cuts" and "bin" as operators of the graph.
+ *
+ * The table and the weights are leaves that borrow the caller's memory. Their nodes go before
+ * lin_bin_table returns, and no result points into them. */
+#include "engine/run.h"
+#include "trees/bins_source.h"
+
+#include <inttypes.h>
+
+enum { CUTS_MAX_BIN, CUTS_CELLS };
+enum { BIN_PAGE_ROWS, BIN_SIDE, BIN_CELLS };
+
+/* Floats read and written for each cell, by the sort and by the search. */
+static const double cut_passes = 16, bin_passes = 6;
+
+static lin_status shape_opaque(const lin_signature *signature, lin_shape *out, lin_error *err)
+{
+    (void)out;
+    for (int i = 0; i < signature->op->arity; i++)
+        if (signature->inputs[i].rows != LIN_UNKNOWN)
+            return lin_fail(err, LIN_ERR_TYPE, "input %d of %s cannot be a matrix", i + 1,
+                            signature->op->name);
+    return LIN_OK;
+}
+
+static lin_cost cost_cuts(const lin_signature *signature, lin_shape result)
+{
+    (void)result;
+    return (lin_cost){.bytes = cut_passes * sizeof(float) * signature->params[CUTS_CELLS].integer};
+}
+
+static lin_cost cost_bin(const lin_signature *signature, lin_shape result)
+{
+    (void)result;
+    return (lin_cost){.bytes = bin_passes * sizeof(float) * signature->params[BIN_CELLS].integer};
+}
+
+static lin_status compose_cuts(lin_engine *engine, lin_value *const *inputs,
+                               const lin_param *params, lin_value **out, lin_error *err)
+{
+    (void)engine;
+    return lin_make_cuts(inputs[0]->opaque.object, inputs[1]->opaque.object,
+                         (int)params[CUTS_MAX_BIN].integer, out, err);
+}
+
+static lin_status compose_bin(lin_engine *engine, lin_value *const *inputs, const lin_param *params,
+                              lin_value **out, lin_error *err)
+{
+    (void)engine;
+    return lin_make_bins(inputs[0]->opaque.object, inputs[1], params[BIN_PAGE_ROWS].integer,
+                         (lin_side)params[BIN_SIDE].integer, out, err);
+}
+
+static const lin_op rows[] = {
+    {.name = "cuts",
+     .opcode = "cuts",
+     .doc = "Weighted quantiles of each column of a table, for trees.",
+     .arity = 2,
+     .params = "ii",
+     .flags = LIN_OP_PURE | LIN_OP_ANY_VALUE,
+     .shape = shape_opaque,
+     .cost = cost_cuts,
+     .compose = compose_cuts},
+    {.name = "bin",
+     .opcode = "bin",
+     .doc = "A table's cells as bins between its cuts, in pages of rows.",
+     .arity = 2,
+     .params = "iii",
+     .flags = LIN_OP_PURE | LIN_OP_ANY_VALUE,
+     .shape = shape_opaque,
+     .cost = cost_bin,
+     .compose = compose_bin},
+};
+
+lin_status lin_register_binning(lin_registry *registry, lin_error *err)
+{
+    return lin_registry_add(registry, rows, LIN_COUNT(rows), err);
+}
+
+static void leave_to_owner(void *object)
+{
+    (void)object;
+}
+
+static lin_status borrowing_leaf(lin_run *run, const void *object, lin_key key, const char *origin,
+                                 lin_node **out, lin_error *err)
+{
+    lin_value *value = NULL;
+    LIN_TRY(lin_opaque_new((void *)object, 0, leave_to_owner, &value, err));
+    lin_status status =
+        lin_graph_leaf(lin_run_graph(run), value, key, origin, LIN_NOWHERE, out, err);
+    lin_value_release(value);
+    return status;
+}
+
+/* In two steps, so that the result can carry its own key. The caller releases *out regardless. */
+static lin_status apply(lin_run *run, lin_raw_table *source, const char *name,
+                        lin_operation operation, lin_node **out, lin_error *err)
+{
+    operation.op = lin_registry_find(lin_engine_registry(source->engine), name);
+    operation.where = LIN_NOWHERE;
+    if (!operation.op)
+        return lin_fail(err, LIN_ERR_UNSUPPORTED, "there is no operator named %s", name);
+    LIN_TRY(lin_graph_apply(lin_run_graph(run), &operation, out, err));
+    source->result_key = (*out)->key;
+    return lin_run_evaluate(run, out, 1, err);
+}
+
+static lin_param stored_cells(const lin_table *table)
+{
+    const int64_t *starts = table->row_starts;
+    return (lin_param){starts ? starts[table->rows] - starts[0] : table->rows * table->cols};
+}
+
+static lin_status cuts_node(lin_run *run, const lin_binning *binning, lin_raw_table *source,
+                            lin_node *table, lin_node **out, lin_error *err)
+{
+    const lin_bins *reference = binning->reference;
+    if (reference)
+        return lin_graph_leaf(lin_run_graph(run), reference->cuts_value, reference->cuts->key,
+                              "cuts", LIN_NOWHERE, out, err);
+
+    lin_key content = {0};
+    if (binning->weights)
+        LIN_TRY(lin_hash_parallel(lin_engine_threads(source->engine), binning->weights,
+                                  (size_t)binning->table->rows * sizeof(float), &content, err));
+    lin_node *weights = NULL;
+    LIN_TRY(borrowing_leaf(run, binning->weights, lin_hash_after(content, "weights", 7), "weights",
+                           &weights, err));
+    lin_operation operation = {
+        .inputs = {table, weights},
+        .params = {
+            [CUTS_MAX_BIN] = {binning->max_bin}, [CUTS_CELLS] = stored_cells(source->table)}};
+    lin_status status = apply(run, source, "cuts", operation, out, err);
+    lin_node_release(weights);
+    return status;
+}
+
+static lin_status check_request(const lin_binning *binning, lin_error *err)
+{
+    const lin_bins *reference = binning->reference;
+    if (binning->page_rows < 0)
+        return lin_fail(err, LIN_ERR_ARGUMENT, "a page cannot have %" PRId64 " rows",
+                        binning->page_rows);
+    if (reference && reference->cuts->feature_count != binning->table->cols)
+        return lin_fail(err, LIN_ERR_SHAPE,
+                        "the table has %" PRId64 " columns, but the training data have %" PRId32,
+                        binning->table->cols, reference->cuts->feature_count);
+    if (reference) return LIN_OK;
+    if (binning->max_bin < 2 || binning->max_bin > LIN_MOST_BINS)
+        return lin_fail(err, LIN_ERR_ARGUMENT, "max_bin is %d, but must be from 2 to %d",
+                        binning->max_bin, LIN_MOST_BINS);
+    if (binning->table->rows == 0) return lin_fail(err, LIN_ERR_SHAPE, "the table has no rows");
+    return LIN_OK;
+}
+
+lin_status lin_bin_table(lin_run *run, const lin_binning *binning, lin_value **out, lin_error *err)
+{
+    *out = NULL;
+    LIN_TRY(check_request(binning, err));
+    lin_raw_table source;
+    lin_node *table = NULL, *cuts = NULL, *bins = NULL;
+    lin_key key;
+    lin_status status =
+        lin_raw_open(&source, lin_run_engine(run), binning->table, binning->side, err);
+    if (status == LIN_OK) status = lin_raw_key(&source, &key, err);
+    if (status == LIN_OK) status = borrowing_leaf(run, &source, key, "table", &table, err);
+    if (status == LIN_OK) status = cuts_node(run, binning, &source, table, &cuts, err);
+    if (status == LIN_OK) {
+        lin_operation operation = {.inputs = {table, cuts},
+                                   .params = {[BIN_PAGE_ROWS] = {binning->page_rows},
+                                              [BIN_SIDE] = {binning->side},
+                                              [BIN_CELLS] = stored_cells(binning->table)}};
+        status = apply(run, &source, "bin", operation, &bins, err);
+    }
+    if (status == LIN_OK) *out = lin_value_retain(bins->value);
+    lin_node_release(bins);
+    lin_node_release(cuts);
+    lin_node_release(table);
+    lin_raw_close(&source);
+    return status;
+}

@@ -1,0 +1,194 @@
+/* bins_pages.c: chooses a layout, and has a back end fill the pages. */
+#include "trees/bins_source.h"
+
+#include <stdlib.h>
+
+enum { MOST_PAGE_ROWS = 1 << 24, PAGE_BYTES = 1 << 30, BINS_IN_A_BYTE = 256 };
+
+/* Pages are sparse below these densities. A GPU adds up dense rows much faster. */
+static const double sparse_below[LIN_SIDES] = {[LIN_HOST] = 0.3, [LIN_DEVICE] = 0.03};
+
+typedef struct owned_bins {
+    lin_bins bins; /* first, so that a pointer to one is a pointer to the other */
+    lin_buffer **buffers;
+    size_t buffer_count;
+} owned_bins;
+
+static void drop_buffers(owned_bins *self)
+{
+    while (self->buffer_count > 0)
+        lin_buffer_release(self->buffers[--self->buffer_count]);
+    self->bins.entries = 0;
+}
+
+static void free_bins(void *object)
+{
+    owned_bins *self = object;
+    drop_buffers(self);
+    lin_value_release(self->bins.cuts_value);
+    free(self->bins.features);
+    free(self->bins.pages);
+    free(self->buffers);
+    free(self);
+}
+
+static lin_page_layout choose_layout(const lin_cuts *cuts, double density, lin_side side)
+{
+    if (density < sparse_below[side] && cuts->total_bins <= UINT32_MAX) return LIN_PAGE_SPARSE;
+    for (int32_t col = 0; col < cuts->feature_count; col++)
+        if (lin_feature_bins(&cuts->features[col]) > BINS_IN_A_BYTE) return LIN_PAGE_SHORTS;
+    return LIN_PAGE_BYTES;
+}
+
+static size_t dense_row_bytes(const lin_bins *bins)
+{
+    return (size_t)lin_feature_groups(bins->cuts->feature_count) * LIN_GROUP_FEATURES *
+           (bins->layout == LIN_PAGE_BYTES ? sizeof(uint8_t) : sizeof(uint16_t));
+}
+
+static int64_t default_page_rows(const lin_bins *bins, double density)
+{
+    double row_bytes =
+        bins->layout == LIN_PAGE_SPARSE
+            ? density * bins->cuts->feature_count * sizeof(uint32_t) + sizeof(int64_t)
+            : (double)dense_row_bytes(bins);
+    int64_t rows = (int64_t)(PAGE_BYTES / row_bytes);
+    return LIN_MAX(LIN_MIN(rows, MOST_PAGE_ROWS), 1);
+}
+
+static lin_status lay_out(owned_bins *self, const lin_encoding *encoding, int64_t page_rows,
+                          lin_side side, lin_error *err)
+{
+    lin_bins *bins = &self->bins;
+    const lin_cuts *cuts = bins->cuts;
+    bins->layout = choose_layout(cuts, encoding->density, side);
+    if (page_rows == 0) page_rows = default_page_rows(bins, encoding->density);
+    bins->page_count = (size_t)(bins->rows / page_rows + (bins->rows % page_rows > 0));
+    bins->features = calloc((size_t)cuts->feature_count, sizeof *bins->features);
+    bins->pages = calloc(bins->page_count + 1, sizeof *bins->pages);
+    self->buffers = calloc(2 * bins->page_count + 1, sizeof *self->buffers);
+    if (!bins->features || !bins->pages || !self->buffers) return lin_fail_memory(err);
+
+    for (int32_t col = 0; col < cuts->feature_count; col++) {
+        bins->features[col] = cuts->features[col];
+        bins->features[col].implicit_bin = encoding->encoders[col].implicit_bin;
+    }
+    for (size_t i = 0; i < bins->page_count; i++) {
+        int64_t first_row = (int64_t)i * page_rows;
+        bins->pages[i] = (lin_stored_page){
+            .first_row = first_row, .rows = (int32_t)LIN_MIN(page_rows, bins->rows - first_row)};
+    }
+    return LIN_OK;
+}
+
+static lin_status add_buffer(owned_bins *self, lin_workspace *space, size_t bytes,
+                             lin_buffer **buffer, void *address, lin_error *err)
+{
+    LIN_TRY(lin_buffer_new(lin_engine_memory(space->task.engine), bytes, LIN_NOWHERE, buffer, err));
+    self->buffers[self->buffer_count++] = *buffer;
+    return lin_workspace_pin(space, *buffer, LIN_WRITE, address, err);
+}
+
+static lin_status fill_page(owned_bins *self, lin_workspace *space, lin_bin_job job,
+                            lin_stored_page *page, lin_error *err)
+{
+    lin_bins *bins = &self->bins;
+    job.first_row = page->first_row;
+    job.rows = page->rows;
+    size_t rows = (size_t)page->rows;
+    if (bins->layout != LIN_PAGE_SPARSE) {
+        bins->entries += page->rows * job.table.cols;
+        LIN_TRY(
+            add_buffer(self, space, rows * dense_row_bytes(bins), &page->cells, &job.cells, err));
+        return lin_workspace_run(space, "bin_dense", &job, err);
+    }
+    LIN_TRY(add_buffer(self, space, (rows + 1) * sizeof(int64_t), &page->row_starts,
+                       &job.row_starts, err));
+    LIN_TRY(lin_workspace_run(space, "count_entries", &job, err));
+    int64_t entries = job.row_starts[rows];
+    bins->entries += entries;
+    LIN_TRY(add_buffer(self, space, (size_t)LIN_MAX(entries, 1) * sizeof(uint32_t), &page->cells,
+                       &job.cells, err));
+    return lin_workspace_run(space, "bin_sparse", &job, err);
+}
+
+static lin_status fill_pages(owned_bins *self, lin_raw_table *source, const lin_encoding *encoding,
+                             lin_workspace *space, lin_error *err)
+{
+    const lin_cuts *cuts = self->bins.cuts;
+    lin_bin_job job = {.layout = self->bins.layout};
+    uint64_t bad_cell = LIN_NO_BAD_CELL;
+    LIN_TRY(lin_raw_view(source, space->task.side, &job.table, err));
+    LIN_TRY(lin_workspace_share(space, encoding->encoders,
+                                (size_t)cuts->feature_count * sizeof(lin_encoder), &job.encoders,
+                                err));
+    LIN_TRY(lin_workspace_share(space, cuts->values, (size_t)cuts->total_bins * sizeof(float),
+                                &job.values, err));
+    LIN_TRY(lin_workspace_share(space, encoding->code_bins,
+                                LIN_MAX(encoding->code_count, 1) * sizeof(int32_t), &job.code_bins,
+                                err));
+    LIN_TRY(lin_workspace_take(space, sizeof bad_cell, &job.bad_cell, err));
+    LIN_TRY(lin_workspace_put(space, job.bad_cell, &bad_cell, sizeof bad_cell, err));
+
+    size_t shared = space->loans.count;
+    for (size_t i = 0; i < self->bins.page_count; i++) {
+        LIN_TRY(fill_page(self, space, job, &self->bins.pages[i], err));
+        lin_workspace_release(space, shared);
+    }
+    /* This also waits until a device has stopped reading the caller's cells. */
+    LIN_TRY(lin_workspace_get(space, &bad_cell, job.bad_cell, sizeof bad_cell, err));
+    return bad_cell == LIN_NO_BAD_CELL ? LIN_OK
+                                       : lin_fail_bad_code(source, encoding, bad_cell, err);
+}
+
+/* Pages that do not fit stay on the host until they are pinned. */
+static lin_status move_to_device(owned_bins *self, lin_error *err)
+{
+    for (size_t i = 0; i < self->buffer_count; i++) {
+        void *address = NULL;
+        lin_status status = lin_buffer_pin(self->buffers[i], LIN_DEVICE, LIN_UPDATE, &address, err);
+        if (status != LIN_OK) return status == LIN_ERR_MEMORY ? LIN_OK : status;
+        lin_buffer_unpin(self->buffers[i], LIN_DEVICE);
+    }
+    return LIN_OK;
+}
+
+static lin_status fill(owned_bins *self, lin_raw_table *source, const lin_encoding *encoding,
+                       lin_side side, lin_error *err)
+{
+    bool sparse = self->bins.layout == LIN_PAGE_SPARSE;
+    if (sparse) source->side = LIN_HOST;
+    lin_status status = LIN_OK;
+    do {
+        drop_buffers(self);
+        lin_workspace space = lin_workspace_open(source->engine, source->side);
+        status = fill_pages(self, source, encoding, &space, err);
+        lin_workspace_release(&space, 0);
+    } while (lin_raw_falls_back(source, status));
+    return status == LIN_OK && side != source->side ? move_to_device(self, err) : status;
+}
+
+lin_status lin_make_bins(lin_raw_table *source, lin_value *cuts, int64_t page_rows, lin_side side,
+                         lin_value **out, lin_error *err)
+{
+    owned_bins *self = calloc(1, sizeof *self);
+    if (!self) return lin_fail_memory(err);
+    self->bins = (lin_bins){.key = source->result_key,
+                            .cuts_value = lin_value_retain(cuts),
+                            .cuts = cuts->opaque.object,
+                            .rows = source->table->rows};
+    lin_encoding encoding;
+    lin_status status = lin_encoding_new(source, self->bins.cuts, &encoding, err);
+    if (status == LIN_OK) status = lay_out(self, &encoding, page_rows, side, err);
+    if (status == LIN_OK) status = fill(self, source, &encoding, side, err);
+    lin_encoding_free(&encoding);
+    if (status != LIN_OK) {
+        free_bins(self);
+        return status;
+    }
+    size_t bytes = (size_t)self->bins.cuts->feature_count * sizeof(lin_feature);
+    LIN_TRY(lin_opaque_new(self, bytes, free_bins, out, err));
+    (*out)->opaque.buffers = self->buffers;
+    (*out)->opaque.buffer_count = self->buffer_count;
+    return LIN_OK;
+}
