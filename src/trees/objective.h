@@ -28,7 +28,8 @@ LIN_CHECKED lin_status lin_base_scores(lin_engine *engine, const lin_loss *loss,
                                        const lin_targets *targets, float *out, lin_error *err);
 float lin_margin_of_base_score(const lin_loss *loss, float base_score);
 
-/* A data set's targets on a side. Close the workspace only after freeing it. */
+/* A data set's checked targets on a side. It borrows their arrays. Close the workspace only after
+ * freeing it. */
 typedef struct lin_scorer lin_scorer;
 
 LIN_CHECKED lin_status lin_scorer_new(lin_workspace *space, const lin_loss *loss,

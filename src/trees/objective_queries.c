@@ -1,0 +1,132 @@
+/* objective_queries.c: drives the kernels that rank the rows of each query. */
+#include "trees/scorer.h"
+
+#include <stdlib.h>
+
+static lin_status keep_copy(lin_workspace *space, const void *host, size_t bytes, void *address,
+                            lin_error *err)
+{
+    void *copy = NULL;
+    LIN_TRY(lin_workspace_take(space, bytes, &copy, err));
+    memcpy(address, &copy, sizeof copy);
+    return lin_workspace_put(space, copy, host, bytes, err);
+}
+
+static lin_status share_discounts(lin_workspace *space, const int64_t *starts, lin_queries *queries,
+                                  lin_error *err)
+{
+    int64_t longest = 1;
+    for (int64_t query = 0; query < queries->count; query++)
+        longest = LIN_MAX(longest, starts[query + 1] - starts[query]);
+    size_t bytes = (size_t)longest * sizeof(float);
+    float *discounts = malloc(bytes);
+    if (!discounts) return lin_fail_memory(err);
+    for (int64_t rank = 0; rank < longest; rank++)
+        discounts[rank] = (float)(lin_log_f64(2) / lin_log_f64((double)rank + 2));
+    lin_status status = keep_copy(space, discounts, bytes, &queries->discounts, err);
+    free(discounts);
+    return status;
+}
+
+static float query_weight(const float *weights, int64_t start, int64_t end)
+{
+    if (start == end) return 0;
+    if (!weights) return 1;
+    double sum = 0;
+    for (int64_t row = start; row < end; row++)
+        sum += weights[row];
+    return sum > 0 ? lin_at_least((float)(sum / (double)(end - start)), FLT_TRUE_MIN) : 0;
+}
+
+static lin_status share_weights(lin_scorer *scorer, const int64_t *starts, lin_query_set *set,
+                                lin_error *err)
+{
+    int64_t count = set->queries.count, weighty = 0;
+    size_t bytes = (size_t)count * sizeof(float);
+    float *weights = malloc(bytes);
+    if (!weights) return lin_fail_memory(err);
+    for (int64_t query = 0; query < count; query++) {
+        weights[query] = query_weight(scorer->targets.weights, starts[query], starts[query + 1]);
+        weighty += weights[query] > 0;
+    }
+    set->weighting = lin_weighting_of(weights, count);
+    set->weighting.weights = NULL;
+    set->mean_weight = (double)set->weighting.total / set->weighting.scale / (double)weighty;
+    lin_status status = keep_copy(scorer->space, weights, bytes, &set->weighting.weights, err);
+    free(weights);
+    return status;
+}
+
+static lin_status sort(lin_workspace *space, const lin_queries *queries, const float *scores,
+                       uint32_t *order, lin_error *err)
+{
+    lin_sort_job job = {.queries = *queries, .scores = scores, .order = order};
+    return lin_workspace_run(space, "score_sort", &job, err);
+}
+
+lin_status lin_query_set_open(lin_scorer *scorer, lin_query_set *out, lin_error *err)
+{
+    lin_workspace *space = scorer->space;
+    const lin_targets *targets = &scorer->targets;
+    const int64_t whole[] = {0, targets->rows};
+    const int64_t *starts = targets->group_starts ? targets->group_starts : whole;
+    *out = (lin_query_set){.queries = {.rows = targets->rows,
+                                       .count = targets->group_starts ? targets->group_count : 1,
+                                       .labels = scorer->rows.labels}};
+    lin_queries *queries = &out->queries;
+    LIN_TRY(keep_copy(space, starts, (size_t)(queries->count + 1) * sizeof *starts,
+                      &queries->starts, err));
+    LIN_TRY(share_discounts(space, starts, queries, err));
+    LIN_TRY(share_weights(scorer, starts, out, err));
+
+    uint32_t *ideal = NULL;
+    LIN_TRY(lin_workspace_take(space, (size_t)queries->rows * sizeof *ideal, &ideal, err));
+    LIN_TRY(lin_workspace_take(space, (size_t)queries->rows * sizeof *ideal, &out->order, err));
+    queries->ideal = ideal;
+    return sort(space, queries, queries->labels, ideal, err);
+}
+
+lin_status lin_rank_gradients(lin_scorer *scorer, const float *margins, lin_gradient *out,
+                              lin_error *err)
+{
+    const lin_query_set *set = &scorer->ranking;
+    LIN_TRY(sort(scorer->space, &set->queries, margins, set->order, err));
+    lin_pair_job job = {.queries = set->queries,
+                        .margins = margins,
+                        .order = set->order,
+                        .top = lin_loss_top_ranks(&scorer->loss),
+                        .by_ndcg = scorer->loss.objective == LIN_OBJECTIVE_NDCG,
+                        .scale = 1 / set->mean_weight,
+                        .out = out};
+    return lin_workspace_run(scorer->space, "score_pairs", &job, err);
+}
+
+lin_status lin_rank_metric(lin_scorer *scorer, const lin_metric *metric, const float *margins,
+                           double *out, lin_error *err)
+{
+    lin_workspace *space = scorer->space;
+    lin_query_set set = scorer->ranking;
+    if (!set.order) LIN_TRY(lin_query_set_open(scorer, &set, err));
+    LIN_TRY(sort(space, &set.queries, margins, set.order, err));
+
+    lin_query_job job = {.queries = set.queries,
+                         .margins = margins,
+                         .order = set.order,
+                         .metric = metric->ranked,
+                         .top = metric->parameter > 0 ? (int64_t)metric->parameter : INT64_MAX,
+                         .irrelevant = metric->strict ? 0 : 1};
+    LIN_TRY(
+        lin_workspace_take(space, (size_t)set.queries.count * 2 * sizeof(double), &job.out, err));
+    LIN_TRY(lin_workspace_run(space, "score_queries", &job, err));
+
+    lin_mean_job mean = {.term = LIN_TERM_DOUBLE,
+                         .rows = {.count = set.queries.count, .weighting = set.weighting},
+                         .values = job.out,
+                         .row_stride = 2,
+                         .mean_stride = 1,
+                         .means = 2};
+    double means[2];
+    LIN_TRY(lin_scorer_means(scorer, mean, means, err));
+    *out = means[1] > 0 ? means[0] / means[1] : NAN;
+    return LIN_OK;
+}
