@@ -19,10 +19,10 @@ typedef struct lin_weighting {
     int64_t total;        /* in steps */
 } lin_weighting;
 
-typedef struct lin_total {
+typedef struct lin_exact_sum {
     unsigned long long largest;                  /* lin_term_magnitude */
     unsigned long long digits[LIN_TOTAL_DIGITS]; /* sums of lin_wide_digit, not yet carried */
-} lin_total;
+} lin_exact_sum;
 
 LIN_PORTABLE int64_t lin_weight_steps(const lin_weighting *weighting, int64_t row)
 {
@@ -36,7 +36,7 @@ LIN_PORTABLE uint64_t lin_term_magnitude(double term)
     return lin_bits_of_f64(term) & (uint64_t)INT64_MAX;
 }
 
-LIN_PORTABLE bool lin_total_is_finite(uint64_t largest)
+LIN_PORTABLE bool lin_term_is_finite(uint64_t largest)
 {
     return largest >> 52 < 0x7FF;
 }
@@ -65,9 +65,9 @@ LIN_PORTABLE double lin_double_of_wide(lin_wide sum)
 }
 
 /* Infinite or NaN if a term was. */
-LIN_PORTABLE double lin_total_mean(const lin_total *total, const lin_weighting *weighting)
+LIN_PORTABLE double lin_exact_mean(const lin_exact_sum *total, const lin_weighting *weighting)
 {
-    if (!lin_total_is_finite(total->largest)) return lin_f64_of_bits(total->largest);
+    if (!lin_term_is_finite(total->largest)) return lin_f64_of_bits(total->largest);
     unsigned __int128 sum = 0;
     for (int digit = LIN_TOTAL_DIGITS - 1; digit >= 0; digit--)
         sum = (sum << 32) + total->digits[digit];

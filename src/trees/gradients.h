@@ -40,7 +40,7 @@ typedef struct lin_gradient_job {
     lin_objective objective; /* of LIN_EACH_FORMULA */
     lin_formula formula;
     lin_scored_rows rows;
-    const lin_total *spreads; /* for each output, of LIN_TERM_ROOT_ERROR; or NULL */
+    const lin_exact_sum *spreads; /* for each output, of LIN_TERM_ROOT_ERROR; or NULL */
     lin_gradient *out;
 } lin_gradient_job;
 
@@ -75,7 +75,7 @@ LIN_PORTABLE lin_formula lin_formula_of(const lin_gradient_job *job, int output)
     lin_formula formula = job->formula;
     if (job->rows.quantiles) formula.quantile = job->rows.quantiles[output];
     if (job->spreads) {
-        double root = lin_total_mean(&job->spreads[output], &job->rows.weighting);
+        double root = lin_exact_mean(&job->spreads[output], &job->rows.weighting);
         formula.slope = (float)lin_clamp_f64(root * root, FLT_MIN, FLT_MAX);
     }
     return formula;

@@ -48,7 +48,7 @@ typedef struct lin_mean_job {
     const void *values; /* for LIN_TERM_FLOAT and LIN_TERM_DOUBLE, with these strides */
     int64_t row_stride, mean_stride;
     int32_t means;
-    lin_total *totals;
+    lin_exact_sum *totals;
 } lin_mean_job;
 
 LIN_PORTABLE float lin_linked(lin_score_link link, float margin)

@@ -19,7 +19,7 @@ static lin_status share_targets(lin_scorer *scorer, lin_error *err)
     if (scorer->loss.objective == LIN_OBJECTIVE_QUANTILE)
         LIN_TRY(lin_workspace_share(space, scorer->loss.quantiles, sizeof scorer->loss.quantiles,
                                     &rows->quantiles, err));
-    LIN_TRY(lin_workspace_take(space, (size_t)LIN_MAX(rows->outputs, 2) * sizeof(lin_total),
+    LIN_TRY(lin_workspace_take(space, (size_t)LIN_MAX(rows->outputs, 2) * sizeof(lin_exact_sum),
                                &scorer->totals, err));
     if (!lin_loss_has_queries(&scorer->loss)) return LIN_OK;
     return lin_query_set_open(scorer, &scorer->ranking, err);
@@ -49,12 +49,12 @@ lin_status lin_scorer_means(lin_scorer *scorer, lin_mean_job job, double *means,
 {
     job.totals = scorer->totals;
     LIN_TRY(lin_workspace_run(scorer->space, "score_means", &job, err));
-    size_t bytes = (size_t)job.means * sizeof(lin_total);
-    lin_total *totals = malloc(bytes);
+    size_t bytes = (size_t)job.means * sizeof(lin_exact_sum);
+    lin_exact_sum *totals = malloc(bytes);
     if (!totals) return lin_fail_memory(err);
     lin_status status = lin_workspace_get(scorer->space, totals, job.totals, bytes, err);
     for (int i = 0; status == LIN_OK && i < job.means; i++)
-        means[i] = lin_total_mean(&totals[i], &job.rows.weighting);
+        means[i] = lin_exact_mean(&totals[i], &job.rows.weighting);
     free(totals);
     return status;
 }

@@ -73,7 +73,7 @@ struct lin_scorer {
     lin_loss loss;
     lin_targets targets;     /* on the host */
     lin_scored_rows rows;    /* without margins */
-    lin_total *totals;       /* one for each output, and at least two */
+    lin_exact_sum *totals;   /* one for each output, and at least two */
     lin_query_set ranking;   /* if the objective ranks */
     unsigned checked_ranges; /* a bit for each lin_label_range that a metric has found to hold */
 };

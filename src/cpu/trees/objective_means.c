@@ -125,8 +125,8 @@ static void sum_task(void *data, size_t task, int worker)
     int64_t end = LIN_MIN(start + LIN_SCORE_TASK, job->rows.count);
     double terms[LIN_SCORE_BLOCK] = {0};
     for (int mean = 0; mean < job->means; mean++) {
-        lin_total *total = &job->totals[mean];
-        if (!lin_total_is_finite(total->largest)) continue;
+        lin_exact_sum *total = &job->totals[mean];
+        if (!lin_term_is_finite(total->largest)) continue;
         double grid = lin_power_of_two(lin_grid_exponent(total->largest));
         lin_wide sum = 0;
         for (int64_t first = start; first < end; first += LIN_SCORE_BLOCK) {
