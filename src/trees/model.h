@@ -12,6 +12,7 @@ typedef struct lin_model_node {
     int32_t left, right; /* within the tree, whose root is 0; -1 at a leaf */
     int32_t feature;
     bool missing_left, categorical;
+    bool zero_missing;             /* a zero goes where a missing value does; LightGBM's alone */
     double threshold;              /* -INFINITY parts missing values from all others */
     uint32_t set_start, set_count; /* ascending category codes, in the tree's `categories` */
     double value;                  /* the learning rate included; inner nodes have one too */
