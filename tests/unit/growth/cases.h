@@ -1,0 +1,32 @@
+/* cases.h: the tests of growth, by file. */
+#ifndef LIN_TESTS_GROWTH_CASES_H
+#define LIN_TESTS_GROWTH_CASES_H
+
+/* exact.c */
+void splits_match_an_exact_grower(void **state);
+
+/* identity.c */
+void one_model_for_any_threads_and_pages(void **state);
+void one_model_on_the_test_device(void **state);
+void one_model_under_any_device_budget(void **state);
+void one_model_on_cuda(void **state);
+
+/* rules.c */
+void monotone_constraints_hold(void **state);
+void interaction_constraints_hold(void **state);
+void one_split_finds_a_set_of_categories(void **state);
+void sets_keep_to_their_limits(void **state);
+void column_samples_have_their_sizes(void **state);
+void row_samples_have_their_sizes(void **state);
+void leaves_have_min_child_samples(void **state);
+void whole_weights_equal_repeated_rows(void **state);
+void zero_weights_equal_absent_rows(void **state);
+
+/* rounds.c */
+void training_resumes_from_the_cache(void **state);
+void early_stopping_keeps_the_best_round(void **state);
+void continued_training_equals_one_run(void **state);
+void a_custom_objective_equals_the_built_in(void **state);
+void bad_custom_gradients_are_errors(void **state);
+
+#endif
