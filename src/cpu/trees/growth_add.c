@@ -1,7 +1,8 @@
 /* Adding rows to the histogram of one block of features.
  *
  * Dense rows are gathered in tiles, which are then swept four features at a time, so that the bins
- * in use fit the first cache. Packed gradients are summed in one word a bin, which halves them. */
+ * in use fit the first cache. Packed gradients are summed in one word a bin, which halves them.
+ * Flags, the features of two bins, are added eight at a time, to the sum of their pattern. */
 #include "cpu/simd.h"
 #include "cpu/trees/growth.h"
 
@@ -12,6 +13,9 @@ enum {
     SWEEP_LANES = 4,
     PLANE_BYTES = 8,
     MOST_PLANES = LIN_GROUP_FEATURES * sizeof(uint16_t) / PLANE_BYTES,
+    BYTE_PLANES = LIN_GROUP_FEATURES / PLANE_BYTES,
+    PATTERNS = 1 << PLANE_BYTES,
+    LEAST_FLAG_ROWS = 128,
     WORD_ROWS = 65536 /* whose packed gradients cannot overflow half a word */
 };
 
@@ -24,6 +28,7 @@ typedef struct tile {
         sum_pair pairs[TILE_ROWS];
         uint64_t words[TILE_ROWS];
     };
+    sum_pair patterns[BYTE_PLANES][PATTERNS]; /* a word is the first of a pair */
 } tile;
 
 /* How gradients are stored, and how they are summed. */
@@ -36,6 +41,7 @@ typedef struct adding {
     void *bins; /* pairs or words */
     int lane_count;
     uint8_t lanes[LIN_GROUP_FEATURES]; /* of the features that this tree may split on */
+    uint64_t flags[BYTE_PLANES];       /* a 1 in the byte of each, in place of a lane */
 } adding;
 
 size_t lin_adding_bytes(int64_t bin_count)
@@ -120,18 +126,79 @@ LIN_SPECIALISED void sweep(const adding *add, const uint8_t *lanes, int lane_cou
     }
 }
 
+LIN_SPECIALISED void sweep_flags(const adding *add, int plane, int64_t count, bool words)
+{
+    const uint64_t byte_k_to_bit_56_k = UINT64_C(0x0102040810204080);
+    tile *from = add->tile;
+    uint64_t flags = add->flags[plane];
+    for (int64_t i = 0; i < count; i++)
+        from->patterns[plane][(from->planes[plane][i] & flags) * byte_k_to_bit_56_k >> 56] +=
+            words ? (sum_pair){(int64_t)from->words[i], 0} : from->pairs[i];
+}
+
+/* The halves of the patterns are the last flag's bins, and their sum the other flags' patterns. */
+LIN_SPECIALISED void fold_patterns(const adding *add, int plane, bool words)
+{
+    sum_pair *patterns = add->tile->patterns[plane];
+    for (int flag = PLANE_BYTES - 1; flag >= 0; flag--) {
+        sum_pair sums[2] = {{0, 0}, {0, 0}};
+        for (int i = 0, half = 1 << flag; i < half; i++) {
+            sums[0] += patterns[i];
+            sums[1] += patterns[half + i];
+            patterns[i] += patterns[half + i];
+        }
+        if (!(add->flags[plane] >> 8 * flag & 1)) continue;
+        int32_t feature = add->block->first + plane * PLANE_BYTES + flag;
+        int64_t first = add->job->features[feature].first_bin - add->block->first_bin;
+        for (int bin = 0; bin < 2; bin++) {
+            if (words)
+                ((uint64_t *)add->bins)[first + bin] += (uint64_t)sums[bin][0];
+            else
+                ((sum_pair *)add->bins)[first + bin] += sums[bin];
+        }
+    }
+}
+
 LIN_SPECIALISED void add_dense(const adding *add, lin_row_list rows, sum_form form, int cell_bytes)
 {
+    bool words = form == PACKED_TO_WORDS;
+    for (int plane = 0; plane < BYTE_PLANES; plane++)
+        if (add->flags[plane]) memset(add->tile->patterns[plane], 0, sizeof(sum_pair[PATTERNS]));
     while (rows.count > 0) {
         int64_t taken = LIN_MIN(rows.count, TILE_ROWS);
         int64_t count = gather(add, rows, taken, form, cell_bytes);
         int lane = 0;
         for (; lane + SWEEP_LANES <= add->lane_count; lane += SWEEP_LANES)
-            sweep(add, add->lanes + lane, SWEEP_LANES, count, form == PACKED_TO_WORDS, cell_bytes);
+            sweep(add, add->lanes + lane, SWEEP_LANES, count, words, cell_bytes);
         for (; lane < add->lane_count; lane++)
-            sweep(add, add->lanes + lane, 1, count, form == PACKED_TO_WORDS, cell_bytes);
+            sweep(add, add->lanes + lane, 1, count, words, cell_bytes);
+        for (int plane = 0; plane < BYTE_PLANES; plane++)
+            if (add->flags[plane]) sweep_flags(add, plane, count, words);
         rows = (lin_row_list){rows.entries + taken, rows.count - taken};
     }
+    for (int plane = 0; plane < BYTE_PLANES; plane++)
+        if (add->flags[plane]) fold_patterns(add, plane, words);
+}
+
+/* Returns the number of features to add. */
+static int choose_lanes(adding *add, int64_t rows)
+{
+    const lin_growth *job = add->job;
+    bool with_flags = job->page.layout == LIN_PAGE_BYTES && rows >= LEAST_FLAG_ROWS &&
+                      __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
+    int flag_count = 0;
+    for (int lane = 0; lane < add->block->end - add->block->first; lane++) {
+        int32_t feature = add->block->first + lane,
+                bins = lin_feature_bins(&job->features[feature]);
+        if (bins < 2 || !lin_tree_has_feature(job, feature)) continue;
+        if (bins == 2 && with_flags) {
+            add->flags[lane / PLANE_BYTES] |= UINT64_C(1) << 8 * (lane % PLANE_BYTES);
+            flag_count++;
+        } else {
+            add->lanes[add->lane_count++] = (uint8_t)lane;
+        }
+    }
+    return add->lane_count + flag_count;
 }
 
 /* ---- Sparse pages -------------------------------------------------------------------------- */
@@ -214,17 +281,14 @@ LIN_VECTORISED static void add_words(lin_sums *restrict bins, const uint64_t *re
 void lin_add_rows(const lin_growth *job, bool packed, lin_row_list rows,
                   const lin_feature_block *block, void *space, lin_sums *bins)
 {
-    adding add = {job, block, space, bins, 0, {0}};
+    adding add = {.job = job, .block = block, .tile = space, .bins = bins};
     double cells = 0; /* that a row has in the block */
     if (job->page.layout == LIN_PAGE_SPARSE) {
         int64_t entries = job->page.row_starts[job->page.rows] - job->page.row_starts[0];
         cells =
             (double)entries / job->page.rows * (double)block->bin_count / (double)job->total_bins;
     } else {
-        for (int32_t feature = block->first; feature < block->end; feature++)
-            if (lin_feature_bins(&job->features[feature]) > 1 && lin_tree_has_feature(job, feature))
-                add.lanes[add.lane_count++] = (uint8_t)(feature - block->first);
-        cells = add.lane_count;
+        cells = choose_lanes(&add, rows.count);
     }
     if (!(cells > 0)) return;
 
