@@ -127,10 +127,11 @@ LIN_PORTABLE double lin_pinball_term(const lin_scored_rows *rows, int output, in
     int rank = 0;
     for (int k = 0; k < rows->outputs; k++) {
         float other = rows->margins[k * rows->count + row];
-        rank += other < own || (other == own && k < output);
+        rank += k < output ? other <= own : other < own;
     }
     double shortfall = (double)rows->labels[row] - own, quantile = rows->quantiles[rank];
-    return shortfall * (shortfall >= 0 ? quantile : quantile - 1);
+    double under = shortfall * quantile, over = shortfall * (quantile - 1);
+    return under > over ? under : over;
 }
 
 /* `margin` is that of the row's own class. */

@@ -12,11 +12,11 @@ static lin_status keep_copy(lin_workspace *space, const void *host, size_t bytes
     return lin_workspace_put(space, copy, host, bytes, err);
 }
 
-static lin_status share_discounts(lin_workspace *space, const int64_t *starts, lin_queries *queries,
-                                  lin_error *err)
+static lin_status share_discounts(lin_workspace *space, const int64_t *starts, int64_t count,
+                                  lin_queries *queries, lin_error *err)
 {
     int64_t longest = 1;
-    for (int64_t query = 0; query < queries->count; query++)
+    for (int64_t query = 0; query < count; query++)
         longest = LIN_MAX(longest, starts[query + 1] - starts[query]);
     size_t bytes = (size_t)longest * sizeof(float);
     float *discounts = malloc(bytes);
@@ -38,10 +38,10 @@ static float query_weight(const float *weights, int64_t start, int64_t end)
     return sum > 0 ? lin_at_least((float)(sum / (double)(end - start)), FLT_TRUE_MIN) : 0;
 }
 
-static lin_status share_weights(lin_scorer *scorer, const int64_t *starts, lin_query_set *set,
-                                lin_error *err)
+static lin_status share_weights(lin_scorer *scorer, const int64_t *starts, int64_t count,
+                                lin_query_set *set, lin_error *err)
 {
-    int64_t count = set->queries.count, weighty = 0;
+    int64_t weighty = 0;
     size_t bytes = (size_t)count * sizeof(float);
     float *weights = malloc(bytes);
     if (!weights) return lin_fail_memory(err);
@@ -70,14 +70,13 @@ lin_status lin_query_set_open(lin_scorer *scorer, lin_query_set *out, lin_error 
     const lin_targets *targets = &scorer->targets;
     const int64_t whole[] = {0, targets->rows};
     const int64_t *starts = targets->group_starts ? targets->group_starts : whole;
-    *out = (lin_query_set){.queries = {.rows = targets->rows,
-                                       .count = targets->group_starts ? targets->group_count : 1,
-                                       .labels = scorer->rows.labels}};
+    int64_t count = targets->group_starts ? targets->group_count : 1;
+    *out = (lin_query_set){
+        .queries = {.rows = targets->rows, .count = count, .labels = scorer->rows.labels}};
     lin_queries *queries = &out->queries;
-    LIN_TRY(keep_copy(space, starts, (size_t)(queries->count + 1) * sizeof *starts,
-                      &queries->starts, err));
-    LIN_TRY(share_discounts(space, starts, queries, err));
-    LIN_TRY(share_weights(scorer, starts, out, err));
+    LIN_TRY(keep_copy(space, starts, (size_t)(count + 1) * sizeof *starts, &queries->starts, err));
+    LIN_TRY(share_discounts(space, starts, count, queries, err));
+    LIN_TRY(share_weights(scorer, starts, count, out, err));
 
     uint32_t *ideal = NULL;
     LIN_TRY(lin_workspace_take(space, (size_t)queries->rows * sizeof *ideal, &ideal, err));

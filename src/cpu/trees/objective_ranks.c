@@ -4,6 +4,8 @@
 
 enum { TASK_ROWS = 2048, MOST_COUNTED = 256, DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
 
+_Static_assert(MOST_COUNTED % LIN_PAIR_LANES == 0, "keys are padded to whole lanes");
+
 typedef void query_fn(const void *job, void *work, int64_t query);
 
 typedef struct query_loop {
@@ -39,7 +41,7 @@ static void for_each_query(lin_call *call, const lin_queries *queries, query_fn 
 LIN_VECTORISED static void sort_by_counting(const float *scores, int count, uint32_t start,
                                             uint32_t *order)
 {
-    int32_t keys[MOST_COUNTED + LIN_PAIR_LANES];
+    int32_t keys[MOST_COUNTED] = {0};
     int padded = (count + LIN_PAIR_LANES - 1) / LIN_PAIR_LANES * LIN_PAIR_LANES;
     for (int i = 0; i < padded; i++)
         keys[i] = i < count ? (int32_t)(lin_falling_key(scores[i]) ^ 0x80000000U) : INT32_MAX;

@@ -22,7 +22,7 @@ lin_loss sample_loss(lin_loss given)
 
 static void *allocate(int64_t count, size_t size)
 {
-    void *memory = calloc((size_t)count, size);
+    void *memory = calloc((size_t)LIN_MAX(count, 1), size);
     if (!memory) abort();
     return memory;
 }
