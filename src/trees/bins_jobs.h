@@ -14,6 +14,7 @@
 #include "trees/page.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { LIN_MOST_CATEGORIES = LIN_MOST_BINS - 1, LIN_CATEGORY_NUMBERS = 1 << 24 };
 
@@ -22,7 +23,12 @@ LIN_PORTABLE float lin_training_cell(const lin_table *table, int64_t index)
 {
     float value = table->type == LIN_FLOAT32 ? ((const float *)table->cells)[index]
                                              : (float)((const double *)table->cells)[index];
-    return value == table->missing ? NAN : value;
+    /* By bits, since compilers branch on this comparison, and NaNs come unpredictably. */
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    bits |= (0U - (value == table->missing)) & UINT32_C(0x7FC00000);
+    memcpy(&value, &bits, sizeof value);
+    return value;
 }
 
 LIN_PORTABLE float lin_absent_cell(const lin_table *table)

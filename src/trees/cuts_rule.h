@@ -7,8 +7,6 @@
 
 #include "trees/bins_jobs.h"
 
-#include <string.h>
-
 /* Both sort after every value. */
 #define LIN_ORDER_MISSING UINT32_C(0xFFFFFFFE)
 #define LIN_ORDER_DROPPED UINT32_C(0xFFFFFFFF)

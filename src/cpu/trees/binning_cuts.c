@@ -3,6 +3,8 @@
 #include "cpu/trees/binning.h"
 #include "trees/cuts_rule.h"
 
+#include <assert.h>
+
 /* A task gathers several columns of a dense table at once, since they share cache lines. */
 enum { MOST_GATHERED = 16, GATHERED_BYTES = 32 << 20, PREFETCHED_ROWS = 16 };
 enum { TASKS_PER_THREAD = 4, SPARSE_TASKS_PER_THREAD = 64, LINE_ITEMS = 16 };
@@ -164,6 +166,7 @@ static void cut_sparse_column(const cutter *self, int worker, int64_t col)
 {
     const lin_cut_job *job = self->job;
     lin_sort_items items = slot_of(self, worker, 0);
+    assert(items.rows);
     uint64_t absent_weight = self->total_weight;
     size_t count = 0;
     bool has_missing = false;

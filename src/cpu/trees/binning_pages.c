@@ -2,8 +2,11 @@
 #include "cpu/simd.h"
 #include "cpu/trees/binning.h"
 
-/* A block's rows meet one group's cuts while those are in the cache. The searches of a tile go in
- * step, so that none waits for its own last comparison. */
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+/* A block's rows meet one group's cuts while those are in the cache. */
 enum { BLOCK_ROWS = 512, TILE_ROWS = 64, LISTED_CELLS = 256 };
 
 typedef void rows_fn(const lin_bin_job *job, int64_t first, int64_t end);
@@ -57,19 +60,51 @@ LIN_SPECIALISED void store(const lin_bin_job *job, int64_t row, int64_t col, int
         ((uint16_t *)job->cells)[index] = (uint16_t)bin;
 }
 
-LIN_SPECIALISED void search_tile(const float *restrict cuts, const lin_encoder *encoder,
+#ifdef __x86_64__
+enum { WINDOW = 16 };
+
+/* How many of WINDOW cuts are at most `value`. */
+__attribute__((target("avx2"))) static inline int32_t count_up_to(const float *cuts, __m256 value)
+{
+    __m256i low = _mm256_castps_si256(_mm256_cmp_ps(_mm256_loadu_ps(cuts), value, _CMP_LE_OQ));
+    __m256i high = _mm256_castps_si256(_mm256_cmp_ps(_mm256_loadu_ps(cuts + 8), value, _CMP_LE_OQ));
+    return __builtin_popcount((unsigned)_mm256_movemask_epi8(_mm256_packs_epi32(low, high))) >> 1;
+}
+
+/* Two comparisons with WINDOW cuts each: one finds the window, and one the bin in it. */
+__attribute__((target("avx2"))) static void search_windows(const float *cuts, int32_t count,
+                                                           const float *values, int32_t *bins)
+{
+    float window_ends[WINDOW];
+    for (int i = 0; i < WINDOW; i++)
+        window_ends[i] = (i + 1) * WINDOW < count ? cuts[(i + 1) * WINDOW] : NAN;
+    for (int i = 0; i < TILE_ROWS; i++) {
+        __m256 value = _mm256_set1_ps(values[i]);
+        int32_t first = count_up_to(window_ends, value) * WINDOW;
+        first = LIN_MIN(first, count - WINDOW);
+        int32_t bin = first + count_up_to(cuts + first, value) - 1;
+        bins[i] = LIN_MAX(bin, 0);
+    }
+}
+#endif
+
+/* lin_search_cuts for a tile, in step, so that no search waits for its own last comparison. */
+LIN_SPECIALISED void search_tile(const float *restrict cuts, int32_t count,
                                  const float *restrict values, int32_t *restrict bins)
 {
+#ifdef __x86_64__
+    if (count >= WINDOW && count <= WINDOW * WINDOW && __builtin_cpu_supports("avx2")) {
+        search_windows(cuts, count, values, bins);
+        return;
+    }
+#endif
     memset(bins, 0, TILE_ROWS * sizeof *bins);
-    for (int32_t count = encoder->value_bins; count > 1;) {
+    while (count > 1) {
         int32_t half = count / 2;
         for (int i = 0; i < TILE_ROWS; i++)
             bins[i] += half & -(int32_t)(cuts[bins[i] + half] <= values[i]);
         count -= half;
     }
-    int32_t missing_bin = encoder->missing_bin;
-    for (int i = 0; i < TILE_ROWS; i++)
-        bins[i] = isnan(values[i]) ? missing_bin : bins[i];
 }
 
 /* The job is a copy, so that the bytes stored cannot be taken to change it. */
@@ -86,11 +121,15 @@ LIN_SPECIALISED void bin_tile(const lin_bin_job *job, int64_t row, int rows, int
     for (int i = 0; i < rows; i++)
         values[i] =
             lin_training_cell(&job->table, (job->first_row + row + i) * job->table.stride + col);
-    if (encoder->code_count < 0)
-        search_tile(job->values + encoder->first_bin, encoder, values, bins);
-    else
+    if (encoder->code_count < 0) {
+        int32_t missing_bin = encoder->missing_bin;
+        search_tile(job->values + encoder->first_bin, encoder->value_bins, values, bins);
+        for (int i = 0; i < TILE_ROWS; i++)
+            bins[i] = isnan(values[i]) ? missing_bin : bins[i];
+    } else {
         for (int i = 0; i < rows; i++)
             bins[i] = encode(job, row + i, col, values[i]);
+    }
     for (int i = 0; i < rows; i++)
         store(job, row + i, col, bins[i]);
 }
@@ -161,14 +200,15 @@ LIN_SPECIALISED bool needs_entry(const lin_bin_job *job, int64_t row, row_cells 
     return !(inside | missing);
 }
 
-static void count_rows(const lin_bin_job *job, int64_t first, int64_t end)
+static void count_rows(const lin_bin_job *shared, int64_t first, int64_t end)
 {
+    const lin_bin_job job = *shared;
     for (int64_t row = first; row < end; row++) {
-        row_cells cells = cells_of(job, row);
+        row_cells cells = cells_of(&job, row);
         int64_t entries = 0;
         for (int64_t i = 0; i < cells.count; i++)
-            entries += needs_entry(job, row, cells, i);
-        job->row_starts[row + 1] = entries;
+            entries += needs_entry(&job, row, cells, i);
+        job.row_starts[row + 1] = entries;
     }
 }
 
@@ -183,23 +223,53 @@ lin_status lin_cpu_count_entries(lin_call *call, lin_error *err)
     return LIN_OK;
 }
 
-static void fill_rows(const lin_bin_job *job, int64_t first, int64_t end)
+/* The searches go in step here too, which in a wide table overlaps their cache misses. */
+static void encode_listed(const lin_bin_job *job, int64_t row, row_cells cells,
+                          const int32_t *listed, int count, uint32_t *entries)
 {
-    uint32_t *entry = (uint32_t *)job->cells + job->row_starts[first];
-    int64_t listed[LISTED_CELLS] = {0};
+    struct {
+        const float *cuts;
+        int32_t count;
+        float value;
+    } searches[LISTED_CELLS];
+    int32_t longest = 0;
+    for (int i = 0; i < count; i++) {
+        int64_t col = cells.cols ? cells.cols[listed[i]] : listed[i];
+        const lin_encoder *encoder = &job->encoders[col];
+        float value = lin_training_cell(&job->table, cells.first + listed[i]);
+        bool is_number = encoder->code_count < 0 && !isnan(value);
+        searches[i].cuts =
+            job->values + encoder->first_bin + (is_number ? 0 : encode(job, row, col, value));
+        searches[i].count = is_number ? encoder->value_bins : 0;
+        searches[i].value = value;
+        longest = LIN_MAX(longest, searches[i].count);
+    }
+    for (; longest > 1; longest -= longest / 2) {
+        for (int i = 0; i < count; i++) {
+            int32_t half = searches[i].count >> 1;
+            searches[i].cuts += half & -(int32_t)(searches[i].cuts[half] <= searches[i].value);
+            searches[i].count -= half;
+        }
+    }
+    for (int i = 0; i < count; i++)
+        entries[i] = (uint32_t)(searches[i].cuts - job->values);
+}
+
+static void fill_rows(const lin_bin_job *shared, int64_t first, int64_t end)
+{
+    const lin_bin_job job = *shared;
+    uint32_t *entries = (uint32_t *)job.cells + job.row_starts[first];
+    int32_t listed[LISTED_CELLS] = {0};
     for (int64_t row = first; row < end; row++) {
-        row_cells cells = cells_of(job, row);
-        for (int64_t start = 0; start < cells.count; start += LISTED_CELLS) {
+        row_cells cells = cells_of(&job, row);
+        for (int64_t i = 0; i < cells.count;) {
             int count = 0;
-            for (int64_t i = start; i < LIN_MIN(start + LISTED_CELLS, cells.count); i++) {
-                listed[count] = i;
-                count += needs_entry(job, row, cells, i);
+            for (int64_t stop = LIN_MIN(i + LISTED_CELLS, cells.count); i < stop; i++) {
+                listed[count] = (int32_t)i;
+                count += needs_entry(&job, row, cells, i);
             }
-            for (int i = 0; i < count; i++) {
-                int64_t col = cells.cols ? cells.cols[listed[i]] : listed[i];
-                float value = lin_training_cell(&job->table, cells.first + listed[i]);
-                *entry++ = (uint32_t)(job->encoders[col].first_bin + encode(job, row, col, value));
-            }
+            encode_listed(&job, row, cells, listed, count, entries);
+            entries += count;
         }
     }
 }

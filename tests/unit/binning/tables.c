@@ -180,7 +180,7 @@ static void check_structure(const lin_bins *bins, const lin_page *page, int32_t 
     int32_t features = bins->cuts->feature_count;
     if (page->layout != LIN_PAGE_SPARSE) {
         for (int32_t lane = features; lane % LIN_GROUP_FEATURES; lane++)
-            assert_int_equal(lin_page_bin(page, NULL, row, lane), 0);
+            assert_int_equal(lin_page_bin(page, bins->features, row, lane), 0);
         return;
     }
     int64_t entries = 0;
