@@ -3,8 +3,8 @@
  * Failure: a function that can fail returns a status and words the cause in the caller's
  *   lin_error. The library never exits, aborts or prints.
  * Ownership: what a *_new or *_from_* function makes, its *_free frees; each accepts NULL.
- * Threads: any number of threads may run scripts on one context, and they share its cache.
- *   Options and scripts belong to one thread at a time. */
+ * Threads: any number of threads may work on one context, and they share its cache. Options,
+ *   scripts and trainers belong to one thread at a time. Any may read a data set or a booster. */
 #ifndef LINEAL_H
 #define LINEAL_H
 
@@ -83,7 +83,7 @@ typedef enum lin_report {
 /* `options` may be NULL for the defaults, and may be freed afterwards. */
 LIN_API LIN_CHECKED lin_status lin_context_new(const lin_options *options, lin_context **out,
                                                lin_error *err);
-/* Free the context's scripts first. */
+/* Free the context's scripts and trainers first. */
 LIN_API void lin_context_free(lin_context *context);
 /* Makes the runs in progress end with LIN_ERR_CANCELLED. Safe in a signal handler. */
 LIN_API void lin_context_cancel(lin_context *context);
@@ -136,6 +136,139 @@ LIN_API LIN_CHECKED lin_status lin_script_get_number(lin_script *script, const c
 /* Any scalar, as print() shows it. */
 LIN_API LIN_CHECKED lin_status lin_script_get_text(lin_script *script, const char *name,
                                                    const char **out, lin_error *err);
+
+/* ---- Data sets: rows for boosted trees ----------------------------------------------------- */
+
+/* It borrows cells, labels, weights and margins, which must not change while a call reads them.
+ * It copies names, categories and groups. */
+typedef struct lin_dataset lin_dataset;
+
+typedef enum lin_element { LIN_ELEMENT_FLOAT32 = 0, LIN_ELEMENT_FLOAT64 = 1 } lin_element;
+
+/* GPU memory is that of the context's device. Work that writes it must have finished. */
+typedef enum lin_location { LIN_IN_HOST_MEMORY = 0, LIN_IN_GPU_MEMORY = 1 } lin_location;
+
+/* Cell (i, j), from 0, is cells[i * row_stride + j]. NaN is a missing value. */
+LIN_API LIN_CHECKED lin_status lin_dataset_from_dense(const void *cells, lin_element element,
+                                                      lin_location location, int64_t rows,
+                                                      int64_t cols, int64_t row_stride,
+                                                      lin_dataset **out, lin_error *err);
+/* On the host, with rows + 1 starts and indices that ascend in each row. An absent entry is 0. */
+LIN_API LIN_CHECKED lin_status lin_dataset_from_csr(const void *values, lin_element element,
+                                                    const int64_t *row_starts,
+                                                    const int32_t *indices, int64_t rows,
+                                                    int64_t cols, lin_dataset **out,
+                                                    lin_error *err);
+LIN_API void lin_dataset_free(lin_dataset *dataset);
+
+/* One more value that is read as missing. 0 gives XGBoost's reading of absent entries. */
+LIN_API void lin_dataset_set_missing(lin_dataset *dataset, float missing);
+/* Columns count from 0. Where a data set and a booster both have names, they are matched by name.
+ */
+LIN_API LIN_CHECKED lin_status lin_dataset_set_name(lin_dataset *dataset, int64_t column,
+                                                    const char *name, lin_error *err);
+/* Makes the column categorical. Its cells index `names` or, if that is NULL, are the categories
+ * themselves: whole numbers below 2^24. */
+LIN_API LIN_CHECKED lin_status lin_dataset_set_categories(lin_dataset *dataset, int64_t column,
+                                                          const char *const *names, size_t count,
+                                                          lin_error *err);
+
+/* These four are on the host, row by row. NULL takes them away again. */
+LIN_API LIN_CHECKED lin_status lin_dataset_set_labels(lin_dataset *dataset, const float *labels,
+                                                      int64_t rows, int targets, lin_error *err);
+LIN_API LIN_CHECKED lin_status lin_dataset_set_weights(lin_dataset *dataset, const float *weights,
+                                                       int64_t rows, lin_error *err);
+/* They replace the base score, in training and in prediction. */
+LIN_API LIN_CHECKED lin_status lin_dataset_set_base_margins(lin_dataset *dataset,
+                                                            const float *margins, int64_t rows,
+                                                            int outputs, lin_error *err);
+/* For ranking: the number of consecutive rows in each query. */
+LIN_API LIN_CHECKED lin_status lin_dataset_set_groups(lin_dataset *dataset, const int64_t *sizes,
+                                                      int64_t count, lin_error *err);
+
+/* ---- Boosters: trained trees --------------------------------------------------------------- */
+
+/* It never changes, and belongs to no context. */
+typedef struct lin_booster lin_booster;
+
+/* XGBoost's JSON or UBJSON, or LightGBM's text, told by content. */
+LIN_API LIN_CHECKED lin_status lin_booster_from_file(const char *path, lin_booster **out,
+                                                     lin_error *err);
+LIN_API LIN_CHECKED lin_status lin_booster_from_bytes(const void *bytes, size_t size,
+                                                      lin_booster **out, lin_error *err);
+LIN_API void lin_booster_free(lin_booster *booster);
+
+/* `format` is "json", "ubjson" or "lightgbm". The context gets a warning for each thing that the
+ * format changes. The caller passes *bytes to free(). */
+LIN_API LIN_CHECKED lin_status lin_booster_to_bytes(lin_context *context,
+                                                    const lin_booster *booster, const char *format,
+                                                    char **bytes, size_t *size, lin_error *err);
+/* Whole or not at all. A NULL `format` is "ubjson" for a path that ends in .ubj, and else "json".
+ */
+LIN_API LIN_CHECKED lin_status lin_booster_save(lin_context *context, const lin_booster *booster,
+                                                const char *path, const char *format,
+                                                lin_error *err);
+
+LIN_API int64_t lin_booster_features(const lin_booster *booster);
+LIN_API int lin_booster_outputs(const lin_booster *booster);
+LIN_API int lin_booster_rounds(const lin_booster *booster);
+/* These last as long as the booster. A name or an attribute that it lacks is NULL. */
+LIN_API const char *lin_booster_objective(const lin_booster *booster);
+LIN_API const char *lin_booster_feature_name(const lin_booster *booster, int64_t feature);
+LIN_API const char *lin_booster_attribute(const lin_booster *booster, const char *name);
+
+/* `kind` is "value" or "margin", as [row][output], or "shap", as [row][output][features + 1] with
+ * the bias last. It uses the rounds from `first_round` to before `end_round`; 0 and 0 mean all.
+ * `out` has room for `capacity` floats, and may be in GPU memory if the cells are. */
+LIN_API LIN_CHECKED lin_status lin_booster_predict(lin_context *context, const lin_booster *booster,
+                                                   const lin_dataset *dataset, const char *kind,
+                                                   int first_round, int end_round, float *out,
+                                                   size_t capacity, lin_location location,
+                                                   lin_error *err);
+/* One number for each feature. `kind` is "gain", "total_gain", "cover", "total_cover" or "weight".
+ */
+LIN_API LIN_CHECKED lin_status lin_booster_importance(const lin_booster *booster, const char *kind,
+                                                      double *out, size_t capacity, lin_error *err);
+
+/* ---- Trainers ------------------------------------------------------------------------------ */
+
+/* Parameters and all else that a fit needs. It borrows the data sets and boosters it is given. */
+typedef struct lin_trainer lin_trainer;
+
+/* Later versions may add members at the end. */
+typedef struct lin_progress {
+    int round, rounds;           /* `round` counts from 1 */
+    int set_count, metric_count; /* both 0 without validation sets */
+    const char *const *metrics;
+    const double *scores; /* [validation set][metric] */
+} lin_progress;
+
+/* Both are called on the thread that fits. A result other than 0 from the first stops the fit
+ * with the trees so far; from the second, it fails the fit. */
+typedef int lin_progress_fn(void *user, const lin_progress *progress);
+/* All three arrays are [row][output], on the host. The rows' weights are applied afterwards. */
+typedef int lin_objective_fn(void *user, const float *margins, float *gradients, float *hessians);
+
+LIN_API LIN_CHECKED lin_status lin_trainer_new(lin_context *context, lin_trainer **out,
+                                               lin_error *err);
+LIN_API void lin_trainer_free(lin_trainer *trainer);
+
+/* docs/trees.md lists the keys: XGBoost's, with LightGBM's as aliases. */
+LIN_API LIN_CHECKED lin_status lin_trainer_set(lin_trainer *trainer, const char *key,
+                                               const char *value, lin_error *err);
+/* Early stopping watches the last one added. */
+LIN_API LIN_CHECKED lin_status lin_trainer_add_validation(lin_trainer *trainer,
+                                                          const lin_dataset *dataset,
+                                                          lin_error *err);
+/* A fit then yields the trees of `start` followed by its own. In these three, NULL means none. */
+LIN_API void lin_trainer_set_start(lin_trainer *trainer, const lin_booster *start);
+LIN_API void lin_trainer_set_progress(lin_trainer *trainer, lin_progress_fn *progress, void *user);
+LIN_API void lin_trainer_set_objective(lin_trainer *trainer, lin_objective_fn *objective,
+                                       void *user);
+
+/* A trainer may fit again, with other parameters or rows. Free *out with lin_booster_free. */
+LIN_API LIN_CHECKED lin_status lin_trainer_fit(lin_trainer *trainer, const lin_dataset *dataset,
+                                               lin_booster **out, lin_error *err);
 
 /* ---- Traces -------------------------------------------------------------------------------- */
 
