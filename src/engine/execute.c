@@ -14,7 +14,7 @@ static lin_status make_view(lin_run *run, const lin_step *step, lin_value **out,
     return lin_tidy_view(run, out, step->held || run->plan_updates, node->where, err);
 }
 
-static lin_status compose(lin_run *run, const lin_step *step, lin_value **out, lin_error *err)
+static lin_status compose(lin_run *run, lin_step *step, lin_value **out, lin_error *err)
 {
     lin_node *node = step->node;
     lin_value *inputs[LIN_MAX_INPUTS] = {0};
@@ -22,6 +22,10 @@ static lin_status compose(lin_run *run, const lin_step *step, lin_value **out, l
         LIN_TRY(lin_node_whole(run, node->inputs[i], LIN_HOST, &inputs[i], err));
     lin_task task = lin_task_begin(run->engine, LIN_HOST, node->where);
     LIN_TRY(node->op->compose(run->engine, inputs, node->params, out, err));
+    if (node->op->worked_on && node->op->worked_on(inputs) == LIN_DEVICE) {
+        step->side = task.side = LIN_DEVICE;
+        step->reason = "it chose the GPU itself";
+    }
     return lin_task_end(&task, node->op->opcode, step->cost, err);
 }
 

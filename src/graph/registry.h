@@ -73,6 +73,8 @@ struct lin_op {
     /* ...or a function of whole values, run by the host: views, tuples and opaque objects. */
     lin_status (*compose)(lin_engine *engine, lin_value *const *inputs, const lin_param *params,
                           lin_value **out, lin_error *err);
+    /* For a `compose` that drives a device itself: where it worked. May be NULL. */
+    lin_side (*worked_on)(lin_value *const *inputs);
 };
 
 enum { LIN_MAX_OPS = 256, LIN_OP_NAME_SIZE = 24 };

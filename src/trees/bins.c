@@ -51,6 +51,12 @@ static lin_status compose_bin(lin_engine *engine, lin_value *const *inputs, cons
                          (lin_side)params[BIN_SIDE].integer, out, err);
 }
 
+static lin_side side_of_table(lin_value *const *inputs)
+{
+    const lin_raw_table *source = inputs[0]->opaque.object;
+    return source->side;
+}
+
 static const lin_op rows[] = {
     {.name = "cuts",
      .opcode = "cuts",
@@ -60,7 +66,8 @@ static const lin_op rows[] = {
      .flags = LIN_OP_PURE | LIN_OP_ANY_VALUE,
      .shape = shape_opaque,
      .cost = cost_cuts,
-     .compose = compose_cuts},
+     .compose = compose_cuts,
+     .worked_on = side_of_table},
     {.name = "bin",
      .opcode = "bin",
      .doc = "A table's cells as bins between its cuts, in pages of rows.",
@@ -69,7 +76,8 @@ static const lin_op rows[] = {
      .flags = LIN_OP_PURE | LIN_OP_ANY_VALUE,
      .shape = shape_opaque,
      .cost = cost_bin,
-     .compose = compose_bin},
+     .compose = compose_bin,
+     .worked_on = side_of_table},
 };
 
 lin_status lin_register_binning(lin_registry *registry, lin_error *err)

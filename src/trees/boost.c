@@ -11,6 +11,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { MOST_IDLE_BYTES = 128 << 20 };
+
 /* The training set, or a validation set. */
 typedef struct scored_set {
     const lin_data_set *data;
@@ -176,6 +178,9 @@ static lin_status bin_sets(trainer *self, lin_side side, lin_error *err)
         binning.reference = self->sets[0].rows.owner->opaque.object;
         binning.weights = NULL;
     }
+    /* The raw table and the sorting space are in the pool now, and boosting has no use for them. */
+    lin_memory *memory = lin_engine_memory(lin_run_engine(self->run));
+    if (lin_memory_used(memory, side).pooled > MOST_IDLE_BYTES) lin_memory_trim(memory);
     return LIN_OK;
 }
 
