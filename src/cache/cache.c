@@ -1,5 +1,7 @@
 #include "cache/cache.h"
 
+#include "base/clock.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -124,12 +126,15 @@ static void unlock_and_free(lin_cache *cache, entry *dead)
     }
 }
 
+static lin_event event_of(lin_event_kind kind, lin_side side, const entry *item)
+{
+    return (lin_event){
+        .kind = kind, .side = side, .where = item->where, .bytes = item->bytes - ENTRY_BYTES};
+}
+
 static void record(lin_cache *cache, lin_event_kind kind, lin_side side, const entry *item)
 {
-    lin_events_record(cache->events, (lin_event){.kind = kind,
-                                                 .side = side,
-                                                 .where = item->where,
-                                                 .bytes = item->bytes - ENTRY_BYTES});
+    lin_events_record(cache->events, event_of(kind, side, item));
 }
 
 /* ---- The interface ------------------------------------------------------------------------- */
@@ -262,7 +267,7 @@ bool lin_cache_reclaim(void *opaque, lin_side side)
 {
     lin_cache *cache = opaque;
     entry *victim = NULL, *dead = NULL;
-    double least = 0;
+    double least = 0, started = lin_clock_seconds();
     pthread_mutex_lock(&cache->mutex);
     for (size_t i = 0; i < cache->count; i++) {
         entry *item = cache->heap[i];
@@ -271,10 +276,14 @@ bool lin_cache_reclaim(void *opaque, lin_side side)
         victim = item;
         least = work_per_byte(item, freed);
     }
-    if (victim) {
-        record(cache, LIN_EVENT_CACHE_DROP, side, victim);
-        take_out(cache, victim, &dead);
+    if (!victim) {
+        pthread_mutex_unlock(&cache->mutex);
+        return false;
     }
+    lin_event dropped = event_of(LIN_EVENT_CACHE_DROP, side, victim);
+    take_out(cache, victim, &dead);
     unlock_and_free(cache, dead);
-    return victim != NULL;
+    dropped.seconds = lin_clock_seconds() - started;
+    lin_events_record(cache->events, dropped);
+    return true;
 }

@@ -203,6 +203,14 @@ static lin_status insist(const request *wanted, lin_chunk *out, lin_error *err)
     return status;
 }
 
+/* The host is over its budget only for an operand that had to come in. Sending that back to disk
+ * for a few bytes would have the next operator read it again. */
+static bool rides_along(const request *wanted)
+{
+    const lin_tier *tier = &wanted->memory->tiers[wanted->side];
+    return is_small(wanted->side, wanted->bytes) && tier->live > tier->budget;
+}
+
 static lin_status climb(const request *wanted, lin_chunk *out, lin_error *err)
 {
     const lin_tier *tier = &wanted->memory->tiers[wanted->side];
@@ -214,7 +222,11 @@ static lin_status climb(const request *wanted, lin_chunk *out, lin_error *err)
 
         if (tier->pool.count > 0)
             release_pool_as(wanted, LIN_EVENT_POOL_RELEASE);
-        else if (!drop_cached(wanted))
+        else if (drop_cached(wanted))
+            continue;
+        else if (rides_along(wanted))
+            break;
+        else
             LIN_TRY(evict_one(wanted, needed - tier->budget, &made_room, err));
     }
     /* Work that the device cannot hold goes to the host. The host has nowhere to send it. */

@@ -46,6 +46,20 @@ def test_the_host_spills_to_disk(lineal):
     assert stats["cpu"]["peak_bytes"] <= A_THIRD
 
 
+def test_a_matrix_over_the_budget_is_not_read_back_for_each_row(lineal):
+    script = "X = matrix(2, 1000, 100); s = 0; for (i in 1:200) s = s + sum(X[i, ]); print(s)"
+    printed, stats = lineal.stats(script, "--device", "cpu", "--memory", "500K")
+    assert numbers(printed) == [200 * 200]
+    assert stats["cpu"]["restore"]["count"] == 0
+
+
+@pytest.mark.usefixtures("pretend_gpu")
+def test_dropping_cached_results_is_counted_and_timed(lineal):
+    script = "X = rand(rows=200, cols=200, seed=1); for (i in 1:9) print(sum(X * i))"
+    dropped = lineal.stats(script, "-gpu", "--gpu-memory", "1M")[1]["gpu"]["cache_drop"]
+    assert dropped["count"] > 0 and dropped["seconds"] > 0
+
+
 def test_slices_of_a_matrix_too_large_for_the_gpu_go_there_alone(lineal, device):
     script = """
         X = rand(rows=4000, cols=100, seed=1)
