@@ -55,6 +55,17 @@ static lin_status view_slice(lin_engine *engine, lin_value *const *inputs, const
                             range[LIN_FIRST_COL].integer - 1, window.rows, window.cols, out, err);
 }
 
+/* Without an estimate, placement by rules would count the whole target after each assignment. */
+static int64_t nonzeros_after_assign(lin_shape target, lin_shape window, lin_shape source)
+{
+    if (target.nonzeros == LIN_UNKNOWN) return LIN_UNKNOWN;
+    int64_t written = window.rows * window.cols;
+    if (source.nonzeros != LIN_UNKNOWN)
+        written = written / (source.rows * source.cols) * source.nonzeros;
+    int64_t kept = LIN_MAX(target.nonzeros - window.nonzeros, 0);
+    return LIN_MIN(kept + written, target.rows * target.cols);
+}
+
 static lin_status shape_assign(const lin_signature *signature, lin_shape *out, lin_error *err)
 {
     lin_shape window, source = signature->inputs[1];
@@ -66,6 +77,7 @@ static lin_status shape_assign(const lin_signature *signature, lin_shape *out, l
                         lin_describe_input(signature, 0).text, window.rows, window.cols);
     out->rows = signature->inputs[0].rows;
     out->cols = signature->inputs[0].cols;
+    out->nonzeros = nonzeros_after_assign(signature->inputs[0], window, source);
     return LIN_OK;
 }
 

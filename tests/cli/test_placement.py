@@ -31,6 +31,20 @@ def test_rule_one_counts_the_zeros_of_a_computed_input(lineal):
     assert by_rules(lineal, script)["%*%"] == ("CPU", "rule 1: an input is mostly zeros")
 
 
+@pytest.mark.parametrize(
+    ("start", "assignment", "side"),
+    [
+        (0, "X[1, 1] = 5", "CPU"),
+        (0, "X[, 1] = seq(1, 300)", "CPU"),
+        (0, "X[1:200, ] = 5", "GPU"),
+        (1, "X[1:290, ] = 0", "CPU"),
+    ],
+)
+def test_rule_one_follows_assignments_without_counting(lineal, start, assignment, side):
+    script = f"X = matrix({start}, 300, 300); {assignment}; print(sum(X %*% X))"
+    assert by_rules(lineal, script)["%*%"][0] == side
+
+
 def test_rule_two_sends_a_compute_bound_product_to_the_gpu(lineal):
     script = "X = rand(rows=300, cols=300, seed=1); print(sum(X %*% X))"
     assert by_rules(lineal, script)["%*%"] == ("GPU", "rule 2: a compute-bound product")
