@@ -293,7 +293,8 @@ static lin_status refuse_flag(const char *word, lin_error *err)
         if (strcmp(bare, flags[i].name + strspn(flags[i].name, "-")) == 0)
             return lin_fail(err, LIN_ERR_ARGUMENT, "there is no flag %s; did you mean %s?", word,
                             flags[i].name);
-    return lin_fail(err, LIN_ERR_ARGUMENT, "there is no flag %s", word);
+    return lin_fail(err, LIN_ERR_ARGUMENT, "there is no flag %s%s", word,
+                    strchr(word, '=') ? "; a value follows its flag after a space" : "");
 }
 
 static lin_status check_complete(const cli_command *command, lin_error *err)

@@ -35,6 +35,7 @@ def test_a_named_value_may_be_empty_or_hold_an_equals_sign(lineal):
         ([], "give a script"),
         (["-s"], "-s needs a value"),
         (["-s", "x=1", "--stats"], "there is no flag --stats; did you mean -stats?"),
+        (["-s", "x=1", "--memory=2G"], "a value follows its flag after a space"),
         (["-s", "x=1", "n=3"], "named arguments follow -nvargs"),
         (["-s", "x=1", "-nvargs", "n"], "-nvargs takes name=value, not 'n'"),
         (["-s", "x=1", "-args", "1", "-nvargs", "n=1"], "give -args or -nvargs"),
