@@ -35,7 +35,7 @@ static bool may_gamble(const lin_run *run, const lin_step *step, size_t bytes)
 static bool is_admitted(const lin_run *run, const lin_step *step)
 {
     const lin_node *node = step->node;
-    if (run->engine->settings.no_reuse) return false;
+    if (run->engine->settings.no_reuse || run->replaying) return false;
     if (!(node->op->flags & LIN_OP_PURE) || (node->op->flags & LIN_OP_VIEW)) return false;
     if (step->seen || node->shape.rows == LIN_UNKNOWN) return true;
     double bytes = lin_node_bytes(node);

@@ -179,6 +179,12 @@ static lin_status fold_ranges(computation *job, lin_tile output, lin_error *err)
 
 /* ---- The output ---------------------------------------------------------------------------- */
 
+/* Ask only once the value has one owner: until then another run may be taking a view of it. */
+static bool owns_buffer(const lin_value *value)
+{
+    return lin_buffer_owners(value->blocks[0].buffer) == 1;
+}
+
 /* Whether the input's node dies with this step, and its cells are a buffer of the result's size. */
 static bool dies_here(const lin_node *node, const lin_node *input)
 {
@@ -211,13 +217,13 @@ static lin_value *spare_input(const computation *job)
         const lin_node *target = node->inputs[0];
         bool sole = dies_here(node, target) &&
                     (target->value->owners == 1 || takes_from_cache(job, target));
-        return sole ? target->value : NULL;
+        return sole && owns_buffer(target->value) ? target->value : NULL;
     }
     /* In ranges, a late failure would leave the input half overwritten. */
     if (!(node->op->flags & LIN_OP_CELLWISE) || job->in_ranges) return NULL;
     for (int i = 0; i < node->op->arity; i++) {
         lin_value *value = node->inputs[i]->value;
-        if (dies_here(node, node->inputs[i]) && value->owners == 1 &&
+        if (dies_here(node, node->inputs[i]) && value->owners == 1 && owns_buffer(value) &&
             lin_value_bytes_on(value, job->task.side) > 0)
             return value;
     }

@@ -1,4 +1,5 @@
 #include "engine/passes.h"
+#include "engine/views.h"
 
 #include <stdlib.h>
 
@@ -98,6 +99,24 @@ static lin_status plan_below(lin_run *run, lin_node *root, lin_error *err)
     return LIN_OK;
 }
 
+/* A thin slice that is still pending would force an update to copy the whole of its target. Taking
+ * it now copies the slice. */
+static lin_status plan_slices_of_targets(lin_run *run, lin_error *err)
+{
+    for (size_t i = 0, count = run->plan.count; i < count; i++) {
+        const lin_node *update = run->plan.items[i].node;
+        if (!(update->op->flags & LIN_OP_UPDATE)) continue;
+        const lin_node *target = update->inputs[0];
+        for (lin_node *view = target->first_view, *next = NULL; view; view = next) {
+            next = view->next_view;
+            if (view->serial < update->serial &&
+                lin_node_bytes(view) < lin_node_bytes(target) / LIN_THIN_SHARE)
+                LIN_TRY(plan_below(run, view, err));
+        }
+    }
+    return LIN_OK;
+}
+
 static int compare_serials(const void *left, const void *right)
 {
     uint64_t a = ((const lin_step *)left)->node->serial,
@@ -118,12 +137,13 @@ lin_status lin_plan(lin_run *run, lin_node *const *roots, size_t count, lin_erro
     run->plan.count = 0;
     for (size_t i = 0; i < count; i++)
         LIN_TRY(plan_below(run, roots[i], err));
+    LIN_TRY(plan_slices_of_targets(run, err));
     run->plan_updates = false;
     for (size_t i = 0; i < run->plan.count; i++) {
         lin_step *step = &run->plan.items[i];
         step->held = step->node->owners > step->consumers;
         if (step->node->op->flags & LIN_OP_UPDATE) run->plan_updates = true;
     }
-    if (run->plan_updates) restore_script_order(run);
+    if (run->plan_updates || (run->replaying && run->plan.count > 1)) restore_script_order(run);
     return LIN_OK;
 }

@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/vector.h"
 #include "engine/leaves.h"
+#include "engine/state.h"
 #include "graph/trace.h"
 #include "io/whole_file.h"
 
@@ -320,6 +321,8 @@ static lin_status write_output(replay *trace, const char *path, const char *form
         lin_node_release(earlier->node);
         earlier->node = NULL;
     }
+    /* As one plan: settling would run each solve ahead of the other readers of its inputs. */
+    if (root->node) LIN_TRY(lin_run_evaluate(trace->run, &root->node, 1, err));
     lin_file file = {path, trace->output_options.items, trace->output_options.count};
     if (strcmp(trace->output_type, "MATRIX") != 0) return write_scalar(trace, root, &file, err);
 
@@ -334,6 +337,7 @@ static lin_status write_output(replay *trace, const char *path, const char *form
 lin_status lin_run_replay(lin_run *run, const char *trace_path, const char *output_path,
                           const char *format, lin_error *err)
 {
+    run->replaying = true;
     replay trace = {.run = run};
     lin_text text = {0};
     uint32_t line = 0;

@@ -73,6 +73,7 @@ struct lin_run {
     lin_engine *engine;
     lin_graph *graph;
     unsigned cancels;
+    bool replaying; /* its nodes are the lines of a trace: in a good order, and no two alike */
     double trips_left;
     double forgone_seconds; /* that the GPU would have saved so far, had it been started */
     lin_position fault;

@@ -86,7 +86,7 @@ lin_status lin_node_view_source(lin_run *run, lin_node *node, lin_value **out, l
 static bool is_thin(const lin_block *block)
 {
     return (size_t)(block->rows * block->cols) * sizeof(double) <
-           lin_buffer_bytes(block->buffer) / 8;
+           lin_buffer_bytes(block->buffer) / LIN_THIN_SHARE;
 }
 
 /* The view is new, so this is its sole owner. */

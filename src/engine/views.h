@@ -6,6 +6,8 @@
 
 /* No value has more blocks than this. */
 enum { LIN_MOST_BLOCKS = 32 };
+/* A slice is thin if the whole is over this many times its size. */
+enum { LIN_THIN_SHARE = 8 };
 
 /* Whether each block spans all columns. The blocks are then in the order of their rows. */
 bool lin_is_row_blocked(const lin_value *matrix);

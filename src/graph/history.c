@@ -11,6 +11,7 @@ lin_status lin_history_new(const lin_node *node, const char *origin, lin_history
     if (!history) return lin_fail_memory(err);
     history->owners = 1;
     history->key = node->key;
+    history->serial = node->serial;
     history->op = node->op;
     memcpy(history->params, node->params, sizeof node->params);
     if (origin) memcpy(history->origin, origin, length + 1);

@@ -7,6 +7,7 @@
 struct lin_history {
     size_t owners;
     lin_key key;
+    uint64_t serial;  /* of its node */
     const lin_op *op; /* NULL for a leaf, and for a literal, whose cell is params[0].real */
     lin_param params[LIN_MAX_PARAMS];
     lin_history *inputs[LIN_MAX_INPUTS];

@@ -14,6 +14,7 @@ struct lin_graph {
     lin_node **buckets; /* every live node but the literals, by key */
     size_t bucket_count, node_count;
     LIN_VECTOR(lin_node *) fallible;
+    size_t settled; /* how many at the front of `fallible` no longer count */
     uint64_t serials;
 };
 
@@ -96,22 +97,51 @@ static bool is_fallible(const lin_node *node)
     return node->state == LIN_PENDING && (node->op->flags & LIN_OP_MAY_FAIL);
 }
 
+/* Most leave as the oldest or the newest, and a long trace has very many. */
 static void forget_fallible(const lin_node *node)
 {
     lin_graph *graph = node->graph;
-    for (size_t i = graph->fallible.count; i-- > 0;) {
-        if (graph->fallible.items[i] != node) continue;
-        graph->fallible.count--;
-        memmove(&graph->fallible.items[i], &graph->fallible.items[i + 1],
-                (graph->fallible.count - i) * sizeof(lin_node *));
+    lin_node **items = graph->fallible.items;
+    size_t *count = &graph->fallible.count;
+    if (graph->settled < *count && items[graph->settled] == node) {
+        if (2 * ++graph->settled < *count) return;
+        *count -= graph->settled;
+        memmove(items, items + graph->settled, *count * sizeof(lin_node *));
+        graph->settled = 0;
+        return;
+    }
+    for (size_t i = *count; i-- > graph->settled;) {
+        if (items[i] != node) continue;
+        --*count;
+        memmove(&items[i], &items[i + 1], (*count - i) * sizeof(lin_node *));
         return;
     }
 }
 
 lin_node *const *lin_graph_fallible(const lin_graph *graph, size_t *count)
 {
-    *count = graph->fallible.count;
-    return graph->fallible.items;
+    *count = graph->fallible.count - graph->settled;
+    return *count > 0 ? graph->fallible.items + graph->settled : NULL;
+}
+
+/* ---- Pending views ------------------------------------------------------------------------- */
+
+static void list_view(lin_node *view)
+{
+    lin_node **first = &view->inputs[0]->first_view;
+    view->next_view = *first;
+    view->link_to_view = first;
+    if (*first) (*first)->link_to_view = &view->next_view;
+    *first = view;
+}
+
+static void unlist_view(lin_node *view)
+{
+    if (!view->link_to_view) return;
+    *view->link_to_view = view->next_view;
+    if (view->next_view) view->next_view->link_to_view = view->link_to_view;
+    view->next_view = NULL;
+    view->link_to_view = NULL;
 }
 
 /* ---- Making nodes -------------------------------------------------------------------------- */
@@ -126,8 +156,10 @@ static lin_status add_node(lin_graph *graph, const lin_node *draft, const char *
     node->serial = ++graph->serials;
     node->owners = 1;
     node->graph = graph;
+    node->first_view = NULL;
     for (int i = 0; i < LIN_MAX_INPUTS && node->inputs[i]; i++)
         lin_node_retain(node->inputs[i]);
+    if (node->inputs[0] && !node->inputs[1] && (node->op->flags & LIN_OP_VIEW)) list_view(node);
     if (node->value) lin_value_retain(node->value);
     if (node->whole) lin_value_retain(node->whole);
     if (node->history) node->history->owners++;
@@ -255,6 +287,7 @@ void lin_node_release(lin_node *node)
     node->next = NULL;
     while (node) {
         lin_node *next = node->next;
+        unlist_view(node);
         for (int i = 0; i < LIN_MAX_INPUTS; i++) {
             lin_node *input = node->inputs[i];
             if (!input || --input->owners > 0) continue;
@@ -275,6 +308,7 @@ static void replace_inputs(lin_node *node, lin_node *first, lin_node *second)
 {
     lin_node *inputs[LIN_MAX_INPUTS] = {first ? lin_node_retain(first) : NULL,
                                         second ? lin_node_retain(second) : NULL};
+    unlist_view(node);
     for (int i = 0; i < LIN_MAX_INPUTS; i++) {
         lin_node_release(node->inputs[i]);
         node->inputs[i] = inputs[i];

@@ -43,7 +43,9 @@ struct lin_node {
     lin_graph *graph;
     lin_node *next;       /* in the graph's table */
     lin_history *history; /* when a trace was asked for */
-    size_t step;          /* its place in the plan being run, from 1; 0 outside one */
+    /* The pending views whose only input it is, and its own place in its input's list. */
+    lin_node *first_view, *next_view, **link_to_view;
+    size_t step; /* its place in the plan being run, from 1; 0 outside one */
 };
 
 /* An operator and its arguments. */

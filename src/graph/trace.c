@@ -174,20 +174,47 @@ static const lin_history *unwritten_input(const writer *out, const lin_history *
     return NULL;
 }
 
-static lin_status write_history(writer *out, const lin_history *root, lin_error *err)
+typedef LIN_VECTOR(const lin_history *) history_list;
+
+/* Gives an id to all of the root's ancestry that has none, inputs first. With `found`, it lists
+ * them there and writes nothing. */
+static lin_status walk(writer *out, const lin_history *root, history_list *found, lin_error *err)
 {
-    LIN_VECTOR(const lin_history *) path = {0};
-    lin_status status = LIN_PUSH(&path, root, err);
+    history_list path = {0};
+    lin_status status = id_of(out, root) == 0 ? LIN_PUSH(&path, root, err) : LIN_OK;
     while (status == LIN_OK && path.count > 0) {
         const lin_history *top = path.items[path.count - 1], *input = unwritten_input(out, top);
         if (input) {
             status = LIN_PUSH(&path, input, err);
-        } else {
-            status = remember(out, top->key, write_line(out, top), err);
-            path.count--;
+            continue;
         }
+        status = remember(out, top->key, found ? found->count + 1 : write_line(out, top), err);
+        if (status == LIN_OK && found) status = LIN_PUSH(found, top, err);
+        path.count--;
     }
     free(path.items);
+    return status;
+}
+
+static int compare_serials(const void *left, const void *right)
+{
+    uint64_t a = (*(const lin_history *const *)left)->serial,
+             b = (*(const lin_history *const *)right)->serial;
+    return (a > b) - (a < b);
+}
+
+/* In the script's order, so that a replay needs no more memory than the script did. A value that
+ * was made twice may be listed at its later time, and is then written when it is first needed. */
+static lin_status write_history(writer *out, const lin_history *root, lin_error *err)
+{
+    history_list lines = {0};
+    writer survey = {0};
+    lin_status status = walk(&survey, root, &lines, err);
+    free(survey.table);
+    if (lines.count > 1) qsort(lines.items, lines.count, sizeof(lin_history *), compare_serials);
+    for (size_t i = 0; status == LIN_OK && i < lines.count; i++)
+        status = walk(out, lines.items[i], NULL, err);
+    free(lines.items);
     return status;
 }
 

@@ -129,6 +129,19 @@ def test_reading_a_cell_does_not_stop_an_update_in_place(lineal, trip):
     assert (printed, stats["updates_in_place"] >= 299) == (["300.0"], True)
 
 
+@pytest.mark.parametrize("old", ["as.scalar(M[i, 1])", "sum(M[i, ])", "sum(M[, 2])"])
+@pytest.mark.usefixtures("pretend_gpu")
+def test_a_part_read_before_an_update_and_used_after_it_costs_no_copy(lineal, old):
+    script = f"""
+        M = matrix(1, 100, 100); s = 0
+        for (i in 1:100) {{ old = {old}; M[i, 1] = 2; if (sum(M) > 0) s = s + old }}
+        print(s)"""
+    for side, flags in [("cpu", ["--device", "cpu"]), ("gpu", ["-gpu"])]:
+        printed, stats = lineal.stats(script, *flags)
+        assert numbers(printed) == [100 if "scalar" in old else 10000]
+        assert stats[side]["peak_bytes"] < 3 * 100 * 100 * 8
+
+
 def test_a_view_is_not_changed_by_an_update_of_its_parent(lineal):
     script = """
         M = matrix(1, 100, 100)

@@ -1,5 +1,7 @@
 """-lineage writes traces, and replay recomputes outputs from them."""
 
+import json
+
 import pytest
 from conftest import ROOT
 
@@ -77,6 +79,44 @@ def test_a_long_loop_replays(lineal):
     lineal.prints(script, "-lineage")
     lineal.ok("replay", "out.lineage", "-o", "again")
     assert (lineal.folder / "again").read_text() == "1.250025E9,1.250025E9\n"
+
+
+@pytest.mark.parametrize(
+    "trip",
+    [
+        "X = rand(rows=100, cols=100, seed=i) + X",
+        "X[i, ] = X[i, ] * 2; s = s + sum(X[i, ])",
+        "X = X + solve(as.matrix(i), X[1, ]) / 9; s = s + sum(X)",
+    ],
+)
+def test_a_replay_holds_no_more_than_the_script_did(lineal, trip):
+    script = f"X = matrix(1, 100, 100); s = 0; for (i in 1:99) {{ {trip} }}; write(sum(X) + s, 'o')"
+    lineal.prints(script, "-lineage")
+    lineal.ok("replay", "o.lineage", "-o", "again", "--stats-json", "stats.json")
+    assert (lineal.folder / "again").read_text() == (lineal.folder / "o").read_text()
+    stats = json.loads((lineal.folder / "stats.json").read_text())
+    assert stats["cpu"]["peak_bytes"] < 4 * 100 * 100 * 8
+
+
+def test_a_value_made_twice_is_traced_before_its_first_use(lineal):
+    script = """
+        A = exp(seq(1, 3)); a = sum(A); print(a)
+        B = exp(seq(1, 3)); write(max(B) - a, 'out')"""
+    lineal.prints(script, "-lineage", "--cache-memory", 1)
+    lineal.ok("replay", "out.lineage", "-o", "again")
+    assert (lineal.folder / "out.lineage").read_text().count("exp") == 1
+    assert (lineal.folder / "again").read_text() == (lineal.folder / "out").read_text()
+
+
+def test_a_replay_names_the_first_solve_that_fails(lineal):
+    factors = ["1.0"] * 6 + ["0.0"] * 3
+    lines = ["(C) lineal1°output°MATRIX", "(C) lineal1°cells°1°1°2.0"]
+    for factor in factors:
+        lines += [f"(C) lineal1°cells°1°1°{factor}"]
+        lines += [f"(I) solve ({len(lines) - 1}) ({len(lines) - 2})"]
+    (lineal.folder / "t").write_text("".join(f"({i}) {line}\n" for i, line in enumerate(lines)))
+    result = lineal.run("replay", "t", "-o", "again")
+    assert result.stderr.startswith("lineal: error: t:16: solve: the matrix (1 x 1) is singular")
 
 
 def test_the_output_name_or_a_flag_picks_the_format(lineal):
