@@ -9,6 +9,18 @@
 #include "graph/backend.h"
 #include "trees/expansion.h"
 
+#ifdef __x86_64__
+#include <immintrin.h>
+
+/* Such a function may be called only if lin_has_avx2. */
+#define LIN_WITH_AVX2 __attribute__((target("avx2,fma")))
+
+static inline bool lin_has_avx2(void)
+{
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+}
+#endif
+
 lin_kernel_fn lin_cpu_tree_measure, lin_cpu_tree_count, lin_cpu_tree_quantise, lin_cpu_tree_route,
     lin_cpu_tree_histogram, lin_cpu_tree_evaluate, lin_cpu_tree_plan, lin_cpu_tree_apply;
 

@@ -8,7 +8,7 @@
 
 enum {
     TILE_ROWS = 2048,
-    ROWS_AHEAD = 16,
+    ROWS_AHEAD = 48,
     SPARSE_ROWS_AHEAD = 6,
     SWEEP_LANES = 4,
     PLANE_BYTES = 8,
@@ -34,14 +34,20 @@ typedef struct tile {
 /* How gradients are stored, and how they are summed. */
 typedef enum sum_form { WIDE_TO_PAIRS, PACKED_TO_PAIRS, PACKED_TO_WORDS } sum_form;
 
+/* One feature's first cell in the tile, and its first bin. */
+typedef struct lane {
+    const uint8_t *cells;
+    void *bins;
+} lane;
+
 typedef struct adding {
     const lin_growth *job;
     const lin_feature_block *block;
     tile *tile;
     void *bins; /* pairs or words */
     int lane_count;
-    uint8_t lanes[LIN_GROUP_FEATURES]; /* of the features that this tree may split on */
-    uint64_t flags[BYTE_PLANES];       /* a 1 in the byte of each, in place of a lane */
+    uint8_t places[LIN_GROUP_FEATURES]; /* in the group, of the features that the tree may use */
+    uint64_t flags[BYTE_PLANES];        /* a 1 in the byte of each, in place of a lane */
 } adding;
 
 size_t lin_adding_bytes(int64_t bin_count)
@@ -99,29 +105,27 @@ LIN_SPECIALISED int64_t gather(const adding *add, lin_row_list rows, int64_t cou
     return kept;
 }
 
-LIN_SPECIALISED void sweep(const adding *add, const uint8_t *lanes, int lane_count, int64_t count,
+LIN_SPECIALISED void sweep(const adding *add, const lane *lanes, int lane_count, int64_t count,
                            bool words, int cell_bytes)
 {
     const tile *from = add->tile;
-    const uint8_t *cells[SWEEP_LANES];
-    char *bins[SWEEP_LANES];
-    for (int k = 0; k < lane_count; k++) {
-        int byte = lanes[k] * cell_bytes;
-        int64_t first_bin = add->job->features[add->block->first + lanes[k]].first_bin;
-        cells[k] = (const uint8_t *)from->planes[byte / PLANE_BYTES] + byte % PLANE_BYTES;
-        bins[k] = (char *)add->bins + (first_bin - add->block->first_bin) *
-                                          (words ? sizeof(uint64_t) : sizeof(sum_pair));
-    }
+    lane held[SWEEP_LANES];
+    memcpy(held, lanes, (size_t)lane_count * sizeof *held);
+#pragma GCC unroll 2
     for (int64_t i = 0; i < count; i++) {
         uint64_t word = words ? from->words[i] : 0;
         sum_pair pair = words ? (sum_pair){0, 0} : from->pairs[i];
+        size_t bins[SWEEP_LANES];
         for (int k = 0; k < lane_count; k++) {
-            uint16_t bin = cells[k][i * PLANE_BYTES];
-            if (cell_bytes == 2) memcpy(&bin, &cells[k][i * PLANE_BYTES], sizeof bin);
+            uint16_t bin = held[k].cells[i * PLANE_BYTES];
+            if (cell_bytes == 2) memcpy(&bin, &held[k].cells[i * PLANE_BYTES], sizeof bin);
+            bins[k] = bin;
+        }
+        for (int k = 0; k < lane_count; k++) {
             if (words)
-                ((uint64_t *)bins[k])[bin] += word;
+                ((uint64_t *)held[k].bins)[bins[k]] += word;
             else
-                ((sum_pair *)bins[k])[bin] += pair;
+                ((sum_pair *)held[k].bins)[bins[k]] += pair;
         }
     }
 }
@@ -162,16 +166,25 @@ LIN_SPECIALISED void fold_patterns(const adding *add, int plane, bool words)
 LIN_SPECIALISED void add_dense(const adding *add, lin_row_list rows, sum_form form, int cell_bytes)
 {
     bool words = form == PACKED_TO_WORDS;
+    lane lanes[LIN_GROUP_FEATURES];
+    for (int k = 0; k < add->lane_count; k++) {
+        int byte = add->places[k] * cell_bytes;
+        int64_t first = add->job->features[add->block->first + add->places[k]].first_bin -
+                        add->block->first_bin;
+        lanes[k] =
+            (lane){(const uint8_t *)add->tile->planes[byte / PLANE_BYTES] + byte % PLANE_BYTES,
+                   (char *)add->bins + first * (words ? sizeof(uint64_t) : sizeof(sum_pair))};
+    }
     for (int plane = 0; plane < BYTE_PLANES; plane++)
         if (add->flags[plane]) memset(add->tile->patterns[plane], 0, sizeof(sum_pair[PATTERNS]));
     while (rows.count > 0) {
         int64_t taken = LIN_MIN(rows.count, TILE_ROWS);
         int64_t count = gather(add, rows, taken, form, cell_bytes);
-        int lane = 0;
-        for (; lane + SWEEP_LANES <= add->lane_count; lane += SWEEP_LANES)
-            sweep(add, add->lanes + lane, SWEEP_LANES, count, words, cell_bytes);
-        for (; lane < add->lane_count; lane++)
-            sweep(add, add->lanes + lane, 1, count, words, cell_bytes);
+        int next = 0;
+        for (; next + SWEEP_LANES <= add->lane_count; next += SWEEP_LANES)
+            sweep(add, lanes + next, SWEEP_LANES, count, words, cell_bytes);
+        for (; next < add->lane_count; next++)
+            sweep(add, lanes + next, 1, count, words, cell_bytes);
         for (int plane = 0; plane < BYTE_PLANES; plane++)
             if (add->flags[plane]) sweep_flags(add, plane, count, words);
         rows = (lin_row_list){rows.entries + taken, rows.count - taken};
@@ -187,15 +200,15 @@ static int choose_lanes(adding *add, int64_t rows)
     bool with_flags = job->page.layout == LIN_PAGE_BYTES && rows >= LEAST_FLAG_ROWS &&
                       __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
     int flag_count = 0;
-    for (int lane = 0; lane < add->block->end - add->block->first; lane++) {
-        int32_t feature = add->block->first + lane,
+    for (int place = 0; place < add->block->end - add->block->first; place++) {
+        int32_t feature = add->block->first + place,
                 bins = lin_feature_bins(&job->features[feature]);
         if (bins < 2 || !lin_tree_has_feature(job, feature)) continue;
         if (bins == 2 && with_flags) {
-            add->flags[lane / PLANE_BYTES] |= UINT64_C(1) << 8 * (lane % PLANE_BYTES);
+            add->flags[place / PLANE_BYTES] |= UINT64_C(1) << 8 * (place % PLANE_BYTES);
             flag_count++;
         } else {
-            add->lanes[add->lane_count++] = (uint8_t)lane;
+            add->places[add->lane_count++] = (uint8_t)place;
         }
     }
     return add->lane_count + flag_count;

@@ -7,13 +7,8 @@
  *     g^2 / s + s (g_left - l g / s)^2 / (l r)
  *
  * since alpha and clipping only lower it. */
+#include "cpu/simd.h"
 #include "cpu/trees/growth.h"
-
-#include <stdlib.h>
-
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
 
 enum { SCREEN_BINS = 4 };
 
@@ -60,7 +55,7 @@ static screen screen_of(const lin_growth *job, const lin_scale *scale, const lin
                    .most_h = node->sums.h - least_h,
                    .small_sums = !job->weights && (double)node->rows * scale->most < 0x1p49};
 #ifdef __x86_64__
-    made.vectors = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    made.vectors = lin_has_avx2();
 #endif
     return made;
 }
@@ -73,10 +68,8 @@ static inline bool passes(const screen *test, lin_sums left)
 }
 
 #ifdef __x86_64__
-#define WITH_AVX2 __attribute__((target("avx2,fma")))
-
 /* AVX2 has no such conversion, so the integer is put in the mantissa of a power of two. */
-WITH_AVX2 static inline __m256d to_doubles(__m256i x, bool small)
+LIN_WITH_AVX2 static inline __m256d to_doubles(__m256i x, bool small)
 {
     if (small) {
         __m256d bias = _mm256_set1_pd(0x1.8p52);
@@ -88,10 +81,8 @@ WITH_AVX2 static inline __m256d to_doubles(__m256i x, bool small)
            _mm256_castsi256_pd(low);
 }
 
-WITH_AVX2 static inline __attribute__((always_inline)) int32_t skip_as(const screen *test,
-                                                                       const lin_sums *bins,
-                                                                       int32_t bin, int32_t end,
-                                                                       lin_sums *left, bool small)
+LIN_WITH_AVX2 LIN_SPECIALISED int32_t skip_as(const screen *test, const lin_sums *bins, int32_t bin,
+                                              int32_t end, lin_sums *left, bool small)
 {
     __m256d lambda = _mm256_set1_pd(test->lambda), mean = _mm256_set1_pd(test->mean);
     __m256d bar = _mm256_set1_pd(test->bar), bar_span = _mm256_set1_pd(test->bar * test->span);
@@ -118,8 +109,8 @@ WITH_AVX2 static inline __attribute__((always_inline)) int32_t skip_as(const scr
 }
 
 /* Adds bins to *left, four at a time, while none of the four passes. Returns the next bin. */
-WITH_AVX2 static int32_t skip_failures(const screen *test, const lin_sums *bins, int32_t bin,
-                                       int32_t end, lin_sums *left)
+LIN_WITH_AVX2 static int32_t skip_failures(const screen *test, const lin_sums *bins, int32_t bin,
+                                           int32_t end, lin_sums *left)
 {
     return test->small_sums ? skip_as(test, bins, bin, end, left, true)
                             : skip_as(test, bins, bin, end, left, false);
