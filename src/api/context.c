@@ -6,6 +6,7 @@
 #include "cpu/cpu.h"
 #include "engine/replay.h"
 #include "io/whole_file.h"
+#include "trees/bins.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,10 +25,11 @@ lin_status lin_context_new(const lin_options *options, lin_context **out, lin_er
     LIN_TRY(lin_cpu_open(&host, err));
     LIN_TRY(lin_engine_new(&chosen.settings, host, NULL, &engine, err));
 
-    *out = malloc(sizeof **out);
+    lin_status status = lin_register_binning(lin_engine_registry(engine), err);
+    if (status == LIN_OK) *out = malloc(sizeof **out);
     if (!*out) {
         lin_engine_free(engine);
-        return lin_fail_memory(err);
+        return status == LIN_OK ? lin_fail_memory(err) : status;
     }
     **out = (lin_context){engine, chosen.heavy_hitters};
     if (chosen.unused.length > 0)
