@@ -40,7 +40,7 @@ format: ## Lay out all C, CUDA and Python
 	@scripts/lint.sh --format
 
 bench: all ## Time Lineal beside its peers; ARGS=--help lists the options
-	@scripts/install.sh peers || echo "SystemDS could not be installed; going on without it"
+	@scripts/install.sh peers || echo "The peers could not be installed; going on without them"
 	@scripts/bench.sh $(ARGS)
 
 clean: ## Remove all that was built or installed in build/

@@ -8,16 +8,17 @@ from pathlib import Path
 
 from bench import machine
 from bench.measure import LONG_RUN_SECONDS
+from bench.plan import ROOT, Plan
 from bench.report import HEADER
-from bench.sections import ROOT, SECTIONS, Plan
-from bench.workloads import FULL
+from bench.sections import SECTIONS
+from bench.workloads import FULL, TABLES
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="bench.sh",
         description=__doc__,
-        epilog="sections:\n" + "\n".join(f"  {name:<13}{s.title}" for name, s in SECTIONS.items()),
+        epilog="sections:\n" + "\n".join(f"  {name:<17}{s.title}" for name, s in SECTIONS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
@@ -29,6 +30,9 @@ def parse_arguments() -> argparse.Namespace:
         default="cuda",
         help="Lineal's device in the GPU sections (default: cuda)",
     )
+    add("--tables", nargs="+", choices=TABLES, metavar="NAME", help=f"of {', '.join(TABLES)}")
+    add("--rounds", type=int, help="the most rounds of a fit, in the tree sections")
+    add("--no-peers", action="store_true", help="run neither XGBoost nor LightGBM")
     add("--scale", type=float, default=1.0, help="multiplies the rows of every workload")
     add(
         "--repeats",
@@ -39,20 +43,30 @@ def parse_arguments() -> argparse.Namespace:
     add("--json", type=Path, metavar="FILE", help="write every run's time and result there")
     args = parser.parse_args()
 
-    if args.scale <= 0 or args.repeats < 1:
-        parser.error("--scale and --repeats must be positive")
+    if args.scale <= 0 or args.repeats < 1 or (args.rounds is not None and args.rounds < 1):
+        parser.error("--scale, --repeats and --rounds must be positive")
     if args.json and not args.json.parent.is_dir():
         parser.error(f"--json: there is no folder {args.json.parent}")
     args.build = Path(os.environ.get("LINEAL_BUILD", ROOT / "build" / "release")).resolve()
-    if not (args.build / "lineal").is_file():
+    if not any((args.build / name).is_file() for name in ("lineal", "liblineal.so")):
         parser.error(f"{args.build} has no lineal; run make, or set LINEAL_BUILD")
     return args
 
 
 def main() -> int:
     args = parse_arguments()
-    plan = Plan(args.build, args.workloads or list(FULL), args.device, args.scale, args.repeats)
     hardware = machine.describe()
+    device = args.device if hardware["GPU"] else "cpu"
+    plan = Plan(
+        args.build,
+        args.workloads or list(FULL),
+        device,
+        args.scale,
+        args.repeats,
+        tables=args.tables or TABLES,
+        rounds=args.rounds,
+        peers=not args.no_peers,
+    )
     print("; ".join(f"{part}: {name or 'none'}" for part, name in hardware.items()))
 
     rows: list[dict[str, object]] = []

@@ -44,7 +44,30 @@ class Row:
         return "\n".join([line, *(f"    FAILED: {failure}" for failure in self.failures)])
 
 
+@dataclass
+class Figure:
+    """A number that is not a time."""
+
+    name: str
+    lineal: float | None
+    peer_name: str = ""
+    peer: float | None = None
+    failures: list[str] = field(default_factory=list)
+
+    def as_json(self) -> dict[str, object]:
+        return asdict(self)
+
+    def as_text(self) -> str:
+        ours, theirs = ("-" if n is None else f"{n:.5g}" for n in (self.lineal, self.peer))
+        change = (
+            f"{100 * (self.lineal / self.peer - 1):+.2f} %" if self.lineal and self.peer else "-"
+        )
+        return LINE.format(
+            self.name, ours, "-", self.peer_name if self.peer else "-", theirs, change
+        )
+
+
 def duration(timing: Timing | None) -> str:
     if timing is None:
         return "-"
-    return f"{timing.seconds:.2f} s" if timing.seconds >= 1 else f"{timing.seconds * 1e3:.1f} ms"
+    return f"{timing.seconds:.2f} s" if timing.seconds >= 1 else f"{timing.seconds * 1e3:.2f} ms"

@@ -5,32 +5,15 @@ import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
+from importlib import import_module, util
 
 from bench import machine, systemds
 from bench.measure import RunError, Timing, repeat, time_process
-from bench.report import Row
+from bench.plan import ROOT, Plan
+from bench.report import Figure, Row
 from bench.workloads import FULL, REDUCED, Size, script, script_flags
 
-ROOT = Path(__file__).resolve().parents[1]
 STARTUP_REPEATS = 30  # a run of milliseconds needs many for a steady median
-
-
-@dataclass(frozen=True)
-class Plan:
-    build: Path
-    workloads: list[str]
-    device: str  # Lineal's, in the GPU sections
-    scale: float
-    repeats: int
-
-    def scaled(self, size: Size) -> Size:
-        if "rows" not in size:
-            return size
-        return {**size, "rows": max(1, round(size["rows"] * self.scale))}
-
-    def sizes(self, table: dict[str, Size]) -> list[tuple[str, Size]]:
-        return [(name, self.scaled(table[name])) for name in self.workloads]
 
 
 def attempt(row: Row, who: str, measure: Callable[[], Timing]) -> Timing | None:
@@ -139,10 +122,28 @@ def long_loop(plan: Plan) -> Iterator[Row]:
         yield row
 
 
+def trees(module: str, function: str, plan: Plan) -> Iterator[Row | Figure]:
+    try:
+        yield from getattr(import_module(f"bench.trees.{module}"), function)(plan)
+    except ModuleNotFoundError as error:
+        print(f"  skipped: {sys.executable} has no {error.name}")
+    except RunError as error:
+        yield Row(function, {}, failures=[f"Lineal: {error}"])
+
+
+def why_no_boosters(*packages: str) -> str | None:
+    missing = [package for package in packages if not util.find_spec(package)]
+    return (
+        f"{sys.executable} has no {' or '.join(missing)}; see requirements-peers.txt"
+        if missing
+        else None
+    )
+
+
 @dataclass(frozen=True)
 class Section:
     title: str
-    rows: Callable[[Plan], Iterator[Row]]
+    rows: Callable[[Plan], Iterator[Row | Figure]]
     why_no_peer: Callable[[], str | None] = lambda: None
     needs_gpu: bool = False
 
@@ -157,4 +158,19 @@ SECTIONS = {
     "reuse": Section("CPU, with reuse and without, whole process", reuse),
     "startup": Section("Start-up", startup, systemds.why_missing),
     "loop": Section("CPU, peak memory of a long loop, whole process", long_loop),
+    "trees-gpu": Section("Trees on the GPU", partial(trees, "speed", "gpu"), needs_gpu=True),
+    "trees-objective": Section(
+        "A custom objective on the GPU", partial(trees, "speed", "custom_objective"), needs_gpu=True
+    ),
+    "trees-cpu": Section(
+        "Trees on the CPU, a tenth of the rows",
+        partial(trees, "speed", "cpu"),
+        partial(why_no_boosters, "xgboost", "lightgbm"),
+    ),
+    "trees-sparse": Section("Trees on a million sparse columns", partial(trees, "speed", "sparse")),
+    "trees-quality": Section(
+        "Test loss of trees; below 0 %, Lineal's is the lower",
+        partial(trees, "quality", "compare"),
+        partial(why_no_boosters, "xgboost"),
+    ),
 }

@@ -23,6 +23,9 @@ REDUCED: dict[str, Size] = {
     "minibatch": {"rows": 32_768},
 }
 
+# Those of tables.py, and `tall` grown best-first.
+TABLES = ["tall", "best-first", "wide", "multi", "holes", "small"]
+
 
 def script(name: str) -> Path:
     return Path(__file__).with_name(f"{name}.dml")
