@@ -4,6 +4,7 @@
 #include "api/reports.h"
 #include "base/clock.h"
 #include "cpu/cpu.h"
+#include "dml/tree_operators.h"
 #include "engine/replay.h"
 #include "io/whole_file.h"
 #include "trees/bins.h"
@@ -26,6 +27,7 @@ lin_status lin_context_new(const lin_options *options, lin_context **out, lin_er
     LIN_TRY(lin_engine_new(&chosen.settings, host, NULL, &engine, err));
 
     lin_status status = lin_register_binning(lin_engine_registry(engine), err);
+    if (status == LIN_OK) status = lin_register_tree_operators(lin_engine_registry(engine), err);
     if (status == LIN_OK) *out = malloc(sizeof **out);
     if (!*out) {
         lin_engine_free(engine);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 static const dml_builtin *const families[] = {dml_math_builtins, dml_matrix_builtins,
-                                              dml_effect_builtins};
+                                              dml_effect_builtins, dml_tree_builtins};
 
 const dml_builtin *dml_find_builtin(const char *name)
 {
@@ -13,7 +13,7 @@ const dml_builtin *dml_find_builtin(const char *name)
     return NULL;
 }
 
-void lin_consider_builtins(lin_guess *guess)
+void dml_consider_builtins(lin_guess *guess)
 {
     for (size_t i = 0; i < LIN_COUNT(families); i++)
         for (const dml_builtin *builtin = families[i]; builtin->name; builtin++)

@@ -47,11 +47,12 @@ struct dml_builtin {
 };
 
 /* The families. Each ends in a row without a name. */
-extern const dml_builtin dml_math_builtins[], dml_matrix_builtins[], dml_effect_builtins[];
+extern const dml_builtin dml_math_builtins[], dml_matrix_builtins[], dml_effect_builtins[],
+    dml_tree_builtins[];
 
 /* NULL for a stranger. */
 const dml_builtin *dml_find_builtin(const char *name);
-void lin_consider_builtins(lin_guess *guess);
+void dml_consider_builtins(lin_guess *guess);
 /* Whether SystemDS has a builtin of this name that Lineal does not. */
 bool dml_is_lacking(const char *name);
 

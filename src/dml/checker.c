@@ -213,7 +213,7 @@ static lin_status resolve(checker *c, dml_call *call, lin_position where)
 
     lin_guess guess = {.typed = call->name};
     consider_functions(c, where.file, &guess);
-    lin_consider_builtins(&guess);
+    dml_consider_builtins(&guess);
     return fail(c, where, "unknown function %s%s", call->name, guess.note);
 }
 
