@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from ctypes import POINTER, byref, c_float, c_int, c_int64, c_size_t, c_void_p
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -35,8 +36,12 @@ class Fit:
     predict: Callable[[Array], Array]
 
 
+def is_on_gpu(array: Array) -> bool:
+    return hasattr(array, "__cuda_array_interface__")
+
+
 def place_of(array: Array) -> tuple[c_void_p, int]:
-    if hasattr(array, "__cuda_array_interface__"):
+    if is_on_gpu(array):
         return c_void_p(array.data.ptr), ON_GPU
     return c_void_p(array.ctypes.data), ON_HOST
 
@@ -79,8 +84,8 @@ class Booster:
         """The result is where the rows are."""
         outputs = self.context.library.lin_booster_outputs(self.handle)
         shape = (x.shape[0], outputs) if outputs > 1 else x.shape[:1]
-        like = {"like": x} if hasattr(x, "__cuda_array_interface__") else {}
-        out = np.empty(shape, np.float32, **like)
+        arrays = import_module("cupy") if is_on_gpu(x) else np
+        out = arrays.empty(shape, np.float32)
         address, place = place_of(out)
         with dataset(self.context, Data(x, None)) as rows:
             request = (b"value", 0, 0, address, c_size_t(out.size), place)
@@ -123,9 +128,7 @@ def fit_xgboost(data: Data, params: Params, device: str = "cpu") -> Fit:
     rounds = params.pop("n_estimators")
     start, x = time.perf_counter(), data.x
     if device == "cuda":
-        import cupy
-
-        x = cupy.asarray(x)
+        x = import_module("cupy").asarray(x)
     matrix = xgboost.QuantileDMatrix(x, data.y, weight=data.weights, group=data.groups)
     prepared = time.perf_counter()
     booster = xgboost.train(params, matrix, rounds)

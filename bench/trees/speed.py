@@ -54,11 +54,11 @@ RECORDED = {
 
 def cases(plan: Plan, names: list[str], share: float) -> Iterator[tuple[str, Data, Data, Params]]:
     """The training rows, test rows and parameters of each."""
-    for table, (rows, _, classes, depth, rounds) in tables.SHAPES.items():
+    for table, (full_rows, _, classes, depth, rounds) in tables.SHAPES.items():
         wanted = [name for name in names if table == ("tall" if name == "best-first" else name)]
         if not wanted:
             continue
-        rows = max(1, round(rows * share * plan.scale))  # noqa: PLW2901
+        rows = max(1, round(full_rows * share * plan.scale))
         train = Data(*tables.make(table, rows=rows))
         test = Data(*tables.make(table, tables.TEST_SEED, min(rows, tables.TEST_ROWS)))
         objective = {1: "reg:squarederror", 2: "binary:logistic"}.get(classes, "multi:softprob")
@@ -134,18 +134,32 @@ def lineal_on_gpu(plan: Plan, train: Data, test: Data, params: Params) -> tuple[
         return finish_on_gpu(fit, train, test, params), peak, free[0] - min(free)
 
 
+def xgboost_on_gpu(train: Data, test: Data, params: Params) -> Result | None:
+    import xgboost
+
+    try:
+        if "use_cuda_async_pool" in xgboost.get_config():
+            xgboost.set_config(use_cuda_async_pool=True)
+        fit_xgboost(*warm_up(train, params), "cuda")
+        return finish_on_gpu(fit_xgboost(train, params, "cuda"), train, test, params)
+    except xgboost.core.XGBoostError as error:
+        print(f"  note: XGBoost fails: {str(error).splitlines()[0]}")
+        return None
+
+
+def recorded(plan: Plan, name: str) -> Result:
+    """Only the figures that hold at the plan's size."""
+    result = RECORDED[name] if plan.scale == 1 else Result()
+    return Result(result.prepare, result.per_round) if plan.rounds else result
+
+
 def gpu(plan: Plan) -> Iterator[Row | Figure]:
     live = plan.peers and xgboost_has_cuda()
-    peer = "XGBoost" if live else RECORDED_PEER
     rounds = []
     for name, train, test, params in cases(plan, plan.tables, 1):
         ours, peak, boosting = lineal_on_gpu(plan, train, test, params)
-        theirs = RECORDED[name] if plan.scale == 1 else Result()
-        if live:
-            fit_xgboost(*warm_up(train, params), "cuda")
-            theirs = finish_on_gpu(fit_xgboost(train, params, "cuda"), train, test, params)
-        elif plan.rounds:
-            theirs = Result(theirs.prepare, theirs.per_round)
+        measured = xgboost_on_gpu(train, test, params) if live else None
+        peer, theirs = ("XGBoost", measured) if measured else (RECORDED_PEER, recorded(plan, name))
         rounds.append(time_row(f"{name}: per round", ours.per_round, peer, theirs.per_round))
         yield time_row(f"{name}: prepare", ours.prepare, peer, theirs.prepare)
         yield rounds[-1]
