@@ -19,16 +19,14 @@ enum {
     WORD_ROWS = 65536 /* whose packed gradients cannot overflow half a word */
 };
 
-typedef int64_t sum_pair __attribute__((vector_size(16), may_alias));
-
 typedef struct tile {
     /* Eight bytes of each row. The padding keeps the planes in different sets of the cache. */
     uint64_t planes[MOST_PLANES][TILE_ROWS + 8];
     union {
-        sum_pair pairs[TILE_ROWS];
+        lin_sum_pair pairs[TILE_ROWS];
         uint64_t words[TILE_ROWS];
     };
-    sum_pair patterns[BYTE_PLANES][PATTERNS]; /* a word is the first of a pair */
+    lin_sum_pair patterns[BYTE_PLANES][PATTERNS]; /* a word is the first of a pair */
 } tile;
 
 /* How gradients are stored, and how they are summed. */
@@ -62,17 +60,25 @@ LIN_SPECIALISED const void *gradient_at(const lin_growth *job, sum_form form, in
     return (const uint32_t *)job->fixed + row;
 }
 
-LIN_SPECIALISED sum_pair pair_of(const void *gradient, sum_form form)
+LIN_SPECIALISED lin_sum_pair pair_of(const void *gradient, sum_form form)
 {
-    if (form == WIDE_TO_PAIRS) return *(const sum_pair *)gradient;
+    if (form == WIDE_TO_PAIRS) return *(const lin_sum_pair *)gradient;
     lin_sums row = lin_unpack(*(const uint32_t *)gradient);
-    return (sum_pair){row.g, row.h};
+    return (lin_sum_pair){row.g, row.h};
 }
 
 LIN_SPECIALISED uint64_t word_of(const void *gradient)
 {
     lin_sums row = lin_unpack(*(const uint32_t *)gradient);
     return (uint64_t)row.g << 32 | (uint64_t)row.h;
+}
+
+LIN_SPECIALISED void add_to(void *bins, int64_t bin, bool words, uint64_t word, lin_sum_pair pair)
+{
+    if (words)
+        ((uint64_t *)bins)[bin] += word;
+    else
+        ((lin_sum_pair *)bins)[bin] += pair;
 }
 
 /* ---- Dense pages --------------------------------------------------------------------------- */
@@ -114,19 +120,15 @@ LIN_SPECIALISED void sweep(const adding *add, const lane *lanes, int lane_count,
 #pragma GCC unroll 2
     for (int64_t i = 0; i < count; i++) {
         uint64_t word = words ? from->words[i] : 0;
-        sum_pair pair = words ? (sum_pair){0, 0} : from->pairs[i];
-        size_t bins[SWEEP_LANES];
+        lin_sum_pair pair = words ? (lin_sum_pair){0, 0} : from->pairs[i];
+        int64_t bins[SWEEP_LANES];
         for (int k = 0; k < lane_count; k++) {
             uint16_t bin = held[k].cells[i * PLANE_BYTES];
             if (cell_bytes == 2) memcpy(&bin, &held[k].cells[i * PLANE_BYTES], sizeof bin);
             bins[k] = bin;
         }
-        for (int k = 0; k < lane_count; k++) {
-            if (words)
-                ((uint64_t *)held[k].bins)[bins[k]] += word;
-            else
-                ((sum_pair *)held[k].bins)[bins[k]] += pair;
-        }
+        for (int k = 0; k < lane_count; k++)
+            add_to(held[k].bins, bins[k], words, word, pair);
     }
 }
 
@@ -137,15 +139,15 @@ LIN_SPECIALISED void sweep_flags(const adding *add, int plane, int64_t count, bo
     uint64_t flags = add->flags[plane];
     for (int64_t i = 0; i < count; i++)
         from->patterns[plane][(from->planes[plane][i] & flags) * byte_k_to_bit_56_k >> 56] +=
-            words ? (sum_pair){(int64_t)from->words[i], 0} : from->pairs[i];
+            words ? (lin_sum_pair){(int64_t)from->words[i], 0} : from->pairs[i];
 }
 
 /* The halves of the patterns are the last flag's bins, and their sum the other flags' patterns. */
 LIN_SPECIALISED void fold_patterns(const adding *add, int plane, bool words)
 {
-    sum_pair *patterns = add->tile->patterns[plane];
+    lin_sum_pair *patterns = add->tile->patterns[plane];
     for (int flag = PLANE_BYTES - 1; flag >= 0; flag--) {
-        sum_pair sums[2] = {{0, 0}, {0, 0}};
+        lin_sum_pair sums[2] = {{0, 0}, {0, 0}};
         for (int i = 0, half = 1 << flag; i < half; i++) {
             sums[0] += patterns[i];
             sums[1] += patterns[half + i];
@@ -154,12 +156,8 @@ LIN_SPECIALISED void fold_patterns(const adding *add, int plane, bool words)
         if (!(add->flags[plane] >> 8 * flag & 1)) continue;
         int32_t feature = add->block->first + plane * PLANE_BYTES + flag;
         int64_t first = add->job->features[feature].first_bin - add->block->first_bin;
-        for (int bin = 0; bin < 2; bin++) {
-            if (words)
-                ((uint64_t *)add->bins)[first + bin] += (uint64_t)sums[bin][0];
-            else
-                ((sum_pair *)add->bins)[first + bin] += sums[bin];
-        }
+        for (int bin = 0; bin < 2; bin++)
+            add_to(add->bins, first + bin, words, (uint64_t)sums[bin][0], sums[bin]);
     }
 }
 
@@ -173,18 +171,20 @@ LIN_SPECIALISED void add_dense(const adding *add, lin_row_list rows, sum_form fo
                         add->block->first_bin;
         lanes[k] =
             (lane){(const uint8_t *)add->tile->planes[byte / PLANE_BYTES] + byte % PLANE_BYTES,
-                   (char *)add->bins + first * (words ? sizeof(uint64_t) : sizeof(sum_pair))};
+                   (char *)add->bins + first * (words ? sizeof(uint64_t) : sizeof(lin_sum_pair))};
     }
     for (int plane = 0; plane < BYTE_PLANES; plane++)
-        if (add->flags[plane]) memset(add->tile->patterns[plane], 0, sizeof(sum_pair[PATTERNS]));
+        if (add->flags[plane])
+            memset(add->tile->patterns[plane], 0, sizeof(lin_sum_pair[PATTERNS]));
     while (rows.count > 0) {
         int64_t taken = LIN_MIN(rows.count, TILE_ROWS);
         int64_t count = gather(add, rows, taken, form, cell_bytes);
         int next = 0;
         for (; next + SWEEP_LANES <= add->lane_count; next += SWEEP_LANES)
             sweep(add, lanes + next, SWEEP_LANES, count, words, cell_bytes);
-        for (; next < add->lane_count; next++)
-            sweep(add, lanes + next, 1, count, words, cell_bytes);
+        if (add->lane_count - next >= 2) sweep(add, lanes + next, 2, count, words, cell_bytes);
+        if (add->lane_count % 2)
+            sweep(add, lanes + add->lane_count - 1, 1, count, words, cell_bytes);
         for (int plane = 0; plane < BYTE_PLANES; plane++)
             if (add->flags[plane]) sweep_flags(add, plane, count, words);
         rows = (lin_row_list){rows.entries + taken, rows.count - taken};
@@ -216,14 +216,6 @@ static int choose_lanes(adding *add, int64_t rows)
 
 /* ---- Sparse pages -------------------------------------------------------------------------- */
 
-static inline const uint32_t *first_from(const uint32_t *entry, const uint32_t *end, int64_t bin)
-{
-    if (entry == end) return end;
-    for (int64_t count = end - entry; count > 1; count -= count / 2)
-        entry += entry[count / 2] < bin ? count / 2 : 0;
-    return entry + (*entry < bin);
-}
-
 LIN_SPECIALISED void add_sparse(const adding *add, lin_row_list rows, sum_form form)
 {
     const lin_growth job = *add->job;
@@ -238,25 +230,24 @@ LIN_SPECIALISED void add_sparse(const adding *add, lin_row_list rows, sum_form f
         __builtin_prefetch(&starts[ahead]);
         __builtin_prefetch(gradient_at(&job, form, ahead));
         ahead = rows.entries[LIN_MIN(i + SPARSE_ROWS_AHEAD, rows.count - 1)] & ~LIN_OUT_OF_BAG;
+        lin_prefetch_window(&job.page, ahead, low_share);
         float length = (float)(starts[ahead + 1] - starts[ahead]);
-        for (int64_t at = (int64_t)(low_share * length); at < (int64_t)(high_share * length) + 15;
-             at += 16)
-            __builtin_prefetch(cells + starts[ahead] + at);
+        for (int64_t at = (int64_t)(high_share * length); at > (int64_t)(low_share * length) + 16;
+             at -= 16)
+            __builtin_prefetch(cells + starts[ahead] + at - 1);
 
         uint32_t row = rows.entries[i];
         if (row & LIN_OUT_OF_BAG) continue;
         const uint32_t *entry = cells + starts[row], *end = cells + starts[row + 1];
-        if (first_bin > 0) entry = first_from(entry, end, first_bin);
-        if (end_bin < job.total_bins) end = first_from(entry, end, end_bin);
-        if (form == PACKED_TO_WORDS) {
-            uint64_t word = word_of(gradient_at(&job, form, row));
-            for (; entry < end; entry++)
-                ((uint64_t *)bins)[*entry - first_bin] += word;
-        } else {
-            sum_pair pair = pair_of(gradient_at(&job, form, row), form);
-            for (; entry < end; entry++)
-                ((sum_pair *)bins)[*entry - first_bin] += pair;
-        }
+        if (first_bin > 0)
+            entry += lin_entries_below(entry, end - entry, (uint32_t)first_bin, low_share);
+        uint64_t word = form == PACKED_TO_WORDS ? word_of(gradient_at(&job, form, row)) : 0;
+        lin_sum_pair pair = pair_of(gradient_at(&job, form, row), form);
+        for (; end - entry >= SWEEP_LANES && entry[SWEEP_LANES - 1] < end_bin; entry += SWEEP_LANES)
+            for (int k = 0; k < SWEEP_LANES; k++)
+                add_to(bins, entry[k] - first_bin, form == PACKED_TO_WORDS, word, pair);
+        for (; entry < end && *entry < end_bin; entry++)
+            add_to(bins, *entry - first_bin, form == PACKED_TO_WORDS, word, pair);
     }
 }
 

@@ -285,21 +285,19 @@ lin_status lin_cpu_tree_histogram(lin_call *call, lin_error *err)
 /* ---- Evaluating ---------------------------------------------------------------------------- */
 
 /* Gives each feature's implicit bin what its other bins lack of the total. */
-LIN_VECTORISED static void complete(const lin_growth *job, const lin_feature_block *block,
-                                    lin_sums total, lin_sums *bins)
+static void complete(const lin_growth *job, const lin_feature_block *block, lin_sums total,
+                     lin_sums *bins)
 {
     for (int32_t index = block->first; index < block->end; index++) {
         const lin_feature *feature = &job->features[index];
-        lin_sums *own = bins + (feature->first_bin - block->first_bin);
-        int32_t count = lin_feature_bins(feature);
-        int64_t g = 0, h = 0;
-        for (int32_t bin = 0; bin < count; bin++) {
-            g += own[bin].g;
-            h += own[bin].h;
-        }
-        if (feature->implicit_bin >= 0 && feature->implicit_bin < count)
-            own[feature->implicit_bin] =
-                lin_sums_add(own[feature->implicit_bin], lin_sums_less(total, (lin_sums){g, h}));
+        lin_sum_pair *own = (lin_sum_pair *)(bins + (feature->first_bin - block->first_bin));
+        int32_t count = lin_feature_bins(feature), bin = 0;
+        lin_sum_pair rest = {total.g, total.h};
+        for (; bin + 4 <= count; bin += 4)
+            rest -= (own[bin] + own[bin + 1]) + (own[bin + 2] + own[bin + 3]);
+        for (; bin < count; bin++)
+            rest -= own[bin];
+        if (lin_has_implicit_bin(feature)) own[feature->implicit_bin] += rest;
     }
 }
 

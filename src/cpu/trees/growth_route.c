@@ -57,30 +57,28 @@ static uint32_t *waiting(const lin_growth *job, const piece *part, int side)
     return (uint32_t *)job->lists + side * job->rows + (part->rows.entries - job->positions);
 }
 
-static inline int32_t sparse_bin(const lin_page *page, const lin_feature *feature, uint32_t row)
+LIN_SPECIALISED int32_t sparse_bin(const lin_page *page, const lin_feature *feature, float share,
+                                   uint32_t row)
 {
-    const uint32_t *entry = (const uint32_t *)page->cells + page->row_starts[row];
+    const uint32_t *entries = (const uint32_t *)page->cells + page->row_starts[row];
     int64_t count = page->row_starts[row + 1] - page->row_starts[row];
     if (count == 0) return feature->implicit_bin;
-    uint32_t first_bin = (uint32_t)feature->first_bin, bins = (uint32_t)lin_feature_bins(feature);
-    /* To the last entry that is not past the feature, without a branch to mispredict. */
-    for (; count > 1; count -= count / 2)
-        entry += entry[count / 2] < first_bin + bins ? count / 2 : 0;
-    return *entry - first_bin < bins ? (int32_t)(*entry - first_bin) : feature->implicit_bin;
+    int64_t below = lin_entries_below(entries, count, (uint32_t)feature->first_bin, share);
+    uint32_t bin = entries[LIN_MIN(below, count - 1)] - (uint32_t)feature->first_bin;
+    return bin < (uint32_t)lin_feature_bins(feature) ? (int32_t)bin : feature->implicit_bin;
 }
 
-/* In a sparse row, a feature is likely to be `share` of the way along. */
 LIN_SPECIALISED void prefetch_bin(const lin_page *page, lin_page_layout layout, int64_t column,
-                                  float share, uint32_t row)
+                                  float share, lin_row_list rows, int64_t i)
 {
+    int64_t last = rows.count - 1,
+            row = rows.entries[LIN_MIN(i + ROWS_AHEAD, last)] & ~LIN_OUT_OF_BAG;
     if (layout == LIN_PAGE_SPARSE) {
-        const uint32_t *entry = (const uint32_t *)page->cells + page->row_starts[row];
-        int64_t count = page->row_starts[row + 1] - page->row_starts[row];
-        __builtin_prefetch(entry + count / 2);
-        __builtin_prefetch(entry + count / (share < 0.5F ? 4 : 1) - (share < 0.5F ? 0 : count / 4));
-        __builtin_prefetch(entry + (int64_t)(share * (float)count));
+        __builtin_prefetch(&page->row_starts[row]);
+        lin_prefetch_window(page, rows.entries[LIN_MIN(i + ROWS_AHEAD / 4, last)] & ~LIN_OUT_OF_BAG,
+                            share);
     } else {
-        int64_t cell = column + (int64_t)row * LIN_GROUP_FEATURES;
+        int64_t cell = column + row * LIN_GROUP_FEATURES;
         __builtin_prefetch((const char *)page->cells + cell * (layout == LIN_PAGE_BYTES ? 1 : 2));
     }
 }
@@ -100,19 +98,17 @@ LIN_SPECIALISED void part_rows(const lin_growth *job, piece *part, int64_t first
     const lin_page page = job->page;
     const lin_row_list rows = part->rows;
     int64_t column = lin_dense_index(&page, 0, split.feature), rights = part->right_count;
-    float share = (float)split.feature / (float)job->feature_count;
+    float share = (float)feature.first_bin / (float)job->total_bins;
     uint32_t *left = waiting(job, part, 0), *right = waiting(job, part, 1);
     uint32_t span = right_bins(job, &split);
 
     for (int64_t i = first; i < rows.count; i++) {
-        if (i + ROWS_AHEAD < rows.count)
-            prefetch_bin(&page, layout, column, share,
-                         rows.entries[i + ROWS_AHEAD] & ~LIN_OUT_OF_BAG);
+        prefetch_bin(&page, layout, column, share, rows, i);
         uint32_t entry = rows.entries[i], row = entry & ~LIN_OUT_OF_BAG;
         int64_t cell = column + (int64_t)row * LIN_GROUP_FEATURES;
         int32_t bin = layout == LIN_PAGE_BYTES    ? ((const uint8_t *)page.cells)[cell]
                       : layout == LIN_PAGE_SHORTS ? ((const uint16_t *)page.cells)[cell]
-                                                  : sparse_bin(&page, &feature, row);
+                                                  : sparse_bin(&page, &feature, share, row);
         left[i - rights] = right[rights] = entry;
         rights += set ? lin_goes_right(bin, feature.value_bins, 0, split.missing_left, set)
                       : (uint32_t)(bin - split.bin - 1) < span;
@@ -186,7 +182,7 @@ static int64_t side_count(const piece *part, int side)
     return side ? part->right_count : part->rows.count - part->right_count;
 }
 
-static void part_piece(void *opaque, size_t task, int worker)
+LIN_VECTORISED static void part_piece(void *opaque, size_t task, int worker)
 {
     (void)worker;
     const routing *all = opaque;

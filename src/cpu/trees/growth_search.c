@@ -228,8 +228,12 @@ void lin_search_block(const lin_growth *job, const lin_scale *scale, const lin_g
     raise_bar(&state);
     for (int32_t index = block->first; index < block->end; index++) {
         const lin_feature *feature = &job->features[index];
-        if (lin_feature_bins(feature) < 2 || !lin_may_split_on(job, node, index)) continue;
         const lin_sums *own = bins + (feature->first_bin - block->first_bin);
+        /* In sparse data, most features have too little outside one bin to make a child of. */
+        if (lin_feature_bins(feature) < 2 ||
+            (lin_has_implicit_bin(feature) && own[feature->implicit_bin].h > state.screen.most_h) ||
+            !lin_may_split_on(job, node, index))
+            continue;
         if (feature->categorical)
             search_categories(&state, job, index, own, finding);
         else
