@@ -1,4 +1,5 @@
 /* test_tree_api.c: boosted trees through the C interface, and their parameters. */
+#include "api/trees.h"
 #include "support/check.h"
 #include "trees/params_text.h"
 
@@ -80,6 +81,14 @@ static void categories_are_matched_by_name(void **state)
     assert_string_equal(lin_booster_feature_name(self->booster, 0), "tree");
     CHECK(lin_dataset_set_categories(self->rows, 0, served, 3, &err));
     expect(self, self->booster, self->rows, (const float[]){10, 10, 0, 10});
+}
+
+static void a_model_remembers_its_missing_value(void **state)
+{
+    rig *self = *state;
+    CHECK(lin_trainer_fit(self->trainer, self->rows, &self->booster, &err));
+    CHECK(lin_model_set_attribute(self->booster->model, "lineal_missing", "2", &err));
+    expect(self, self->booster, self->rows, (const float[]){0, 0, 10, 0});
 }
 
 static int stop_after_two(void *user, const lin_progress *progress)
@@ -182,6 +191,7 @@ int main(int argc, char **argv)
         cmocka_unit_test_setup_teardown(a_stopped_fit_is_continued, open_rig, close_rig),
         cmocka_unit_test_setup_teardown(a_custom_objective_decides_the_trees, open_rig, close_rig),
         cmocka_unit_test_setup_teardown(bad_input_is_named, open_rig, close_rig),
+        cmocka_unit_test_setup_teardown(a_model_remembers_its_missing_value, open_rig, close_rig),
         cmocka_unit_test(keys_mean_the_same_in_any_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
