@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -49,7 +50,7 @@ static void warn_no_effect(const char *flag_name, const char *word)
 static lin_status set_file(parser *line, const char *path)
 {
     cli_command *command = line->command;
-    if (command->file || command->script_text || command->action == CLI_INFO)
+    if (command->file || command->script_text)
         return lin_fail(line->err, LIN_ERR_ARGUMENT, "unexpected '%s'%s", path,
                         strchr(path, '=') ? "; named arguments follow -nvargs" : "");
     command->file = path;
@@ -204,29 +205,172 @@ static lin_status parse_report(parser *line, const flag *self)
     return set(line, "stats", "true");
 }
 
-static lin_status only_for(parser *line, const flag *self, cli_action action, const char *name)
+static const char *const action_names[CLI_HELP] = {[CLI_REPLAY] = "replay",
+                                                   [CLI_INFO] = "info",
+                                                   [CLI_TRAIN] = "train",
+                                                   [CLI_PREDICT] = "predict",
+                                                   [CLI_CONVERT] = "convert"};
+
+enum {
+    REPLAY = 1 << CLI_REPLAY,
+    INFO = 1 << CLI_INFO,
+    TRAIN = 1 << CLI_TRAIN,
+    PREDICT = 1 << CLI_PREDICT,
+    CONVERT = 1 << CLI_CONVERT
+};
+
+static lin_status only_for(parser *line, const flag *self, unsigned actions)
 {
-    if (line->command->action == action) return LIN_OK;
-    return lin_fail(line->err, LIN_ERR_ARGUMENT, "%s belongs to 'lineal %s'", self->name, name);
+    if (actions & 1U << line->command->action) return LIN_OK;
+    char names[128] = "";
+    for (int action = CLI_REPLAY; action < CLI_HELP; action++)
+        if (actions & 1U << action)
+            (void)snprintf(names + strlen(names), sizeof names - strlen(names), "%s'lineal %s'",
+                           *names ? ", " : "", action_names[action]);
+    return lin_fail(line->err, LIN_ERR_ARGUMENT, "%s belongs to %s", self->name, names);
 }
 
 static lin_status parse_output(parser *line, const flag *self)
 {
-    LIN_TRY(only_for(line, self, CLI_REPLAY, "replay"));
+    LIN_TRY(only_for(line, self, REPLAY | TRAIN | PREDICT | CONVERT));
     return take_value(line, self, &line->command->output);
 }
 
 static lin_status parse_format(parser *line, const flag *self)
 {
-    LIN_TRY(only_for(line, self, CLI_REPLAY, "replay"));
+    LIN_TRY(only_for(line, self, REPLAY));
     return take_value(line, self, &line->command->format);
 }
 
 static lin_status parse_operators(parser *line, const flag *self)
 {
     line->command->operators = true;
-    return only_for(line, self, CLI_INFO, "info");
+    return only_for(line, self, INFO);
 }
+
+/* ---- Trees --------------------------------------------------------------------------------- */
+
+const char *const cli_role_flags[CLI_ROLES] = {
+    "--label", "--weight", "--group", "--base-margin", "--drop", "--keep", "--categorical"};
+
+/* `choices` is the words with a bar between each two. */
+static lin_status take_choice(parser *line, const flag *self, const char *choices, const char **out)
+{
+    LIN_TRY(take_value(line, self, out));
+    for (const char *at = choices; *at; at += *at == '|') {
+        size_t length = strcspn(at, "|");
+        if (strlen(*out) == length && strncmp(at, *out, length) == 0) return LIN_OK;
+        at += length;
+    }
+    return lin_fail(line->err, LIN_ERR_ARGUMENT, "%s takes %s, not '%s'", self->name, choices,
+                    *out);
+}
+
+static lin_status take_another(parser *line, const flag *self, cli_words *words)
+{
+    const char *value = NULL;
+    LIN_TRY(take_value(line, self, &value));
+    return LIN_PUSH(words, value, line->err);
+}
+
+static lin_status parse_columns(parser *line, const flag *self)
+{
+    int role = 0;
+    while (role < CLI_CATEGORICAL && strcmp(self->name, cli_role_flags[role]) != 0)
+        role++;
+    LIN_TRY(only_for(line, self, role == CLI_KEEP ? PREDICT : TRAIN | PREDICT));
+    return take_another(line, self, &line->command->columns[role]);
+}
+
+static lin_status parse_valid(parser *line, const flag *self)
+{
+    LIN_TRY(only_for(line, self, TRAIN));
+    return take_another(line, self, &line->command->valid);
+}
+
+static lin_status parse_continue(parser *line, const flag *self)
+{
+    LIN_TRY(only_for(line, self, TRAIN));
+    return take_value(line, self, &line->command->file);
+}
+
+static lin_status parse_prediction(parser *line, const flag *self)
+{
+    LIN_TRY(only_for(line, self, PREDICT));
+    return take_choice(line, self, "value|class|margin|shap", &line->command->format);
+}
+
+static lin_status parse_target(parser *line, const flag *self)
+{
+    LIN_TRY(only_for(line, self, CONVERT));
+    return take_choice(line, self, "xgboost|lightgbm", &line->command->format);
+}
+
+static lin_status parse_layout(parser *line, const flag *self)
+{
+    lin_sheet_options *layout = &line->command->layout;
+    const char *word = NULL;
+    LIN_TRY(only_for(line, self, TRAIN | PREDICT));
+    if (strcmp(self->name, "--header") == 0) {
+        LIN_TRY(take_choice(line, self, "yes|no", &word));
+        layout->header = strcmp(word, "yes") == 0 ? LIN_YES : LIN_NO;
+    } else if (strcmp(self->name, "--decimal") == 0) {
+        LIN_TRY(take_choice(line, self, "point|comma", &word));
+        layout->decimal_comma = strcmp(word, "comma") == 0 ? LIN_YES : LIN_NO;
+    } else {
+        LIN_TRY(take_value(line, self, &word));
+        if (strcmp(word, "tab") == 0 || strcmp(word, "\\t") == 0) word = "\t";
+        if (strlen(word) != 1 || strchr("\"\r\n", *word))
+            return lin_fail(line->err, LIN_ERR_ARGUMENT,
+                            "--separator takes one character, or tab, not '%s'", word);
+        layout->separator = *word;
+    }
+    return LIN_OK;
+}
+
+/* The value of a word such as eta=0.1 if it has that key, or NULL. */
+static const char *value_of(const char *word, const char *key)
+{
+    size_t length = strlen(key);
+    return strncmp(word, key, length) == 0 && word[length] == '=' ? word + length + 1 : NULL;
+}
+
+/* XGBoost and LightGBM count among their parameters what is the context's here, or the reader's. */
+static lin_status add_parameter(parser *line, const char *word)
+{
+    static const char *const settings[][2] = {{"device", "device"},
+                                              {"device_type", "device"},
+                                              {"nthread", "threads"},
+                                              {"n_jobs", "threads"},
+                                              {"num_threads", "threads"}};
+    for (size_t i = 0; i < LIN_COUNT(settings); i++) {
+        const char *value = value_of(word, settings[i][0]);
+        if (!value) continue;
+        if (strcmp(value, "-1") == 0 || strcmp(value, "0") == 0) return LIN_OK;
+        return set(line, settings[i][1], strcmp(value, "gpu") == 0 ? "cuda" : value);
+    }
+    if (value_of(word, "missing")) {
+        line->command->missing = value_of(word, "missing");
+        return LIN_OK;
+    }
+    if (line->command->action == CLI_TRAIN)
+        return LIN_PUSH(&line->command->parameters, word, line->err);
+    return lin_fail(line->err, LIN_ERR_ARGUMENT, "'%s' belongs to 'lineal train'", word);
+}
+
+static lin_status add_word(parser *line, const char *word)
+{
+    cli_command *command = line->command;
+    if (command->action != CLI_TRAIN && command->action != CLI_PREDICT) return set_file(line, word);
+    if (strchr(word, '=') && (command->data || access(word, F_OK) != 0))
+        return add_parameter(line, word);
+    if (command->action == CLI_PREDICT && !command->file) return set_file(line, word);
+    if (command->data) return lin_fail(line->err, LIN_ERR_ARGUMENT, "unexpected '%s'", word);
+    command->data = word;
+    return LIN_OK;
+}
+
+/* ---- All flags ----------------------------------------------------------------------------- */
 
 static lin_status parse_question(parser *line, const flag *self)
 {
@@ -260,6 +404,20 @@ static const flag flags[] = {
     {"-o", parse_output},
     {"--format", parse_format},
     {"--operators", parse_operators},
+    {"--label", parse_columns},
+    {"--weight", parse_columns},
+    {"--group", parse_columns},
+    {"--base-margin", parse_columns},
+    {"--drop", parse_columns},
+    {"--keep", parse_columns},
+    {"--categorical", parse_columns},
+    {"--valid", parse_valid},
+    {"--continue", parse_continue},
+    {"--output", parse_prediction},
+    {"--to", parse_target},
+    {"--header", parse_layout},
+    {"--decimal", parse_layout},
+    {"--separator", parse_layout},
     {"-h", parse_question},
     {"-help", parse_question},
     {"--help", parse_question},
@@ -303,6 +461,13 @@ static lin_status check_complete(const cli_command *command, lin_error *err)
         return lin_fail(err, LIN_ERR_ARGUMENT, "give a script, as a file or with -s");
     if (command->action == CLI_REPLAY && (!command->file || !command->output))
         return lin_fail(err, LIN_ERR_ARGUMENT, "replay needs a trace, and -o FILE");
+    if (command->action == CLI_TRAIN && !command->data)
+        return lin_fail(err, LIN_ERR_ARGUMENT, "train needs a data file");
+    if (command->action == CLI_PREDICT && !command->data)
+        return lin_fail(err, LIN_ERR_ARGUMENT, "predict needs a model and a data file");
+    if (command->action == CLI_CONVERT && (!command->file || !command->format || !command->output))
+        return lin_fail(err, LIN_ERR_ARGUMENT,
+                        "convert needs a model, --to xgboost|lightgbm and -o FILE");
     return LIN_OK;
 }
 
@@ -311,8 +476,8 @@ lin_status cli_parse(int argc, char **argv, cli_command *command, lin_options *o
 {
     *command = (cli_command){.action = CLI_RUN};
     if (argc < 2) return check_complete(command, err);
-    if (strcmp(argv[1], "replay") == 0) command->action = CLI_REPLAY;
-    if (strcmp(argv[1], "info") == 0) command->action = CLI_INFO;
+    for (int action = CLI_REPLAY; action < CLI_HELP; action++)
+        if (strcmp(argv[1], action_names[action]) == 0) command->action = (cli_action)action;
 
     parser line = {argv + (command->action == CLI_RUN ? 1 : 2), command, options, err};
     LIN_TRY(load_config(&line));
@@ -320,7 +485,15 @@ lin_status cli_parse(int argc, char **argv, cli_command *command, lin_options *o
         const char *word = *line.next++;
         const flag *known = find_flag(word);
         if (!known && word[0] == '-') return refuse_flag(word, err);
-        LIN_TRY(known ? known->parse(&line, known) : set_file(&line, word));
+        LIN_TRY(known ? known->parse(&line, known) : add_word(&line, word));
     }
     return check_complete(command, err);
+}
+
+void cli_command_free(cli_command *command)
+{
+    free(command->valid.items);
+    free(command->parameters.items);
+    for (int role = 0; role < CLI_ROLES; role++)
+        free(command->columns[role].items);
 }

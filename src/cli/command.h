@@ -2,28 +2,63 @@
 #ifndef LIN_CLI_COMMAND_H
 #define LIN_CLI_COMMAND_H
 
-#include "base/status.h"
+#include "base/vector.h"
+#include "io/sheet.h"
 
-typedef enum cli_action { CLI_RUN, CLI_REPLAY, CLI_INFO, CLI_HELP, CLI_VERSION } cli_action;
+typedef enum cli_action {
+    CLI_RUN,
+    CLI_REPLAY,
+    CLI_INFO,
+    CLI_TRAIN,
+    CLI_PREDICT,
+    CLI_CONVERT,
+    CLI_HELP,
+    CLI_VERSION
+} cli_action;
+
+typedef LIN_VECTOR(const char *) cli_words;
+
+/* What a flag makes of the columns that it names. */
+typedef enum cli_role {
+    CLI_LABEL,
+    CLI_WEIGHT,
+    CLI_GROUP,
+    CLI_BASE_MARGIN,
+    CLI_DROP,
+    CLI_KEEP,
+    CLI_CATEGORICAL,
+    CLI_ROLES
+} cli_role;
+
+extern const char *const cli_role_flags[CLI_ROLES];
 
 typedef struct cli_command {
     cli_action action;
-    const char *file; /* the script, or the trace */
+    const char *file; /* the script, the trace or the model */
     const char *script_text;
     char **arguments; /* of -args or -nvargs */
     int argument_count;
     bool named_arguments;
 
-    const char *output, *format; /* of replay */
-    bool operators;              /* of info */
+    const char *output;
+    const char *format; /* of replay's --format, predict's --output or convert's --to */
+    bool operators;     /* of info */
+
+    const char *data; /* of train and predict */
+    cli_words valid, parameters, columns[CLI_ROLES];
+    const char *missing; /* a number or a word, or NULL */
+    lin_sheet_options layout;
 
     bool stats;
     const char *stats_json, *report;
 } cli_command;
 
-/* Settings go to `options`: first the configuration file's, then the flags'. */
+/* Settings go to `options`: first the configuration file's, then the flags'.
+ * Free the command whether or not this succeeds. */
 LIN_CHECKED lin_status cli_parse(int argc, char **argv, cli_command *command, lin_options *options,
                                  lin_error *err);
+
+void cli_command_free(cli_command *command);
 
 extern const char cli_help[];
 

@@ -1,5 +1,7 @@
-/* main.c: the `lineal` command, a user of the C interface like any other. */
-#include "cli/command.h"
+/* main.c: the `lineal` command. */
+#include "api/context.h"
+#include "base/clock.h"
+#include "cli/trees.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -10,12 +12,19 @@ enum { EXIT_USAGE = 2, EXIT_INTERRUPTED = 128 + SIGINT };
 
 /* A signal handler has no other way to reach it. */
 static lin_context *_Atomic interruptible;
+static _Atomic bool interrupted;
 
 static void interrupt(int signal_number)
 {
     (void)signal_number;
     lin_context *context = interruptible;
+    interrupted = true;
     if (context) lin_context_cancel(context);
+}
+
+lin_status cli_check_interrupt(lin_error *err)
+{
+    return interrupted ? lin_fail(err, LIN_ERR_CANCELLED, "interrupted") : LIN_OK;
 }
 
 /* The first Ctrl-C stops between operators, and leaves no stray file. A second one kills. */
@@ -31,7 +40,7 @@ static void show(void *user, lin_channel channel, const char *text, size_t lengt
 {
     (void)user;
     if (channel == LIN_CHANNEL_WARNING) {
-        (void)fprintf(stderr, "lineal: warning: %.*s", (int)length, text);
+        (void)fprintf(stderr, "%slineal: warning: %.*s", cli_clear_line(), (int)length, text);
         return;
     }
     /* A failure stays on the stream, and is reported at the end. */
@@ -78,12 +87,27 @@ static lin_status run_script(lin_context *context, const cli_command *command, l
     return status;
 }
 
+static lin_status work_on_trees(lin_engine *engine, const cli_command *command, lin_error *err)
+{
+    double started = lin_clock_seconds();
+    lin_status status = command->action == CLI_TRAIN     ? cli_train(engine, command, err)
+                        : command->action == CLI_PREDICT ? cli_predict(engine, command, err)
+                        : command->action == CLI_CONVERT ? cli_convert(engine, command, err)
+                                                         : cli_describe_model(command, err);
+    lin_events_record(
+        lin_engine_events(engine),
+        (lin_event){.kind = LIN_EVENT_EXECUTE, .seconds = lin_clock_seconds() - started});
+    return status;
+}
+
 static lin_status act(lin_context *context, const cli_command *command, lin_error *err)
 {
     if (command->action == CLI_RUN)
         LIN_TRY(run_script(context, command, err));
     else if (command->action == CLI_REPLAY)
         LIN_TRY(lin_replay(context, command->file, command->output, command->format, err));
+    else if (command->action != CLI_INFO || command->file)
+        LIN_TRY(work_on_trees(context->engine, command, err));
     else
         LIN_TRY(print_report(context,
                              command->operators ? LIN_REPORT_OPERATORS : LIN_REPORT_MACHINE, err));
@@ -116,12 +140,13 @@ int main(int argc, char **argv)
 {
     lin_error err = {0};
     lin_options *options = NULL;
-    cli_command command;
+    cli_command command = {0};
     lin_status status = lin_options_new(&options, &err);
     if (status == LIN_OK) status = cli_parse(argc, argv, &command, options, &err);
     bool misused = status == LIN_ERR_ARGUMENT;
     if (status == LIN_OK) status = carry_out(&command, options, &err);
     lin_options_free(options);
+    cli_command_free(&command);
 
     if (status == LIN_OK && (fflush(stdout) != 0 || ferror(stdout)))
         status = lin_fail(&err, LIN_ERR_IO, "cannot write to standard output");

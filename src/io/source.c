@@ -1,5 +1,6 @@
 #include "io/source.h"
 
+#include "io/decode.h"
 #include "io/paths.h"
 #include "io/whole_file.h"
 
@@ -52,7 +53,9 @@ static lin_status check_encoding(lin_part *part, lin_error *err)
     } foreign[] = {
         {"\xff\xfe", "UTF-16 text", "Save it as UTF-8."},
         {"\xfe\xff", "UTF-16 text", "Save it as UTF-8."},
-        {"\x1f\x8b", "compressed with gzip", "Unpack it first."},
+        {"\x28\xb5\x2f\xfd", "compressed with zstd", "Unpack it, or use gzip."},
+        {"\xfd\x37zXZ", "compressed with xz", "Unpack it, or use gzip."},
+        {"PAR1\x15", "a Parquet file", "Save it as csv."},
         {"PK\x03\x04", "a zip archive or a workbook", "Unpack it, or save it as csv."},
         {"SEQ\x06", "in SystemDS's binary format", "Write it as csv, text or mm."},
     };
@@ -64,13 +67,46 @@ static lin_status check_encoding(lin_part *part, lin_error *err)
     return LIN_OK;
 }
 
-static void free_part(lin_part *part)
+static void free_storage(lin_part *part)
 {
     if (part->mapped_bytes)
         munmap(part->storage, part->mapped_bytes);
     else
         free(part->storage);
+}
+
+static void free_part(lin_part *part)
+{
+    free_storage(part);
     free(part->path);
+}
+
+static void replace_text(lin_part *part, lin_text text)
+{
+    free_storage(part);
+    const char *bytes = lin_text_string(&text);
+    *part = (lin_part){part->path, {bytes, bytes + text.length}, text.data, 0};
+}
+
+static lin_status unpack(lin_part *part, lin_error *err)
+{
+    if (!lin_span_starts_with(part->text, "\x1f\x8b")) return LIN_OK;
+    lin_text text = {0};
+    lin_status status = lin_gunzip(part->text, part->path, &text, err);
+    replace_text(part, text);
+    return status;
+}
+
+static lin_status recode(lin_source *source, lin_part *part, lin_error *err)
+{
+    const char *encoding = lin_foreign_encoding(part->text);
+    if (!encoding) return LIN_OK;
+    if (!strstr(encoding, "UTF-16")) LIN_TRY(check_encoding(part, err));
+    source->encoding = encoding;
+    lin_text text = {0};
+    lin_status status = lin_recode(part->text, encoding, part->path, &text, err);
+    replace_text(part, text);
+    return status;
 }
 
 static lin_status add_part(lin_source *source, const char *path, lin_error *err)
@@ -78,6 +114,8 @@ static lin_status add_part(lin_source *source, const char *path, lin_error *err)
     lin_part part = {.path = strdup(path)};
     if (!part.path) return lin_fail_memory(err);
     lin_status status = load(&part, err);
+    if (status == LIN_OK) status = unpack(&part, err);
+    if (status == LIN_OK && source->recodes) status = recode(source, &part, err);
     if (status == LIN_OK) status = check_encoding(&part, err);
     bool wanted = status == LIN_OK && !lin_span_is_empty(part.text);
     if (wanted) status = LIN_PUSH(&source->parts, part, err);
@@ -123,12 +161,24 @@ bool lin_source_is_stream(const char *path)
     return stat(path, &info) == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode);
 }
 
-lin_status lin_source_open(const char *path, lin_source *source, lin_error *err)
+static lin_status add_all(lin_source *source, lin_error *err)
 {
-    *source = (lin_source){.path = path};
+    const char *path = source->path;
     struct stat info;
     if (stat(path, &info) != 0) return lin_fail_system(err, "read", path);
     return S_ISDIR(info.st_mode) ? add_folder(source, path, err) : add_part(source, path, err);
+}
+
+lin_status lin_source_open(const char *path, lin_source *source, lin_error *err)
+{
+    *source = (lin_source){.path = path};
+    return add_all(source, err);
+}
+
+lin_status lin_source_open_as_utf8(const char *path, lin_source *source, lin_error *err)
+{
+    *source = (lin_source){.path = path, .recodes = true};
+    return add_all(source, err);
 }
 
 void lin_source_close(lin_source *source)

@@ -1,4 +1,4 @@
-/* source.h: the text behind a path, be it a file, a pipe or a folder of parts.
+/* source.h: the text behind a path, be it a file, a pipe or a folder of parts, gzipped or not.
  *
  * Ownership: spans into a source last until it is closed. */
 #ifndef LIN_IO_SOURCE_H
@@ -17,12 +17,17 @@ typedef struct lin_part {
 typedef struct lin_source {
     const char *path;           /* borrowed */
     LIN_VECTOR(lin_part) parts; /* in the order of their names */
+    bool recodes;
+    const char *encoding; /* from which a part was converted, or NULL */
 } lin_source;
 
 /* Whether opening the path uses its content up, as with a pipe. */
 bool lin_source_is_stream(const char *path);
 /* Close the source whether or not this succeeds. */
 LIN_CHECKED lin_status lin_source_open(const char *path, lin_source *source, lin_error *err);
+/* The same, but converts UTF-16 and Windows-1252. */
+LIN_CHECKED lin_status lin_source_open_as_utf8(const char *path, lin_source *source,
+                                               lin_error *err);
 void lin_source_close(lin_source *source);
 
 /* A walk through the lines of all parts. */

@@ -1,0 +1,194 @@
+#include "cli/data.h"
+#include "cli/progress.h"
+#include "io/output.h"
+#include "trees/objective.h"
+#include "trees/params_text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct job {
+    lin_engine *engine;
+    const cli_command *command;
+    lin_tree_params params;
+    lin_model *start, *model;
+    lin_column start_classes;
+    cli_schema schema;
+    const char *missing;
+    cli_data *files; /* the training file, then the others */
+    lin_data_set *valid;
+    cli_progress progress;
+} job;
+
+static lin_status set_parameters(job *self, lin_error *err)
+{
+    for (size_t i = 0; i < self->command->parameters.count; i++) {
+        const char *word = self->command->parameters.items[i];
+        char *key = strndup(word, strcspn(word, "="));
+        if (!key) return lin_fail_memory(err);
+        lin_status status = lin_tree_params_set(&self->params, key, word + strlen(key) + 1, err);
+        free(key);
+        LIN_TRY(status);
+    }
+    return LIN_OK;
+}
+
+/* The model's objective holds, with its settings, unless the command names others. */
+static lin_status load_start(job *self, lin_error *err)
+{
+    LIN_TRY(cli_load_model(self->command->file, &self->start, err));
+    LIN_TRY(cli_get_classes(self->start, &self->start_classes, err));
+    self->schema = cli_schema_of(self->start, &self->start_classes);
+    if (!self->missing) self->missing = lin_model_attribute(self->start, CLI_MISSING);
+    self->params.loss = lin_model_describe(self->start)->loss;
+    return lin_tree_params_set(&self->params, "objective",
+                               lin_objective_name(self->params.loss.objective), err);
+}
+
+static lin_status read_file(job *self, size_t index, const char *path, lin_error *err)
+{
+    cli_data *data = &self->files[index];
+    *data = (cli_data){.engine = self->engine,
+                       .command = self->command,
+                       .path = path,
+                       .missing = self->missing,
+                       .schema = self->schema.classes ? &self->schema : NULL};
+    LIN_TRY(cli_read_data(data, err));
+    const lin_table *table = &data->set.table;
+    cli_note("%s has %" PRId64 " rows and %" PRId64 " features", path, table->rows, table->cols);
+    if (!data->schema)
+        self->schema = (cli_schema){table->cols, table->columns, &data->classes, data->unused.data};
+    return LIN_OK;
+}
+
+static lin_status choose_objective(job *self, lin_error *err)
+{
+    const lin_targets *targets = &self->files[0].set.targets;
+    bool binary = true;
+    for (int64_t i = 0; binary && i < targets->rows * targets->columns; i++)
+        binary = targets->labels[i] == 0 || targets->labels[i] == 1;
+    bool text = self->schema.classes->categorical, counted = self->params.loss.classes > 1;
+    const char *name = counted || (text && !binary) ? "multi:softprob"
+                       : binary                     ? "binary:logistic"
+                                                    : "reg:squarederror";
+    cli_note("the objective is %s, since %s%s", name,
+             counted  ? "num_class is given"
+             : text   ? "the labels are text"
+             : binary ? "the labels are 0 or 1"
+                      : "the labels are numbers",
+             targets->group_starts ? "; objective=rank:ndcg ranks within the groups" : "");
+    return lin_tree_params_set(&self->params, "objective", name, err);
+}
+
+static lin_status check_classes(job *self, lin_error *err)
+{
+    const lin_column *classes = self->schema.classes;
+    lin_loss *loss = &self->params.loss;
+    size_t count = classes->category_count;
+    if (count < 2)
+        return lin_fail(err, LIN_ERR_FORMAT, "the labels of %s are all of one class",
+                        self->command->data);
+    if (cli_is_multiclass(loss->objective) && loss->classes == 0) loss->classes = (int)count;
+    int taken = cli_is_binary(loss->objective)       ? 2
+                : cli_is_multiclass(loss->objective) ? loss->classes
+                                                     : 0;
+    if ((size_t)taken != count)
+        return lin_fail(err, LIN_ERR_ARGUMENT,
+                        "the labels of %s are text with %zu classes, but %s is set for %d",
+                        self->command->data, count, lin_objective_name(loss->objective), taken);
+    if (cli_is_binary(loss->objective))
+        cli_note("the model gives the probability of '%s' against '%s'", classes->categories[1],
+                 classes->categories[0]);
+    else
+        cli_note("there are %zu classes, from '%s' to '%s'", count, classes->categories[0],
+                 classes->categories[count - 1]);
+    return LIN_OK;
+}
+
+static lin_status prepare(job *self, lin_error *err)
+{
+    const cli_command *command = self->command;
+    if (command->file) LIN_TRY(load_start(self, err));
+    LIN_TRY(set_parameters(self, err));
+    LIN_TRY(cli_check_output(command, err));
+    LIN_TRY(read_file(self, 0, command->data, err));
+    if (!lin_tree_params_has_objective(&self->params)) LIN_TRY(choose_objective(self, err));
+    if (self->schema.classes->categorical) LIN_TRY(check_classes(self, err));
+    LIN_TRY(lin_tree_params_finish(&self->params, self->schema.features, self->schema.feature_count,
+                                   err));
+    for (size_t i = 0; i < command->valid.count; i++) {
+        LIN_TRY(read_file(self, i + 1, command->valid.items[i], err));
+        self->valid[i] = self->files[i + 1].set;
+    }
+    return LIN_OK;
+}
+
+static lin_status save(job *self, lin_error *err)
+{
+    const char *unused = self->schema.unused;
+    if (self->schema.classes->categorical)
+        LIN_TRY(cli_set_classes(self->model, self->schema.classes, err));
+    if (self->missing)
+        LIN_TRY(lin_model_set_attribute(self->model, CLI_MISSING, self->missing, err));
+    if (unused && strcmp(unused, "0") != 0)
+        LIN_TRY(lin_model_set_attribute(self->model, CLI_UNUSED, unused, err));
+    return cli_save_model(self->engine, self->command, self->model, err);
+}
+
+static lin_status train(job *self, lin_error *err)
+{
+    const cli_command *command = self->command;
+    self->progress = (cli_progress){.valid = &command->valid, .rounds = self->params.rounds};
+    lin_training training = {.params = &self->params,
+                             .train = &self->files[0].set,
+                             .valid = self->valid,
+                             .valid_count = command->valid.count,
+                             .start = self->start,
+                             .wants_scores = cli_wants_scores,
+                             .report = cli_report_round,
+                             .user = &self->progress};
+    lin_status status = lin_boost(self->engine, &training, &self->model, err);
+    (void)fputs(cli_clear_line(), stderr);
+    LIN_TRY(status);
+    LIN_TRY(cli_check_interrupt(err));
+    if (command->output)
+        LIN_TRY(save(self, err));
+    else
+        cli_note("the model is not saved; -o MODEL saves it");
+
+    /* The model itself may have gone to standard output. */
+    FILE *stream = command->output && lin_output_is_stream(command->output) ? stderr : stdout;
+    const char *best =
+        self->params.early_stopping_rounds ? lin_model_attribute(self->model, "best_score") : NULL;
+    if (best)
+        (void)fprintf(stream, "%d rounds, the best: valid score %.6g\n",
+                      lin_model_rounds(self->model), strtod(best, NULL));
+    else
+        (void)fprintf(stream, "%d rounds: %s\n", lin_model_rounds(self->model),
+                      lin_text_string(&self->progress.scores));
+    return LIN_OK;
+}
+
+lin_status cli_train(lin_engine *engine, const cli_command *command, lin_error *err)
+{
+    size_t count = command->valid.count + 1;
+    job self = {.engine = engine,
+                .command = command,
+                .params = lin_tree_params_default(),
+                .missing = command->missing,
+                .files = calloc(count, sizeof(cli_data)),
+                .valid = calloc(count, sizeof(lin_data_set))};
+    lin_status status = self.files && self.valid ? prepare(&self, err) : lin_fail_memory(err);
+    if (status == LIN_OK) status = train(&self, err);
+    for (size_t i = 0; self.files && i < count; i++)
+        cli_data_free(&self.files[i]);
+    free(self.files);
+    free(self.valid);
+    lin_text_free(&self.progress.scores);
+    cli_column_free(&self.start_classes);
+    lin_model_free(self.start);
+    lin_model_free(self.model);
+    lin_tree_params_free(&self.params);
+    return status;
+}

@@ -1,0 +1,47 @@
+/* trees.h: the commands for boosted trees, and what they share. */
+#ifndef LIN_CLI_TREES_H
+#define LIN_CLI_TREES_H
+
+#include "cli/command.h"
+#include "trees/model.h"
+
+/* Attributes of a model that say how its training file was read. */
+#define CLI_CLASSES "lineal_classes"       /* the text of each class, as a JSON array */
+#define CLI_MISSING "lineal_missing"       /* the value of missing= */
+#define CLI_UNUSED "lineal_unused_columns" /* of a file without a header, unless that is just 0 */
+
+LIN_CHECKED lin_status cli_train(lin_engine *engine, const cli_command *command, lin_error *err);
+LIN_CHECKED lin_status cli_predict(lin_engine *engine, const cli_command *command, lin_error *err);
+LIN_CHECKED lin_status cli_convert(lin_engine *engine, const cli_command *command, lin_error *err);
+LIN_CHECKED lin_status cli_describe_model(const cli_command *command, lin_error *err);
+
+LIN_CHECKED lin_status cli_load_model(const char *path, lin_model **out, lin_error *err);
+/* To the command's output, in the format that it and --to ask for. */
+LIN_CHECKED lin_status cli_save_model(lin_engine *engine, const cli_command *command,
+                                      const lin_model *model, lin_error *err);
+/* Refuses an output that is one of the command's data files, or cannot be written. */
+LIN_CHECKED lin_status cli_check_output(const cli_command *command, lin_error *err);
+
+/* A model's classes are the categories of its label. Without text labels there are none. */
+LIN_CHECKED lin_status cli_get_classes(const lin_model *model, lin_column *out, lin_error *err);
+LIN_CHECKED lin_status cli_set_classes(lin_model *model, const lin_column *classes, lin_error *err);
+
+static inline bool cli_is_multiclass(lin_objective objective)
+{
+    return objective == LIN_OBJECTIVE_SOFTPROB || objective == LIN_OBJECTIVE_SOFTMAX;
+}
+
+static inline bool cli_is_binary(lin_objective objective)
+{
+    return objective == LIN_OBJECTIVE_BINARY || objective == LIN_OBJECTIVE_LOGISTIC ||
+           objective == LIN_OBJECTIVE_LOGIT_RAW;
+}
+
+/* Fails once Ctrl-C has been pressed. */
+LIN_CHECKED lin_status cli_check_interrupt(lin_error *err);
+/* One line on standard error. */
+void cli_note(const char *format, ...) LIN_PRINTF(1, 2);
+/* What wipes a progress bar off standard error; empty unless that is a terminal. */
+const char *cli_clear_line(void);
+
+#endif

@@ -1,0 +1,24 @@
+/* libsvm.h: sparse rows, as lines of `label[:weight] [qid:query] index:value ... [# comment]`. */
+#ifndef LIN_IO_LIBSVM_H
+#define LIN_IO_LIBSVM_H
+
+#include "base/threads.h"
+#include "io/source.h"
+
+typedef struct lin_libsvm {
+    int64_t rows, cols; /* indices are as written, so `cols` is the largest plus 1 */
+    int64_t *row_starts;
+    int32_t *indices; /* ascending within a row */
+    double *values;
+    double *labels;
+    double *weights, *queries; /* NULL if no line has one */
+} lin_libsvm;
+
+/* Told from the first lines. */
+bool lin_is_libsvm(const lin_source *source);
+/* Free the result whether or not this succeeds. */
+LIN_CHECKED lin_status lin_read_libsvm(lin_threads *threads, const lin_source *source,
+                                       lin_libsvm *out, lin_error *err);
+void lin_libsvm_free(lin_libsvm *table);
+
+#endif
