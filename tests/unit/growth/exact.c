@@ -228,7 +228,7 @@ static void draw_gradients(grower *self)
     self->margins = zeroed(rows, sizeof(float));
     uint64_t state = rows;
     for (size_t row = 0; row < rows; row++) {
-        self->g[row] = (float)(round(sin(self->on->labels[row]) * 16000) / 16384);
+        self->g[row] = (float)(round(sin((double)self->on->labels[row]) * 16000) / 16384);
         self->h[row] = (float)(round(uniform(&state) * 12000 + 4000) / 16384);
     }
 }
@@ -270,7 +270,7 @@ void splits_match_an_exact_grower(void **state)
         {400, 5, .levels = 30, .missing = 0.3},
         {400, 5, .levels = 30, .missing = 0.1, .weights = WHOLE_WEIGHTS},
         {400, 40, .levels = 6, .flags = 21},
-        {900, 8, .levels = 20, .missing = 0.2, .zeros = 0.8}};
+        {900, 8, .levels = 20, .missing = 0.2, .zeros = 0.88}};
     static const char *const rules[] = {
         "max_depth=4",
         "max_depth=0 lambda=0 min_child_weight=0",
@@ -291,7 +291,7 @@ void splits_match_an_exact_grower(void **state)
         {{500, 4, .levels = 9, .categories = 3}, "max_depth=3"},
         {{1500, 2, .levels = 600, .missing = 0.1}, "max_depth=3 max_bin=1024"},
         {{140000, 3, .levels = 4, .flags = 1}, "max_depth=3"},
-        {{70000, 4, .levels = 4, .zeros = 0.75}, "max_depth=3"}};
+        {{70000, 4, .levels = 4, .zeros = 0.85}, "max_depth=3"}};
 
     lin_engine *engine = plain_engine();
     int failures = 0;

@@ -97,7 +97,8 @@ static const configuration configurations[] = {
 
     {"missing", {3000, 7, .missing = 0.4}, "", 8},
     {"empty columns", {1000, 9, .missing = 1}, "", 4},
-    {"a fifth stored", {4000, 40, .missing = 0.1, .zeros = 0.8}, "", 8},
+    {"a tenth stored", {4000, 40, .missing = 0.1, .zeros = 0.9}, "", 4},
+    {"a tenth of long rows", {2000, 500, .levels = 20, .zeros = 0.9}, "", 4},
     {"sparse", {6000, 150, .missing = 0.1, .zeros = 0.98}, "colsample_bytree=0.8 subsample=0.9", 2},
     {"sparse categories",
      {6000, 60, .categories = 12, .zeros = 0.98},
