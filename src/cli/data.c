@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <strings.h>
 
 enum { MOST_HINTS = 64 };
 
@@ -103,13 +104,72 @@ static lin_status plan_targets(cli_data *data, lin_sheet_column *plan, lin_colum
     return LIN_OK;
 }
 
-static void announce_categories(const cli_data *data, const cli_indices *features,
-                                const lin_sheet_column *plan)
+static int compare_names(const void *first, const void *second)
+{
+    return strcmp(*(char *const *)first, *(char *const *)second);
+}
+
+static int compare_without_case(const void *first, const void *second)
+{
+    int order = strcasecmp(*(char *const *)first, *(char *const *)second);
+    return order != 0 ? order : compare_names(first, second);
+}
+
+static lin_status warn_of_twins(const cli_data *data, const lin_column *column, const char *title,
+                                lin_error *err)
+{
+    size_t count = column->category_count;
+    if (count < 2) return LIN_OK;
+    char **names = calloc(count, sizeof *names);
+    if (!names) return lin_fail_memory(err);
+    memcpy(names, column->categories, count * sizeof *names);
+    qsort(names, count, sizeof *names, compare_without_case);
+    for (size_t i = 1; i < count; i++)
+        if (strcasecmp(names[i - 1], names[i]) == 0) {
+            lin_engine_warn(data->engine, "%s has both '%s' and '%s', as two categories", title,
+                            names[i - 1], names[i]);
+            break;
+        }
+    free(names);
+    return LIN_OK;
+}
+
+/* A spelling such as 1.0 for 1 must not pass for a missing value unannounced. */
+static lin_status warn_of_unseen(const cli_data *data, const lin_column *column,
+                                 const lin_column *known, const char *title, lin_error *err)
+{
+    size_t count = column->category_count, unseen = 0, first = 0;
+    if (count == 0) return LIN_OK;
+    bool *seen = calloc(count, sizeof *seen);
+    if (!seen) return lin_fail_memory(err);
+    for (size_t i = 0; i < known->category_count; i++) {
+        char **found =
+            bsearch(&known->categories[i], column->categories, count, sizeof *found, compare_names);
+        if (found) seen[found - column->categories] = true;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!seen[i] && unseen++ == 0) first = i;
+    free(seen);
+    if (unseen > 0)
+        lin_engine_warn(data->engine,
+                        "%s: %zu of the %zu categories in %s, such as '%s', are new to the model",
+                        data->path, unseen, count, title, column->categories[first]);
+    return LIN_OK;
+}
+
+static lin_status announce_categories(const cli_data *data, const cli_indices *features,
+                                      const lin_sheet_column *plan, lin_error *err)
 {
     for (size_t k = 0; k < features->count; k++) {
         int64_t j = features->items[k];
         if (plan[j].type != LIN_COLUMN_TEXT) continue;
         lin_excerpt title = lin_sheet_title(&data->sheet, j);
+        if (data->schema) {
+            LIN_TRY(warn_of_unseen(data, &data->features[k], &data->schema->features[k], title.text,
+                                   err));
+            continue;
+        }
+        LIN_TRY(warn_of_twins(data, &data->features[k], title.text, err));
         cli_note("%s is categorical, with %zu categories", title.text,
                  data->features[k].category_count);
         if (plan[j].numbers > 0)
@@ -117,6 +177,7 @@ static void announce_categories(const cli_data *data, const cli_indices *feature
                             "%s is mostly text, so its %" PRId64 " numbers are categories too",
                             title.text, plan[j].numbers);
     }
+    return LIN_OK;
 }
 
 static lin_status read_sheet(cli_data *data, lin_error *err)
@@ -132,7 +193,7 @@ static lin_status read_sheet(cli_data *data, lin_error *err)
     if (status == LIN_OK) status = plan_targets(data, plan, &groups, err);
     if (status == LIN_OK)
         status = lin_sheet_read(lin_engine_threads(data->engine), &data->sheet, plan, err);
-    if (status == LIN_OK && !data->schema) announce_categories(data, &features, plan);
+    if (status == LIN_OK) status = announce_categories(data, &features, plan, err);
     cli_column_free(&groups);
     free(features.items);
     free(plan);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 enum { SAMPLE_RECORDS = 200, SAMPLE_BYTES = 1 << 20, LEAST_SAMPLED = 3, MOST_TITLE_LINES = 20 };
+enum { LEAST_NUMBERED_COLUMNS = 5 };
 
 /* The first records that are not empty. */
 typedef struct sample {
@@ -148,18 +149,24 @@ static lin_status detect_header(const lin_sheet *sheet, const lin_sheet_options 
                                 const column_sample *columns, const lin_part *part, bool *header,
                                 lin_error *err)
 {
-    int64_t numbers = 0, above_numbers = 0, recurring = 0, words = 0;
+    int64_t numbers = 0, above_numbers = 0, recurring = 0, words = 0, own_indices = 0;
     lin_span example = {0};
     for (int64_t j = 0; j < sheet->cols; j++) {
         double value;
         lin_cell_kind kind = lin_read_cell(&sheet->style, columns[j].first, &value);
         numbers += kind == LIN_CELL_NUMBER;
+        own_indices += value == (double)j;
         if (kind != LIN_CELL_WORD) continue;
         words++;
         recurring += columns[j].first_recurs;
         if (columns[j].numbers > columns[j].words && above_numbers++ == 0)
             example = columns[j].first;
     }
+    /* pandas names columns so when it has no names. */
+    if (own_indices == sheet->cols && own_indices >= LEAST_NUMBERED_COLUMNS)
+        return lin_fail_at(err, part, columns[0].first,
+                           "cannot tell whether this line is a header: it counts the columns from "
+                           "0\nPass --header yes or --header no.");
     if (above_numbers > 0 && numbers >= above_numbers)
         return lin_fail_at(err, part, example,
                            "cannot tell whether this line is a header: it has numbers, but %s "

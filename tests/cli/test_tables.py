@@ -46,6 +46,7 @@ Y = ("--label", "y")
         ("x,z\n1,0\n", Y, "no column 'y' for --label\nIts columns are x, z."),
         ("x,x,y\n1,0,1\n", Y, "two columns named 'x'"),
         ("1,oops,3\n1,2,3\n", (), "--header yes or --header no"),
+        ("0,1,2,3,4\n1,5,2,7,1\n", (), "it counts the columns from 0"),
         ("", (), "f is empty"),
         ("x,y\n", Y, "f has no rows"),
         (gzip.compress(CLEAN.encode())[:-9], Y, "damaged gzip"),
@@ -99,3 +100,9 @@ def test_libsvm_targets_in_lines_or_beside_them(lineal):
 
 def test_values_that_collapse_get_a_warning(lineal):
     assert "float32" in train(lineal, csv(x=[10**9 + i for i in range(4)], y=[0, 0, 5, 5]), *Y)
+
+
+def test_doubtful_categories_get_a_warning(lineal):
+    assert "both 'Oak' and 'oak'" in train(lineal, csv(x=["oak", "elm", "Oak"], y=[0, 5, 9]), *Y)
+    result = lineal.run("predict", "model.json", write(lineal, "f", "x\nelm\nyew\n"))
+    assert "1 of the 2 categories in column 'x', such as 'yew'" in result.stderr
