@@ -57,7 +57,7 @@ static lin_status read_file(job *self, size_t index, const char *path, lin_error
     LIN_TRY(cli_read_data(data, err));
     const lin_table *table = &data->set.table;
     cli_note("%s has %" PRId64 " rows and %" PRId64 " features", path, table->rows, table->cols);
-    if (!data->schema)
+    if (!self->schema.classes)
         self->schema = (cli_schema){table->cols, table->columns, &data->classes, data->unused.data};
     return LIN_OK;
 }
