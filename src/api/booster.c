@@ -1,7 +1,6 @@
 /* booster.c: trained trees, read, written and applied. */
 #include "api/context.h"
 #include "api/trees.h"
-#include "base/number.h"
 #include "io/whole_file.h"
 #include "trees/objective.h"
 
@@ -147,17 +146,6 @@ static lin_status check_room(double needed, size_t capacity, lin_error *err)
                     needed, capacity);
 }
 
-/* A model that `lineal train` made with missing= remembers it. The table's own value comes first.
- */
-static lin_table as_the_model_reads(const lin_model *model, lin_table table)
-{
-    const char *text = lin_model_attribute(model, "lineal_missing");
-    double missing = 0;
-    if (isnan(table.missing) && text && lin_parse_double(text, text + strlen(text), &missing))
-        table.missing = (float)missing;
-    return table;
-}
-
 lin_status lin_booster_predict(lin_context *context, const lin_booster *booster,
                                const lin_dataset *dataset, const char *kind, int first_round,
                                int end_round, float *out, size_t capacity, lin_location location,
@@ -183,8 +171,7 @@ lin_status lin_booster_predict(lin_context *context, const lin_booster *booster,
         return lin_fail(err, LIN_ERR_ARGUMENT,
                         "predictions go to host memory, or to GPU memory if the cells are there");
 
-    lin_table table = as_the_model_reads(booster->model, data->table);
-    lin_predicting request = {.table = &table,
+    lin_predicting request = {.table = &data->table,
                               .kind = (lin_prediction)chosen,
                               .base_margins = data->targets.base_margins,
                               .first_round = first_round,

@@ -151,7 +151,7 @@ static lin_status print_importance(const lin_model *model, double *gains, int32_
 lin_status cli_describe_model(const cli_command *command, lin_error *err)
 {
     static const char *const attributes[][2] = {
-        {CLI_CLASSES, "classes"}, {CLI_MISSING, "missing"}, {"best_score", "best score"}};
+        {CLI_CLASSES, "classes"}, {LIN_MISSING_ATTRIBUTE, "missing"}, {"best_score", "best score"}};
     lin_model *model = NULL;
     LIN_TRY(cli_load_model(command->file, &model, err));
     const lin_model_header *header = lin_model_describe(model);

@@ -157,8 +157,8 @@ static lin_status predict(job *self, const cli_command *command, cli_schema *sch
     LIN_TRY(cli_check_output(command, err));
 
     *schema = cli_schema_of(self->model, &self->classes);
-    self->data.missing =
-        command->missing ? command->missing : lin_model_attribute(self->model, CLI_MISSING);
+    self->data.missing = command->missing ? command->missing
+                                          : lin_model_attribute(self->model, LIN_MISSING_ATTRIBUTE);
     LIN_TRY(cli_read_data(&self->data, err));
     LIN_TRY(read_kept(self, err));
     LIN_TRY(compute(self, kind, err));

@@ -40,7 +40,7 @@ static lin_status load_start(job *self, lin_error *err)
     LIN_TRY(cli_load_model(self->command->file, &self->start, err));
     LIN_TRY(cli_get_classes(self->start, &self->start_classes, err));
     self->schema = cli_schema_of(self->start, &self->start_classes);
-    if (!self->missing) self->missing = lin_model_attribute(self->start, CLI_MISSING);
+    if (!self->missing) self->missing = lin_model_attribute(self->start, LIN_MISSING_ATTRIBUTE);
     self->params.loss = lin_model_describe(self->start)->loss;
     return lin_tree_params_set(&self->params, "objective",
                                lin_objective_name(self->params.loss.objective), err);
@@ -130,7 +130,7 @@ static lin_status save(job *self, lin_error *err)
     if (self->schema.classes->categorical)
         LIN_TRY(cli_set_classes(self->model, self->schema.classes, err));
     if (self->missing)
-        LIN_TRY(lin_model_set_attribute(self->model, CLI_MISSING, self->missing, err));
+        LIN_TRY(lin_model_set_attribute(self->model, LIN_MISSING_ATTRIBUTE, self->missing, err));
     if (unused && strcmp(unused, "0") != 0)
         LIN_TRY(lin_model_set_attribute(self->model, CLI_UNUSED, unused, err));
     return cli_save_model(self->engine, self->command, self->model, err);

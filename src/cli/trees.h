@@ -7,7 +7,6 @@
 
 /* Attributes of a model that say how its training file was read. */
 #define CLI_CLASSES "lineal_classes"       /* the text of each class, as a JSON array */
-#define CLI_MISSING "lineal_missing"       /* the value of missing= */
 #define CLI_UNUSED "lineal_unused_columns" /* of a file without a header, unless that is just 0 */
 
 LIN_CHECKED lin_status cli_train(lin_engine *engine, const cli_command *command, lin_error *err);

@@ -6,7 +6,7 @@
 enum { MOST_PAGE_ROWS = 1 << 24, PAGE_BYTES = 1 << 30, BINS_IN_A_BYTE = 256 };
 
 /* Pages are sparse below these densities. A GPU adds up dense rows much faster. */
-static const double sparse_below[LIN_SIDES] = {[LIN_HOST] = 0.3, [LIN_DEVICE] = 0.03};
+static const double sparse_below[LIN_SIDES] = {[LIN_HOST] = 0.25, [LIN_DEVICE] = 0.03};
 
 typedef struct owned_bins {
     lin_bins bins; /* first, so that a pointer to one is a pointer to the other */

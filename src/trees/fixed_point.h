@@ -2,7 +2,8 @@
  *
  * A gradient is rounded to a grid set by the largest, and only then multiplied by its row's weight,
  * so a whole-number weight equals that many copies of the row. The grid has 16 bits where there is
- * much data and most of it is within 256 times of the largest, and else 31. */
+ * much data and most of it is within 256 times of the largest, and else 31. Weights too large to be
+ * counts of rows would magnify that rounding, so they are applied first. */
 #ifndef LIN_TREES_FIXED_POINT_H
 #define LIN_TREES_FIXED_POINT_H
 
@@ -15,13 +16,16 @@ enum { LIN_NARROW_BITS = 15, LIN_WIDE_BITS = 30, LIN_SUM_BITS = 62, LIN_COUNT_BI
 
 /* The total weight from which 16 bits may be used. */
 #define LIN_AMPLE_WEIGHT 65536.0
+/* A total weight above this cannot be a count of rows. */
+#define LIN_COUNTABLE_WEIGHT 0x1p31
 
 typedef struct lin_scale {
     double g_grid, h_grid; /* steps in 1 */
     double weight;         /* integers in a weight of 1 */
     double g_unit, h_unit; /* what 1 in a sum stands for */
     double most;           /* steps in a gradient */
-    bool packed;           /* a row is one word: g in the high half, h in the low */
+    bool weigh_first;
+    bool packed; /* a row is one word: g in the high half, h in the low */
 } lin_scale;
 
 LIN_PORTABLE double lin_power_of_two(int exponent)
@@ -71,6 +75,7 @@ LIN_PORTABLE lin_scale lin_scale_of(const lin_growth *job, const lin_tree_header
     int h_exponent = bits + 127 - (int)(header->largest[1] >> 23);
 
     lin_scale scale;
+    scale.weigh_first = job->total_weight > LIN_COUNTABLE_WEIGHT;
     scale.packed = narrow && !job->weights;
     int weight_exponent = job->weights ? LIN_SUM_BITS - 1 - bits - job->weight_exponent : 0;
     scale.g_grid = lin_power_of_two(g_exponent);
@@ -87,10 +92,17 @@ LIN_PORTABLE lin_scale lin_scale_of(const lin_growth *job, const lin_tree_header
 LIN_PORTABLE lin_sums lin_fix_row(const lin_scale *scale, lin_gradient gradient,
                                   const float *weight)
 {
-    double g = rint(gradient.g * scale->g_grid), h = rint(gradient.h * scale->h_grid);
+    double g = gradient.g * scale->g_grid, h = gradient.h * scale->h_grid;
     double most_h = 2 * scale->most + 1;
     g = g >= -scale->most ? (g < scale->most ? g : scale->most) : g == g ? -scale->most : 0;
     h = h > 0 ? (h < most_h ? h : most_h) : 0;
+    if (weight && scale->weigh_first) {
+        double factor = *weight * scale->weight;
+        lin_sums weighted = {(int64_t)rint(g * factor), (int64_t)rint(h * factor)};
+        return weighted;
+    }
+    g = rint(g);
+    h = rint(h);
     if (weight) {
         /* In integers where it can be, since a double would round a large product. */
         double factor = *weight * scale->weight;

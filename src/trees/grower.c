@@ -63,7 +63,8 @@ static lin_status prepare_rows(lin_grower *grower, const float *weights, lin_err
     int exponent = 0;
     (void)frexp(job->total_weight, &exponent);
     job->weight_exponent = exponent;
-    job->may_narrow = job->total_weight >= LIN_AMPLE_WEIGHT;
+    job->may_narrow =
+        job->total_weight >= LIN_AMPLE_WEIGHT && job->total_weight <= LIN_COUNTABLE_WEIGHT;
 
     LIN_TRY(lin_workspace_share(space, all_one ? NULL : weights, rows * sizeof *weights,
                                 &job->weights, err));

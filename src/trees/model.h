@@ -28,6 +28,9 @@ typedef struct lin_model_tree {
 
 typedef struct lin_model lin_model;
 
+/* The attribute that holds the `missing=` of a training, which prediction then applies too. */
+#define LIN_MISSING_ATTRIBUTE "lineal_missing"
+
 typedef struct lin_model_header {
     lin_loss loss;
     int outputs;

@@ -16,7 +16,7 @@ typedef struct lin_feature {
     int64_t first_bin;    /* among the bins of all features */
     int32_t value_bins;   /* 0 if every value is missing */
     int32_t zero_bin;     /* where the value 0 falls */
-    int32_t implicit_bin; /* of a row for which a sparse page has no entry */
+    int32_t implicit_bin; /* of a row for which a sparse page has no entry; -1 if there is none */
     bool has_missing, categorical;
 } lin_feature;
 

@@ -1,5 +1,6 @@
 /* predict.c: runs a model over a table, a batch of rows at a time, on either side. */
 #include "trees/predict.h"
+#include "base/number.h"
 
 #include "trees/workspace.h"
 
@@ -293,17 +294,29 @@ static lin_status run_on(prediction *self, lin_side side, lin_error *err)
     return status;
 }
 
+/* The table's own value for missing comes before the one that the model remembers. */
+static lin_table as_the_model_reads(const lin_model *model, lin_table table)
+{
+    const char *text = lin_model_attribute(model, LIN_MISSING_ATTRIBUTE);
+    double missing = 0;
+    if (isnan(table.missing) && text && lin_parse_double(text, text + strlen(text), &missing))
+        table.missing = (float)missing;
+    return table;
+}
+
 lin_status lin_model_predict(lin_engine *engine, const lin_model *model,
                              const lin_predicting *request, lin_error *err)
 {
-    const lin_table *table = request->table;
+    const lin_table as_read = as_the_model_reads(model, *request->table), *table = &as_read;
+    lin_predicting asked = *request;
+    asked.table = table;
     if (table->on_device ? table->row_starts != NULL : request->out_on_device)
         return lin_fail(err, LIN_ERR_ARGUMENT,
                         table->on_device
                             ? "a table on the GPU must be dense"
                             : "predictions go to the GPU only from a table that is there");
     prediction self = {
-        .engine = engine, .model = model, .request = request, .cancels = engine->cancels};
+        .engine = engine, .model = model, .request = &asked, .cancels = engine->cancels};
     lin_side side = LIN_HOST;
     lin_status status = prepare(&self, err);
     if (status == LIN_OK && table->rows > 0) {

@@ -37,7 +37,7 @@ __device__ void store_bins(feature_bins &bins, const lin_feature &feature, lin_s
         if (bins.parent) bins.own[bin] = sums;
         stored = lin_sums_add(stored, sums);
     }
-    if (sparse) {
+    if (implicit >= 0) {
         stored = {warp_total(stored.g), warp_total(stored.h)};
         if (lane_of_warp() == 0) bins.own[implicit] = lin_sums_less(total, stored);
     }

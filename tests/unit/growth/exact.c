@@ -289,6 +289,7 @@ void splits_match_an_exact_grower(void **state)
         /* Without lambda, the best set is among the sorted ones. */
         {{500, 4, .levels = 9, .categories = 6}, "max_depth=3 lambda=0 min_child_weight=0"},
         {{500, 4, .levels = 9, .categories = 3}, "max_depth=3"},
+        {{400, 5, .levels = 30, .weights = HUGE_WEIGHTS}, "max_depth=2"},
         {{1500, 2, .levels = 600, .missing = 0.1}, "max_depth=3 max_bin=1024"},
         {{140000, 3, .levels = 4, .flags = 1}, "max_depth=3"},
         {{70000, 4, .levels = 4, .zeros = 0.85}, "max_depth=3"}};

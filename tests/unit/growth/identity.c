@@ -113,6 +113,7 @@ static const configuration configurations[] = {
 
     {"whole weights", {3000, 7, .weights = WHOLE_WEIGHTS}, "", 8},
     {"zero weights", {3000, 7, .missing = 0.1, .weights = SOME_ZERO_WEIGHTS}, "", 8},
+    {"huge weights", {3000, 7, .weights = HUGE_WEIGHTS}, "", 8},
     {"uneven weights", {3000, 7, .categories = 9, .weights = UNEVEN_WEIGHTS}, "", 8},
 
     {"16 bits",

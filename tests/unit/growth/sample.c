@@ -65,6 +65,7 @@ static float label_of(label_kind kind, double score, int64_t row, uint64_t *stat
 static float draw_weight(weight_kind kind, uint64_t *state)
 {
     double u = uniform(state);
+    if (kind == HUGE_WEIGHTS) return u < 0.1 ? 1e8F : 1;
     return (float)(kind == WHOLE_WEIGHTS       ? 1 + floor(3 * u)
                    : kind == SOME_ZERO_WEIGHTS ? u > 0.3
                                                : pow(10, 6 * u - 4));

@@ -19,7 +19,8 @@ typedef enum weight_kind {
     NO_WEIGHTS,
     WHOLE_WEIGHTS, /* 1 to 3 */
     SOME_ZERO_WEIGHTS,
-    UNEVEN_WEIGHTS /* fractions, over six orders of magnitude */
+    UNEVEN_WEIGHTS, /* fractions, over six orders of magnitude */
+    HUGE_WEIGHTS    /* 1, and for one row in ten 1e8 */
 } weight_kind;
 
 typedef struct sample_shape {
