@@ -6,9 +6,13 @@ LINEAL_BUILD=$(realpath "${LINEAL_BUILD:-$(dirname "$0")/../build/release}")
 export LINEAL_BUILD LINEAL_REQUIRE_GPU=1
 cd "$(dirname "$0")/.." || exit
 
-sanitize() { # TOOL
-    LINEAL_CUDA_PLUGIN=$LINEAL_BUILD/liblineal_cuda.so \
-        compute-sanitizer --tool "$1" --error-exitcode 1 "$LINEAL_BUILD/tests/test_operators" '*cuda*'
+sanitize() { # TOOL PROGRAM...
+    local tool=$1 program
+    shift
+    for program; do
+        LINEAL_CUDA_PLUGIN=$LINEAL_BUILD/liblineal_cuda.so compute-sanitizer --tool "$tool" \
+            --error-exitcode 1 "$LINEAL_BUILD/tests/test_$program" '*cuda*' || return
+    done
 }
 
 (($#)) || set -- suite memcheck racecheck
@@ -17,7 +21,8 @@ for step; do
     echo "== $step"
     case $step in
     suite) "${PYTHON:-python3}" -m pytest -q ;;
-    memcheck | racecheck) sanitize "$step" ;;
+    memcheck) sanitize memcheck operators binning objectives growth model ;;
+    racecheck) sanitize racecheck operators ;;
     *) echo "unknown step '$step'; the steps are suite, memcheck and racecheck" >&2 && false ;;
     esac || failed+=("$step")
 done

@@ -8,9 +8,9 @@
 #define LIN_TREES_FIXED_POINT_H
 
 #include "trees/growth.h"
+#include "trees/portable_math.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { LIN_NARROW_BITS = 15, LIN_WIDE_BITS = 30, LIN_SUM_BITS = 62, LIN_COUNT_BITS = 52 };
 
@@ -30,18 +30,13 @@ typedef struct lin_scale {
 
 LIN_PORTABLE double lin_power_of_two(int exponent)
 {
-    uint64_t bits = (uint64_t)(1023 + exponent) << 52;
-    double power;
-    memcpy(&power, &bits, sizeof power);
-    return power;
+    return lin_f64_of_bits((uint64_t)(1023 + exponent) << 52);
 }
 
 /* They order as the magnitudes do, and NaN is the largest. */
 LIN_PORTABLE uint32_t lin_magnitude_bits(float value)
 {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits & 0x7FFFFFFFU;
+    return lin_bits_of_f32(value) & 0x7FFFFFFFU;
 }
 
 LIN_PORTABLE bool lin_bits_are_finite(uint32_t magnitude)

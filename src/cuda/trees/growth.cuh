@@ -9,6 +9,16 @@
 /* A job is read where the launch left it, although functions take its address. */
 #define JOB const __grid_constant__
 
+/* For __launch_bounds__: a processor of compute capability 7.5 holds only 1,024 threads. */
+constexpr int blocks_that_fit(int threads, int wanted)
+{
+#if __CUDA_ARCH__ == 750
+    return LIN_MIN(wanted, 1024 / threads);
+#else
+    return LIN_MIN(wanted, 1536 / threads);
+#endif
+}
+
 using word64 = unsigned long long;
 
 /* Enough blocks for `count` items, but no more than run at once. */

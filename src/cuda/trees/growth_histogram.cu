@@ -202,7 +202,8 @@ __device__ void flush(const lin_growth &job, const run &rows, content held, uint
 
 /* Traffic for a row and a group: 32 bytes of bins and 8 of its list.
  * Limit: that, or two shared-memory atomics for each cell; twice as many with wide gradients. */
-__global__ void __launch_bounds__(HISTOGRAM_THREADS, BLOCKS_PER_PROCESSOR)
+__global__ void __launch_bounds__(HISTOGRAM_THREADS,
+                                  blocks_that_fit(HISTOGRAM_THREADS, BLOCKS_PER_PROCESSOR))
     histogram_of_bytes(JOB lin_growth job)
 {
     extern __shared__ uint4 table_space[];

@@ -90,7 +90,8 @@ __device__ void count_tile(const lin_growth &job, routing &table, int count, int
  * Traffic for a row: its position, and if it moves, a sector of its bins, its gradient and its new
  * position; 8 more bytes if it is listed. Limit: memory bandwidth, since all of it is in order. */
 template <lin_page_layout layout>
-__global__ void __launch_bounds__(ROUTE_THREADS, 3) route(JOB lin_growth job)
+__global__ void __launch_bounds__(ROUTE_THREADS, blocks_that_fit(ROUTE_THREADS, 3))
+    route(JOB lin_growth job)
 {
     __shared__ routing table;
     const int count = job.header->expansion_count;
