@@ -52,20 +52,30 @@ static lin_status set_file(parser *line, const char *path)
     cli_command *command = line->command;
     if (command->file || command->script_text)
         return lin_fail(line->err, LIN_ERR_ARGUMENT, "unexpected '%s'%s", path,
-                        strchr(path, '=') ? "; named arguments follow -nvargs" : "");
+                        command->action == CLI_RUN && strchr(path, '=')
+                            ? "; named arguments follow -nvargs"
+                            : "");
     command->file = path;
     return LIN_OK;
+}
+
+static lin_status only_for_scripts(parser *line, const flag *self)
+{
+    if (line->command->action == CLI_RUN) return LIN_OK;
+    return lin_fail(line->err, LIN_ERR_ARGUMENT, "%s belongs to a script", self->name);
 }
 
 static lin_status parse_file(parser *line, const flag *self)
 {
     const char *path = NULL;
+    LIN_TRY(only_for_scripts(line, self));
     LIN_TRY(take_value(line, self, &path));
     return set_file(line, path);
 }
 
 static lin_status parse_text(parser *line, const flag *self)
 {
+    LIN_TRY(only_for_scripts(line, self));
     if (line->command->file || line->command->script_text)
         return lin_fail(line->err, LIN_ERR_ARGUMENT, "give one script, as a file or with -s");
     return take_value(line, self, &line->command->script_text);
@@ -82,6 +92,7 @@ static bool ends_arguments(const char *word)
 static lin_status parse_arguments(parser *line, const flag *self)
 {
     cli_command *command = line->command;
+    LIN_TRY(only_for_scripts(line, self));
     if (command->arguments)
         return lin_fail(line->err, LIN_ERR_ARGUMENT, "give -args or -nvargs, and only once");
     command->named_arguments = strcmp(self->name, "-nvargs") == 0;
@@ -461,6 +472,8 @@ static lin_status check_complete(const cli_command *command, lin_error *err)
         return lin_fail(err, LIN_ERR_ARGUMENT, "give a script, as a file or with -s");
     if (command->action == CLI_REPLAY && (!command->file || !command->output))
         return lin_fail(err, LIN_ERR_ARGUMENT, "replay needs a trace, and -o FILE");
+    if (command->action == CLI_INFO && command->file && command->operators)
+        return lin_fail(err, LIN_ERR_ARGUMENT, "info takes a model or --operators, not both");
     if (command->action == CLI_TRAIN && !command->data)
         return lin_fail(err, LIN_ERR_ARGUMENT, "train needs a data file");
     if (command->action == CLI_PREDICT && !command->data)

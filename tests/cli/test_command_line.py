@@ -45,6 +45,12 @@ def test_a_named_value_may_be_empty_or_hold_an_equals_sign(lineal):
         (["-s", "x=1", "-lineage", "reuse_all"], "not 'reuse_all'"),
         (["-s", "x=1", "-exec", "cloud"], "not 'cloud'"),
         (["replay", "t.lineage"], "replay needs a trace, and -o FILE"),
+        (["replay", "t.lineage", "-o", "x", "-args", "1"], "-args belongs to a script"),
+        (["info", "-nvargs", "n=1"], "-nvargs belongs to a script"),
+        (["info", "-s", "x=1"], "-s belongs to a script"),
+        (["info", "m.json", "--operators"], "a model or --operators, not both"),
+        (["info", "m.json", "eta=1"], "unexpected 'eta=1'\n"),
+        (["train", "rows.csv", "-f", "m.json"], "-f belongs to a script"),
     ],
 )
 def test_misuse_is_explained(lineal, words, message):
