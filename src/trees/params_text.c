@@ -57,8 +57,16 @@ static lin_status set_seed(lin_tree_params *params, const char *key, const char 
                            lin_error *err)
 {
     int64_t seed = 0;
-    if (!lin_parse_integer(value, value + strlen(value), &seed))
-        return lin_fail(err, LIN_ERR_ARGUMENT, "%s must be a whole number, not '%s'", key, value);
+    const char *end = value + strlen(value);
+    if (!lin_parse_integer(value, end, &seed)) {
+        /* A seed that a script computes is a double, such as 8.0. */
+        double number = 0;
+        if (!lin_parse_double(value, end, &number) || number != floor(number) ||
+            fabs(number) > 0x1p53)
+            return lin_fail(err, LIN_ERR_ARGUMENT, "%s must be a whole number, not '%s'", key,
+                            value);
+        seed = (int64_t)number;
+    }
     params->growth.seed = (uint64_t)seed;
     return LIN_OK;
 }

@@ -40,6 +40,12 @@ def test_a_repeated_fit_is_reused(lineal):
     assert sum(row["count"] for row in stats["heavy_hitters"] if row["opcode"] == "gbdt") == 1
 
 
+def test_a_seed_may_be_computed(lineal):
+    fits = [f"gbdtPredict(X, gbdt(X, y, subsample=0.5, seed={seed}))" for seed in ("2^3", 8, 9)]
+    computed, same, other = (cells(lineal, STEP, f"1000 * {fit}") for fit in fits)
+    assert computed == same != other
+
+
 def test_a_prediction_is_replayed(lineal):
     lineal.prints(FITTED + 'write(gbdtPredict(X, M), "p.csv", format="csv")', "-lineage")
     lineal.ok("replay", "p.csv.lineage", "-o", "again.csv")
@@ -51,6 +57,7 @@ def test_a_prediction_is_replayed(lineal):
     [
         ("gbdt(X, y, max_dept=2)", "Did you mean max_depth?"),
         ("gbdt(X, y, subsample=2)", "subsample must be"),
+        ("gbdt(X, y, seed=1.5)", "seed must be a whole number"),
         ("gbdt(X, y[1:3, ])", "needs 4 labels, not 3"),
         ("gbdt(X, y, weights=t(y))", "the weights must be 4 x 1"),
         ("gbdt(X, y, monotone_constraints=[1, 0])", "as a string"),
