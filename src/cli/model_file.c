@@ -51,8 +51,8 @@ lin_status cli_check_output(const cli_command *command, lin_error *err)
 {
     const char *path = command->output;
     if (!path || lin_output_is_stream(path)) return LIN_OK;
-    bool is_input = is_same_file(path, command->data) ||
-                    (command->action == CLI_PREDICT && is_same_file(path, command->file));
+    bool is_input = (command->data && is_same_file(path, command->data)) ||
+                    (command->action != CLI_TRAIN && is_same_file(path, command->file));
     for (size_t i = 0; i < command->valid.count; i++)
         is_input |= is_same_file(path, command->valid.items[i]);
     if (is_input) return lin_fail(err, LIN_ERR_ARGUMENT, "-o %s would replace an input", path);
@@ -106,6 +106,7 @@ lin_status cli_set_classes(lin_model *model, const lin_column *classes, lin_erro
 lin_status cli_convert(lin_engine *engine, const cli_command *command, lin_error *err)
 {
     lin_model *model = NULL;
+    LIN_TRY(cli_check_output(command, err));
     LIN_TRY(cli_load_model(command->file, &model, err));
     lin_status status = cli_save_model(engine, command, model, err);
     lin_model_free(model);

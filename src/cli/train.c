@@ -90,9 +90,10 @@ static lin_status check_classes(job *self, lin_error *err)
         return lin_fail(err, LIN_ERR_FORMAT, "the labels of %s are all of one class",
                         self->command->data);
     if (cli_is_multiclass(loss->objective) && loss->classes == 0) loss->classes = (int)count;
-    int taken = cli_is_binary(loss->objective)       ? 2
-                : cli_is_multiclass(loss->objective) ? loss->classes
-                                                     : 0;
+    if (!cli_is_binary(loss->objective) && !cli_is_multiclass(loss->objective))
+        return lin_fail(err, LIN_ERR_ARGUMENT, "the labels of %s are text, but %s needs numbers",
+                        self->command->data, lin_objective_name(loss->objective));
+    int taken = cli_is_binary(loss->objective) ? 2 : loss->classes;
     if ((size_t)taken != count)
         return lin_fail(err, LIN_ERR_ARGUMENT,
                         "the labels of %s are text with %zu classes, but %s is set for %d",
@@ -165,7 +166,8 @@ static lin_status train(job *self, lin_error *err)
         (void)fprintf(stream, "%d rounds, the best: valid score %.6g\n",
                       lin_model_rounds(self->model), strtod(best, NULL));
     else
-        (void)fprintf(stream, "%d rounds: %s\n", lin_model_rounds(self->model),
+        (void)fprintf(stream, "%d rounds%s%s\n", lin_model_rounds(self->model),
+                      self->progress.scores.length ? ": " : "",
                       lin_text_string(&self->progress.scores));
     return LIN_OK;
 }

@@ -100,6 +100,9 @@ static lin_status continue_from(trainer *self, const lin_model *start, lin_error
                         "cannot continue a model for %s with %d outputs as one for %s with %d",
                         lin_objective_name(header->loss.objective), header->outputs,
                         lin_objective_name(self->loss.objective), self->outputs);
+    if (self->params->has_base_score && (float)self->params->base_score != header->base_scores[0])
+        lin_engine_warn(lin_run_engine(self->run),
+                        "base_score has no effect, since a continued model keeps its own");
     memcpy(self->base_scores, header->base_scores, (size_t)self->outputs * sizeof(float));
     self->first_round = lin_model_rounds(start);
     for (scored_set *set = self->sets; set < self->sets + self->set_count; set++) {
@@ -392,6 +395,8 @@ static lin_status train_on(trainer *self, lin_side side, lin_model **out, lin_er
 static lin_status train(trainer *self, lin_model **out, lin_error *err)
 {
     lin_side side = LIN_HOST;
+    if (self->training->start && !self->training->objective)
+        LIN_TRY(lin_model_check_trainable(self->training->start, err));
     LIN_TRY(check_sets(self, err));
     LIN_TRY(choose_metrics(self, err));
     LIN_TRY(choose_start(self, err));

@@ -34,10 +34,19 @@ typedef struct tree_writer {
     size_t id;
     const lin_model_tree *tree;
     double start, count_scale;
+    bool zero_missing;
     int32_t *numbers; /* LightGBM's for each node: from 0 for splits, and from -1 down for leaves */
     lin_text lines[FIELDS];
     int64_t sets, words;
 } tree_writer;
+
+/* A model trained with missing=0, which is LightGBM's zero_as_missing. */
+static bool reads_zero_as_missing(const lin_model *model)
+{
+    const char *text = lin_model_attribute(model, LIN_MISSING_ATTRIBUTE);
+    double missing = 0;
+    return text && lin_parse_double(text, text + strlen(text), &missing) && missing == 0;
+}
 
 static void add_word(lin_text *line, const char *word)
 {
@@ -66,7 +75,8 @@ static void add_threshold(tree_writer *w, const lin_model_node *node)
     bool all_right = least_right == -INFINITY;
     add_real(&w->lines[THRESHOLD], all_right ? INFINITY : nextafter(least_right, -INFINITY));
     add_real(&w->lines[DECISION],
-             (node->zero_missing ? LIN_LIGHTGBM_ZERO_MISSING : LIN_LIGHTGBM_NAN_MISSING) |
+             (node->zero_missing || w->zero_missing ? LIN_LIGHTGBM_ZERO_MISSING
+                                                    : LIN_LIGHTGBM_NAN_MISSING) |
                  (node->missing_left != all_right ? LIN_LIGHTGBM_DEFAULT_LEFT : 0));
     add_children(w, node, all_right);
 }
@@ -117,7 +127,11 @@ static lin_status add_tree(const lin_model *model, size_t id, size_t place, lin_
                            lin_error *err)
 {
     const lin_model_tree *tree = &model->trees.items[id];
-    tree_writer w = {model, id, tree, .count_scale = 1,
+    tree_writer w = {model,
+                     id,
+                     tree,
+                     .count_scale = 1,
+                     .zero_missing = reads_zero_as_missing(model),
                      .numbers = calloc(tree->node_count, sizeof(int32_t))};
     if (!w.numbers) return lin_fail_memory(err);
     if (place < (size_t)model->header.outputs) w.start = lin_model_base_margin(model, tree->output);
@@ -270,6 +284,26 @@ static bool parts_tiny_values(const lin_model *model)
     return false;
 }
 
+static void warn_of_attributes(const lin_model *model, lin_text *warnings)
+{
+    bool categorical = false;
+    for (int32_t i = 0; model->columns && i < model->header.feature_count; i++)
+        categorical |= model->columns[i].categorical;
+    for (size_t i = 0; i < model->attributes.count; i++) {
+        lin_attribute attribute = model->attributes.items[i];
+        if (strcmp(attribute.name, LIN_MISSING_ATTRIBUTE) == 0) {
+            bool zero = reads_zero_as_missing(model);
+            if (!zero || categorical)
+                lin_text_printf(warnings,
+                                "LightGBM does not read %s as missing%s, so give it NaN there\n",
+                                attribute.value, zero ? " in a categorical column" : "");
+        } else if (strncmp(attribute.name, "best_", 5) != 0) {
+            lin_text_printf(warnings, "LightGBM has no place for the attribute '%s'\n",
+                            attribute.name);
+        }
+    }
+}
+
 lin_status lin_lightgbm_write(const lin_model *model, lin_text *out, lin_text *warnings,
                               lin_error *err)
 {
@@ -292,9 +326,6 @@ lin_status lin_lightgbm_write(const lin_model *model, lin_text *out, lin_text *w
     if (model->maker != LIN_BY_LIGHTGBM && parts_tiny_values(model))
         lin_text_add(warnings,
                      "LightGBM reads values within 1e-35 of 0 as 0, and the model splits there\n");
-    for (size_t i = 0; i < model->attributes.count; i++)
-        if (strncmp(model->attributes.items[i].name, "best_", 5) != 0)
-            lin_text_printf(warnings, "LightGBM has no place for the attribute '%s'\n",
-                            model->attributes.items[i].name);
+    warn_of_attributes(model, warnings);
     return add_pandas_categories(model, out, err);
 }

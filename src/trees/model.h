@@ -46,7 +46,10 @@ LIN_CHECKED lin_status lin_model_add_tree(lin_model *model, const lin_model_tree
                                           lin_error *err);
 LIN_CHECKED lin_status lin_model_set_attribute(lin_model *model, const char *name,
                                                const char *value, lin_error *err);
-/* A copy of `start` with the trees of `more` after its own, their categories matched by name. */
+/* Fails for a peer's model whose labels or margins mean what no objective of ours takes them to. */
+LIN_CHECKED lin_status lin_model_check_trainable(const lin_model *model, lin_error *err);
+/* A copy of `start` with the trees of `more` after its own, their categories matched by name.
+ * The objective's settings become those of `more`. */
 LIN_CHECKED lin_status lin_model_extend(const lin_model *start, const lin_model *more,
                                         lin_model **out, lin_error *err);
 void lin_model_free(lin_model *model);

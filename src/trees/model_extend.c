@@ -158,12 +158,27 @@ static lin_status append_model(lin_model *joint, const lin_model *more, translat
     for (size_t i = 0; i < more->attributes.count; i++)
         LIN_TRY(lin_model_set_attribute(joint, more->attributes.items[i].name,
                                         more->attributes.items[i].value, err));
+    if (joint->header.loss.objective == more->header.loss.objective)
+        joint->header.loss = more->header.loss;
     if (joint->xgboost_trees == before) joint->xgboost_trees += more->xgboost_trees;
     if (joint->maker == LIN_BY_XGBOOST && more->maker == LIN_BY_LINEAL) {
         joint->maker = LIN_BY_LINEAL;
         if (!joint->peer_objective) joint->link = lin_link_of(&joint->header.loss);
     }
     return LIN_OK;
+}
+
+lin_status lin_model_check_trainable(const lin_model *model, lin_error *err)
+{
+    const char *name = model->peer_objective;
+    if (!name) return LIN_OK;
+    bool censored = strncmp(name, "survival:", strlen("survival:")) == 0;
+    if (!censored && model->link == lin_link_of(&model->header.loss) && model->link_scale == 1)
+        return LIN_OK;
+    return lin_fail(err, LIN_ERR_UNSUPPORTED,
+                    "Lineal predicts with the objective '%s' but does not train it, so the model "
+                    "cannot be continued",
+                    name);
 }
 
 lin_status lin_model_extend(const lin_model *start, const lin_model *more, lin_model **out,

@@ -393,6 +393,10 @@ static lin_status prefer_original(const char *text, lin_model **model, lin_error
     if (status != LIN_OK)
         return lin_fail(err, status, "%s: %s", LIN_LIGHTGBM_ATTRIBUTE, err->message);
     bool unchanged = original->trees.count == (*model)->trees.count;
+    /* The text holds no parameters, such as the quantile, which more training needs. */
+    if (original->header.loss.objective == (*model)->header.loss.objective &&
+        original->header.outputs == (*model)->header.outputs)
+        original->header.loss = (*model)->header.loss;
     lin_model_free(unchanged ? *model : original);
     if (unchanged) *model = original;
     return LIN_OK;

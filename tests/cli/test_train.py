@@ -118,3 +118,82 @@ def test_a_bar_on_a_terminal_and_lines_elsewhere(lineal):
         shown += os.read(screen, 4096)
     os.close(screen)
     assert b"#] 3/3  0:00 left  train rmse" in shown
+
+
+def test_a_continued_model_keeps_the_latest_settings(lineal):
+    train(lineal, STEP, *Y, "objective=reg:pseudohubererror", "huber_slope=2")
+    train(lineal, STEP, *Y, "--continue", "model.json", "huber_slope=8")
+    train(lineal, STEP, *Y, "--continue", "model.json")
+    assert float(learner(lineal)["objective"]["pseudo_huber_param"]["huber_slope"]) == 8
+
+
+def test_a_lightgbm_model_keeps_its_quantile_through_our_files(lineal):
+    train(lineal, STEP, *Y, "objective=quantile", "quantile_alpha=0.25")
+    lineal.ok("convert", "model.json", "--to", "lightgbm", "-o", "m.txt")
+    text = (lineal.folder / "m.txt").read_text()
+    write(lineal, "m.txt", text + "\nparameters:\n[alpha: 0.25]\nend of parameters\n")
+    for start in "m.txt", "model.json":
+        train(lineal, STEP, *Y, "--continue", start)
+        alphas = learner(lineal)["objective"]["quantile_loss_param"]["quantile_alpha"]
+        assert float(alphas.strip("[]")) == 0.25
+
+
+def test_a_continued_model_keeps_its_base_score_and_says_so(lineal):
+    train(lineal, STEP, *Y, "base_score=1")
+    assert "no effect" not in train(lineal, STEP, *Y, "--continue", "model.json", "base_score=1")
+    notes = train(lineal, STEP, *Y, "--continue", "model.json", "base_score=2")
+    assert "base_score has no effect" in notes
+    assert predict(lineal, STEP) == [0, 0, 10, 10]
+
+
+@pytest.mark.parametrize(
+    ("target", "ours", "theirs"),
+    [
+        ("xgboost", "binary:logistic", "binary:hinge"),
+        ("xgboost", "binary:logistic", "survival:cox"),
+        ("lightgbm", "binary sigmoid:1", "binary sigmoid:2"),
+        ("lightgbm", "binary sigmoid:1", "regression sqrt"),
+        ("lightgbm", "binary sigmoid:1", "cross_entropy_lambda"),
+    ],
+)
+def test_an_objective_that_is_only_applied_is_not_continued(lineal, target, ours, theirs):
+    train(lineal, csv(x=[1, 2], y=[0, 1]), *Y)
+    lineal.ok("convert", "model.json", "--to", target, "-o", "peer")
+    lineal.ok("train", "data", *Y, "--continue", "peer")
+    write(lineal, "peer", (lineal.folder / "peer").read_text().replace(ours, theirs))
+    message = refusal(lineal, "train", "data", *Y, "--continue", "peer")
+    assert f"'{theirs}' but does not train it" in message
+
+
+def test_zero_stays_missing_in_lightgbm(lineal):
+    rows = csv(x=[0, 1, 2, 3], y=[10, 0, 0, 10])
+    train(lineal, rows, *Y, "missing=0", "max_depth=1")
+    result = lineal.run("convert", "model.json", "--to", "lightgbm", "-o", "m.txt")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert lineal.ok("predict", "m.txt", "data").split() == ["10", "0", "0", "10"]
+
+
+def test_a_missing_value_that_lightgbm_lacks_is_named(lineal):
+    train(lineal, STEP, *Y, "missing=-999")
+    result = lineal.run("convert", "model.json", "--to", "lightgbm", "-o", "m.txt")
+    assert "LightGBM does not read -999 as missing" in result.stderr
+
+
+def test_convert_keeps_its_input(lineal):
+    train(lineal, STEP, *Y)
+    before = model(lineal)
+    message = refusal(lineal, "convert", "model.json", "--to", "lightgbm", "-o", "model.json")
+    assert "would replace an input" in message
+    assert model(lineal) == before
+
+
+def test_text_labels_do_not_suit_regression(lineal):
+    rows = write(lineal, "data", csv(x=[1, 2], y=["ash", "elm"]))
+    message = refusal(lineal, "train", rows, *Y, "objective=reg:gamma")
+    assert "are text, but reg:gamma needs numbers" in message
+
+
+def test_no_rounds_give_the_base_score(lineal):
+    rows = write(lineal, "data", STEP)
+    assert lineal.ok("train", rows, *Y, "n_estimators=0", "-o", "model.json") == "0 rounds\n"
+    assert predict(lineal, STEP) == [5, 5, 5, 5]
