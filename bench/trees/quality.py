@@ -46,6 +46,8 @@ HARD_CASES: dict[str, tuple[Params, Loss]] = {
     "one label of 1e6": (SQUARED, median_error),
     "1 % weigh 1e6": (LOGISTIC, loss_of),
     "1 % weigh 1e8": (LOGISTIC, loss_of),
+    # Such weights leave the cuts to chance. With a bin for each value, only gradients differ.
+    "few values, 1 % weigh 1e8": (LOGISTIC, loss_of),
 }
 
 
@@ -61,9 +63,11 @@ def hard_case(name: str, rows: int, seed: int) -> tuple[Data, Data]:
         y = np.exp(y)
     if name == "one label of 1e6":
         y[0] = 1e6
-    if name.startswith("1 % weigh"):
+    if "1 % weigh" in name:
         region = x[:rows, 5] > np.quantile(x[:, 5], 0.99)
         weights = np.where(region, float(name.split()[-1]), 1).astype(np.float32)
+    if name.startswith("few values"):
+        x = np.round(x * 16) / 16
     y = y.astype(np.float32)
     return Data(x[:rows], y[:rows], weights), Data(x[rows:], y[rows:])
 

@@ -259,6 +259,20 @@ static lin_status fetch_tree(lin_grower *grower, lin_error *err)
                              set_bytes(job, grower->header->node_count), err);
 }
 
+static lin_status check_finite(const lin_growth *grown, int round, lin_error *err)
+{
+    const uint32_t *largest = grown->header->largest;
+    const char *what =
+        lin_bits_are_finite(largest[0]) && lin_bits_are_finite(largest[1]) ? NULL : "gradient";
+    for (int32_t i = 0; !what && i < grown->header->node_count; i++)
+        if (!isfinite(grown->nodes[i].value)) what = "leaf";
+    if (!what) return LIN_OK;
+    return lin_fail(err, LIN_ERR_NUMERIC,
+                    "a %s in round %d is not finite\n"
+                    "A lower learning_rate, or a max_delta_step, may keep training stable.",
+                    what, round + 1);
+}
+
 lin_status lin_grow_tree(lin_grower *grower, int round, int output, const lin_gradient *gradients,
                          lin_value **out, lin_error *err)
 {
@@ -271,15 +285,10 @@ lin_status lin_grow_tree(lin_grower *grower, int round, int output, const lin_gr
     LIN_TRY(run(grower, "tree_apply", err));
     LIN_TRY(fetch_tree(grower, err));
 
-    const uint32_t *largest = grower->header->largest;
-    if (!lin_bits_are_finite(largest[0]) || !lin_bits_are_finite(largest[1]))
-        return lin_fail(err, LIN_ERR_NUMERIC,
-                        "a gradient in round %d is not finite\n"
-                        "A lower learning_rate, or a max_delta_step, may keep training stable.",
-                        round + 1);
     lin_growth on_host = *job;
     on_host.header = grower->header;
     on_host.nodes = (lin_grown_node *)(grower->header + 1);
     on_host.sets = grower->sets;
+    LIN_TRY(check_finite(&on_host, round, err));
     return lin_bin_tree_new(&on_host, grower->rows->bins->cuts, out, err);
 }

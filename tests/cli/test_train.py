@@ -197,3 +197,11 @@ def test_no_rounds_give_the_base_score(lineal):
     rows = write(lineal, "data", STEP)
     assert lineal.ok("train", rows, *Y, "n_estimators=0", "-o", "model.json") == "0 rounds\n"
     assert predict(lineal, STEP) == [5, 5, 5, 5]
+
+
+def test_a_leaf_that_overflows_is_an_error(lineal):
+    (lineal.folder / "d.csv").write_text("0,1\n0,2\n100,3\n100,4\n")
+    result = lineal.run("train", "d.csv", "-o", "m.json", "eta=3e38", "n_estimators=1")
+    assert result.returncode == 1
+    assert "a leaf in round 1 is not finite" in result.stderr
+    assert not (lineal.folder / "m.json").exists()
