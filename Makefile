@@ -27,9 +27,9 @@ test-one: ## Run the tests whose names contain NAME, on PRESET (dev)
 test-gpu: strict-release ## Run the tests on a GPU, then compute-sanitizer
 	@PYTHON=$(VENV_PYTHON) scripts/test-gpu.sh
 
-test-peers: all ## Compare answers with Apache SystemDS
+test-peers: all ## Compare answers with SystemDS, XGBoost and LightGBM
 	@scripts/install.sh test peers
-	$(VENV_PYTHON) -m pytest tests/peers
+	PYTHONPATH=$(CURDIR)/build/peers $(VENV_PYTHON) -m pytest tests/peers
 
 lint: ## Check layout, static analysis and types
 	@scripts/install.sh build test lint
