@@ -3,6 +3,7 @@
 #define LIN_API_CONTEXT_H
 
 #include "engine/engine.h"
+#include "lineal.h"
 
 struct lin_context {
     lin_engine *engine;

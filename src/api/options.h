@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "engine/settings.h"
+#include "lineal.h"
 
 struct lin_options {
     lin_settings settings;

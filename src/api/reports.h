@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "engine/engine.h"
+#include "lineal.h"
 
 LIN_CHECKED lin_status lin_report_stats(lin_engine *engine, int heavy_hitters, lin_text *text,
                                         lin_error *err);

@@ -2,6 +2,7 @@
 #ifndef LIN_API_TREES_H
 #define LIN_API_TREES_H
 
+#include "lineal.h"
 #include "trees/boost.h"
 
 struct lin_dataset {

@@ -2,7 +2,7 @@
 #ifndef LIN_BASE_STATUS_H
 #define LIN_BASE_STATUS_H
 
-#include "lineal.h"
+#include "lineal/status.h"
 
 #include <stdbool.h>
 

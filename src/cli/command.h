@@ -4,6 +4,7 @@
 
 #include "base/vector.h"
 #include "io/sheet.h"
+#include "lineal.h"
 
 typedef enum cli_action {
     CLI_RUN,

@@ -3,6 +3,7 @@
 #define LIN_ENGINE_SETTINGS_H
 
 #include "cache/cache.h"
+#include "lineal/types.h"
 #include "memory/memory.h"
 
 typedef enum lin_device_choice {
@@ -12,10 +13,14 @@ typedef enum lin_device_choice {
     LIN_DEVICE_ALWAYS  /* -gpu force: all that fits, and an error if there is no GPU */
 } lin_device_choice;
 
+enum { LIN_MOST_DEVICES = 16, LIN_PATH_SIZE = 4096 };
+
 /* Zero is the default of every member. */
 typedef struct lin_settings {
     lin_device_choice device;
-    int device_ordinal;
+    int device_ordinals[LIN_MOST_DEVICES]; /* one for each shard of rows; they may repeat */
+    int device_count;
+    bool single_precision; /* of the device's arithmetic in scripts */
     bool rule_based;       /* SystemDS's three placement rules, in place of the cost model */
     bool wait_for_kernels; /* after every device operator */
 
@@ -26,7 +31,11 @@ typedef struct lin_settings {
     bool eager_release;
 
     bool no_reuse;
+    bool no_rewrites, no_fusion, no_partial_reuse;
     bool trace;
+    bool compact_traces; /* a loop's body is written once */
+    char cache_folder[LIN_PATH_SIZE];
+    size_t cache_folder_budget;
     lin_cache_policy cache_policy;
 
     bool explain;

@@ -1,0 +1,49 @@
+/* trainer.h: fitting boosted trees. Programs include lineal.h. */
+#ifndef LINEAL_TRAINER_H
+#define LINEAL_TRAINER_H
+
+#include "lineal/booster.h"
+
+LIN_BEGIN_C
+
+/* Parameters and all else that a fit needs. It borrows the data sets and boosters it is given. */
+typedef struct lin_trainer lin_trainer;
+
+/* Later versions may add members at the end. */
+typedef struct lin_progress {
+    int round, rounds;           /* `round` counts from 1 */
+    int set_count, metric_count; /* both 0 without validation sets */
+    const char *const *metrics;
+    const double *scores; /* [validation set][metric] */
+} lin_progress;
+
+/* Both are called on the thread that fits. A result other than 0 from the first stops the fit
+ * with the trees so far; from the second, it fails the fit. */
+typedef int lin_progress_fn(void *user, const lin_progress *progress);
+/* All three arrays are [row][output], on the host. The rows' weights are applied afterwards. */
+typedef int lin_objective_fn(void *user, const float *margins, float *gradients, float *hessians);
+
+LIN_API LIN_CHECKED lin_status lin_trainer_new(lin_context *context, lin_trainer **out,
+                                               lin_error *err);
+LIN_API void lin_trainer_free(lin_trainer *trainer);
+
+/* docs/trees.md lists the keys: XGBoost's, with LightGBM's as aliases. */
+LIN_API LIN_CHECKED lin_status lin_trainer_set(lin_trainer *trainer, const char *key,
+                                               const char *value, lin_error *err);
+/* Early stopping watches the last one added. */
+LIN_API LIN_CHECKED lin_status lin_trainer_add_validation(lin_trainer *trainer,
+                                                          const lin_dataset *dataset,
+                                                          lin_error *err);
+/* A fit then yields the trees of `start` followed by its own. In these three, NULL means none. */
+LIN_API void lin_trainer_set_start(lin_trainer *trainer, const lin_booster *start);
+LIN_API void lin_trainer_set_progress(lin_trainer *trainer, lin_progress_fn *progress, void *user);
+LIN_API void lin_trainer_set_objective(lin_trainer *trainer, lin_objective_fn *objective,
+                                       void *user);
+
+/* A trainer may fit again, with other parameters or rows. Free *out with lin_booster_free. */
+LIN_API LIN_CHECKED lin_status lin_trainer_fit(lin_trainer *trainer, const lin_dataset *dataset,
+                                               lin_booster **out, lin_error *err);
+
+LIN_END_C
+
+#endif
