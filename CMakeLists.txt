@@ -33,7 +33,7 @@ find_library(XXHASH_LIBRARY NAMES libxxhash.a xxhash REQUIRED)
 find_library(EXPAT_LIBRARY NAMES expat REQUIRED)
 find_library(ZLIB_LIBRARY NAMES z REQUIRED)
 
-set(layers base memory data io graph cache engine trees cpu cpu/trees dml api)
+set(layers base memory data io graph cache engine trees search cpu cpu/trees cpu/fused dml api)
 list(TRANSFORM layers REPLACE "(.+)" "src/\\1/*.c")
 file(GLOB core_sources CONFIGURE_DEPENDS ${layers})
 add_library(lineal_core STATIC ${core_sources})

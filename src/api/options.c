@@ -78,13 +78,23 @@ static void note_unused(lin_options *options, const char *what)
     lin_text_printf(&options->unused, "%s%s", options->unused.length ? ", " : "", what);
 }
 
-/* "0", "0,2" or "0-3". Scripts use one GPU, so it is the first. */
+/* "0", "0,2" or "0-3". */
 static bool parse_gpus(lin_options *options, const char *text)
 {
-    const char *end = text + strspn(text, "0123456789");
-    if (*end && (!end[1] || end[strspn(end, "0123456789,-")])) return false;
-    if (!parse_count(text, end, 0, MOST_ORDINAL, &options->settings.device_ordinal)) return false;
-    if (*end) note_unused(options, "every GPU listed after the first");
+    int ordinals[LIN_MOST_DEVICES], count = 0;
+    for (char before = ','; before; text++) {
+        const char *end = text + strspn(text, "0123456789");
+        int last = 0;
+        if (!strchr(",-", *end) || !parse_count(text, end, 0, MOST_ORDINAL, &last)) return false;
+        int first = before == '-' ? ordinals[count - 1] + 1 : last;
+        if (first > last || last - first >= LIN_MOST_DEVICES - count) return false;
+        while (first <= last)
+            ordinals[count++] = first++;
+        before = *end;
+        text = end;
+    }
+    memcpy(options->settings.device_ordinals, ordinals, (size_t)count * sizeof *ordinals);
+    options->settings.device_count = count;
     return true;
 }
 
@@ -112,14 +122,6 @@ static bool set_available_gpus(lin_options *options, const char *value)
 static bool set_threads(lin_options *options, const char *value)
 {
     return parse_count(value, value + strlen(value), 1, MOST_THREADS, &options->settings.threads);
-}
-
-static bool set_reuse(lin_options *options, const char *value)
-{
-    bool reuse = true;
-    if (!parse_switch(value, &reuse)) return false;
-    options->settings.no_reuse = !reuse;
-    return true;
 }
 
 static bool set_cache_policy(lin_options *options, const char *value)
@@ -163,17 +165,29 @@ static bool set_device_share(lin_options *options, const char *value)
     return true;
 }
 
+static bool set_precision(lin_options *options, const char *value)
+{
+    static const char *const names[] = {"double", "single", NULL};
+    int choice = parse_choice(value, names);
+    if (choice >= 0) options->settings.single_precision = choice == 1;
+    return choice >= 0;
+}
+
 /* A key has a function of its own, or names the switch or the size that it sets. */
 typedef struct key_row {
     const char *key, *expected;
     bool (*set)(lin_options *options, const char *value);
-    enum { BY_FUNCTION, SWITCH, SIZE } kind;
+    enum { BY_FUNCTION, SWITCH, OFF_SWITCH, SIZE } kind;
     size_t offset;
 } key_row;
 
 #define SWITCH_KEY(key, member)                                                                    \
     {                                                                                              \
         (key), "true or false", NULL, SWITCH, offsetof(lin_settings, member)                       \
+    }
+#define OFF_KEY(key, member)                                                                       \
+    {                                                                                              \
+        (key), "true or false", NULL, OFF_SWITCH, offsetof(lin_settings, member)                   \
     }
 #define SIZE_KEY(key, member)                                                                      \
     {                                                                                              \
@@ -187,12 +201,17 @@ static const key_row keys[] = {
     SIZE_KEY("gpu-memory", device_budget),
     SIZE_KEY("cache-memory", cache_budget),
     {.key = "cache-policy", "costnsize, lru or dagheight", set_cache_policy},
-    {.key = "reuse", "true or false", set_reuse},
+    OFF_KEY("reuse", no_reuse),
+    OFF_KEY("partial-reuse", no_partial_reuse),
+    OFF_KEY("rewrites", no_rewrites),
+    OFF_KEY("fusion", no_fusion),
     SWITCH_KEY("trace", trace),
+    SWITCH_KEY("compact-traces", compact_traces),
     SWITCH_KEY("explain", explain),
     SWITCH_KEY("stats", timed),
     {.key = "heavy-hitters", "a count", set_heavy_hitters},
 
+    {.key = "sysds.floating.point.precision", "double or single", set_precision},
     {.key = "sysds.gpu.availableGPUs", "-1, or GPUs such as 0, 0,2 or 0-3", set_available_gpus},
     {.key = "sysds.gpu.eviction.policy", "min_evict, lru or lfu", set_eviction},
     {.key = "sysds.gpu.memory.util.factor", "a number above 0, up to 1", set_device_share},
@@ -205,14 +224,17 @@ static bool set_by_row(lin_options *options, const key_row *row, const char *val
 {
     void *member = (char *)&options->settings + row->offset;
     if (row->kind == BY_FUNCTION) return row->set(options, value);
-    return row->kind == SWITCH ? parse_switch(value, member) : parse_size(value, member);
+    if (row->kind == SIZE) return parse_size(value, member);
+    bool on = false;
+    if (!parse_switch(value, &on)) return false;
+    *(bool *)member = on != (row->kind == OFF_SWITCH);
+    return true;
 }
 
 /* SystemDS's keys, at the values that describe what Lineal does anyway. */
 static bool holds_already(const char *key, const char *value)
 {
-    static const char *const facts[][2] = {{"sysds.floating.point.precision", "double"},
-                                           {"sysds.defaultblocksize", "1000"},
+    static const char *const facts[][2] = {{"sysds.defaultblocksize", "1000"},
                                            {"sysds.gpu.memory.allocator", "cuda"},
                                            {"sysds.cp.parallel.ops", "true"},
                                            {"sysds.cp.parallel.io", "true"}};

@@ -36,6 +36,13 @@ typedef enum lin_event_kind {
     LIN_EVENT_CACHE_DROP,  /* for the memory manager's */
     LIN_EVENT_REWRITE,
     LIN_EVENT_IN_PLACE,
+    LIN_EVENT_PARTIAL_HIT,    /* a result was assembled from cached pieces */
+    LIN_EVENT_FUNCTION_HIT,   /* a call was skipped whole */
+    LIN_EVENT_FOLDER_HIT,     /* a result was read from the cache folder */
+    LIN_EVENT_FUSE,           /* an operator ran as part of a fused kernel */
+    LIN_EVENT_PLAN_REPLAY,    /* a plan was taken from an earlier trip */
+    LIN_EVENT_KERNEL_COMPILE, /* a fused kernel was compiled */
+    LIN_EVENT_STREAM,         /* bytes that a scan sent to a device without their staying */
     LIN_EVENT_KINDS
 } lin_event_kind;
 

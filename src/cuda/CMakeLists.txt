@@ -21,7 +21,7 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
 endif()
 enable_language(CUDA)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c *.cu trees/*.c trees/*.cu)
+file(GLOB sources CONFIGURE_DEPENDS *.c *.cu trees/*.c trees/*.cu fused/*.c)
 add_library(lineal_cuda MODULE ${sources} ../base/status.c)
 set_target_properties(lineal_cuda PROPERTIES CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden
                       CUDA_RUNTIME_LIBRARY Static LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})

@@ -2,6 +2,8 @@
 #ifndef LIN_DATA_TABLE_H
 #define LIN_DATA_TABLE_H
 
+#include "base/hash.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -27,6 +29,8 @@ typedef struct lin_table {
     float missing;             /* a value that is read as NaN; NaN for none */
     bool on_device;            /* `cells` of a dense table is the GPU's memory */
     const lin_column *columns; /* `cols` of them, or NULL for nameless numbers */
+    /* Or NULL. The hash that lin_table_key gave for all the above, which spares hashing again. */
+    const lin_key *key;
 } lin_table;
 
 /* On the host. */

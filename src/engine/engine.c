@@ -14,7 +14,20 @@ static lin_settings with_defaults(lin_settings settings)
     if (settings.host_budget == 0) settings.host_budget = lin_machine_free_memory() / 10 * 9;
     if (settings.cache_budget == 0) settings.cache_budget = settings.host_budget / 4;
     if (settings.device_share == 0) settings.device_share = 0.9;
+    if (settings.device_count == 0) settings.device_count = 1;
     return settings;
+}
+
+static lin_status open_storage(lin_engine *engine, lin_error *err)
+{
+    const lin_settings *settings = &engine->settings;
+    lin_memory_settings memory = {settings->host_budget, settings->eviction,
+                                  settings->eager_release};
+    LIN_TRY(lin_memory_new(&memory, engine->threads, engine->events, &engine->memory, err));
+    LIN_TRY(lin_cache_new(settings->cache_budget, settings->cache_policy, engine->events,
+                          &engine->cache, err));
+    lin_memory_on_pressure(engine->memory, lin_cache_reclaim, engine->cache);
+    return LIN_OK;
 }
 
 static lin_status build(lin_engine *engine, lin_error *err)
@@ -25,16 +38,9 @@ static lin_status build(lin_engine *engine, lin_error *err)
     LIN_TRY(lin_register_structure(&engine->registry, err));
     LIN_TRY(lin_register_generators(&engine->registry, err));
 
-    const lin_settings *settings = &engine->settings;
-    lin_memory_settings memory = {settings->host_budget, settings->eviction,
-                                  settings->eager_release};
-    LIN_TRY(lin_threads_new(settings->threads, &engine->threads, err));
+    LIN_TRY(lin_threads_new(engine->settings.threads, &engine->threads, err));
     LIN_TRY(lin_events_new(&engine->events, err));
-    LIN_TRY(lin_memory_new(&memory, engine->threads, engine->events, &engine->memory, err));
-    LIN_TRY(lin_cache_new(settings->cache_budget, settings->cache_policy, engine->events,
-                          &engine->cache, err));
-    lin_memory_on_pressure(engine->memory, lin_cache_reclaim, engine->cache);
-    return LIN_OK;
+    return open_storage(engine, err);
 }
 
 static void close_backend(const lin_backend *backend)
@@ -51,6 +57,7 @@ lin_status lin_engine_new(const lin_settings *settings, lin_backend host,
         close_backend(&host);
         return lin_fail_memory(err);
     }
+    engine->root = engine;
     engine->settings = with_defaults(*settings);
     engine->backends[LIN_HOST] = host;
     engine->open_device = open_device;
@@ -64,15 +71,49 @@ lin_status lin_engine_new(const lin_settings *settings, lin_backend host,
     return status;
 }
 
+lin_status lin_engine_new_lane(lin_engine *engine, const lin_lane_settings *settings,
+                               lin_engine **out, lin_error *err)
+{
+    *out = NULL;
+    lin_engine *lane = calloc(1, sizeof *lane);
+    if (!lane) return lin_fail_memory(err);
+    lane->root = engine->root;
+    lane->registry = engine->registry;
+    lane->threads = engine->threads;
+    lane->events = engine->events;
+    lane->backends[LIN_HOST] = engine->backends[LIN_HOST];
+    lane->open_device = engine->open_device;
+    pthread_mutex_init(&lane->device_mutex, NULL);
+
+    lane->settings = engine->settings;
+    lane->settings.device = settings->device;
+    lane->settings.device_ordinals[0] = settings->ordinal;
+    lane->settings.device_count = 1;
+    lane->settings.host_budget = settings->host_budget;
+    lane->settings.device_budget = settings->device_budget;
+    lane->settings.cache_budget = settings->cache_budget;
+
+    lin_status status = open_storage(lane, err);
+    if (status == LIN_OK)
+        *out = lane;
+    else
+        lin_engine_free(lane);
+    return status;
+}
+
 void lin_engine_free(lin_engine *engine)
 {
     if (!engine) return;
     lin_cache_free(engine->cache);
+    for (int i = 1; i < LIN_MOST_DEVICES; i++)
+        lin_engine_free(engine->shards[i]);
     lin_memory_free(engine->memory);
     close_backend(&engine->backends[LIN_DEVICE]);
-    close_backend(&engine->backends[LIN_HOST]);
-    lin_events_free(engine->events);
-    lin_threads_free(engine->threads);
+    if (engine->root == engine) {
+        close_backend(&engine->backends[LIN_HOST]);
+        lin_events_free(engine->events);
+        lin_threads_free(engine->threads);
+    }
     pthread_mutex_destroy(&engine->device_mutex);
     free(engine);
 }
@@ -115,7 +156,7 @@ void lin_engine_clear_cache(lin_engine *engine)
 
 void lin_engine_cancel(lin_engine *engine)
 {
-    engine->cancels++;
+    engine->root->cancels++;
 }
 
 void lin_engine_say(lin_engine *engine, lin_channel channel, const char *text, size_t length)

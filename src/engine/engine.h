@@ -14,6 +14,22 @@ LIN_CHECKED lin_status lin_engine_new(const lin_settings *settings, lin_backend 
                                       lin_error *err);
 void lin_engine_free(lin_engine *engine);
 
+typedef struct lin_lane_settings {
+    lin_device_choice device;
+    int ordinal;
+    size_t host_budget, device_budget, cache_budget;
+} lin_lane_settings;
+
+/* A lane is an engine with a device queue, budgets and a cache of its own, so that its work runs
+ * beside that of `engine`. It shares the operators, threads, event log and cancellation. Free it
+ * before `engine`. */
+LIN_CHECKED lin_status lin_engine_new_lane(lin_engine *engine, const lin_lane_settings *settings,
+                                           lin_engine **out, lin_error *err);
+/* The engine, started, of one of the settings' device_count devices: `engine` itself for shard 0,
+ * and else a lane that `engine` keeps. */
+LIN_CHECKED lin_status lin_engine_shard(lin_engine *engine, int shard, lin_engine **out,
+                                        lin_error *err);
+
 /* With the defaults filled in. */
 const lin_settings *lin_engine_settings(const lin_engine *engine);
 lin_registry *lin_engine_registry(lin_engine *engine);

@@ -56,7 +56,7 @@ static lin_status open_device(lin_engine *engine, lin_error *err)
     double started = lin_clock_seconds();
     lin_backend opened = {0};
     if (!engine->open_device) LIN_TRY(load_plugin(&engine->open_device, err));
-    LIN_TRY(engine->open_device(settings->device_ordinal, &opened, err));
+    LIN_TRY(engine->open_device(settings->device_ordinals[0], &opened, err));
     engine->backends[LIN_DEVICE] = opened;
 
     const lin_device *device = &engine->backends[LIN_DEVICE].device;
@@ -82,6 +82,26 @@ lin_status lin_engine_start_device(lin_engine *engine, lin_error *err)
     }
     if (engine->device_state == LIN_DEVICE_READY) return LIN_OK;
     return lin_fail(err, LIN_ERR_DEVICE, "no GPU can be used: %s", engine->device_error.message);
+}
+
+lin_status lin_engine_shard(lin_engine *engine, int shard, lin_engine **out, lin_error *err)
+{
+    *out = engine;
+    LIN_TRY(lin_engine_start_device(engine, err));
+    if (shard == 0) return LIN_OK;
+
+    const lin_settings *settings = &engine->settings;
+    lin_lane_settings lane = {.device = LIN_DEVICE_ALWAYS,
+                              .ordinal = settings->device_ordinals[shard],
+                              .host_budget = settings->host_budget / (size_t)settings->device_count,
+                              .device_budget = engine->device_budget};
+    pthread_mutex_lock(&engine->device_mutex);
+    lin_status status = engine->shards[shard]
+                            ? LIN_OK
+                            : lin_engine_new_lane(engine, &lane, &engine->shards[shard], err);
+    *out = engine->shards[shard];
+    pthread_mutex_unlock(&engine->device_mutex);
+    return status == LIN_OK ? lin_engine_start_device(*out, err) : status;
 }
 
 const lin_device *lin_engine_device(const lin_engine *engine)

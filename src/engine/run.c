@@ -20,7 +20,7 @@ static lin_status start_wanted_device(lin_engine *engine, lin_error *err)
 lin_status lin_run_new(lin_engine *engine, lin_run **out, lin_error *err)
 {
     *out = NULL;
-    unsigned cancels = engine->cancels;
+    unsigned cancels = engine->root->cancels;
     double started = lin_clock_seconds();
     LIN_TRY(start_wanted_device(engine, err));
     lin_events_record(engine->events, (lin_event){.kind = LIN_EVENT_EXECUTE,
@@ -177,7 +177,7 @@ void lin_run_set_trips_left(lin_run *run, double trips)
 
 lin_status lin_run_check_cancel(lin_run *run, lin_error *err)
 {
-    if (atomic_load_explicit(&run->engine->cancels, memory_order_relaxed) == run->cancels)
+    if (atomic_load_explicit(&run->engine->root->cancels, memory_order_relaxed) == run->cancels)
         return LIN_OK;
     return lin_fail(err, LIN_ERR_CANCELLED, "interrupted");
 }

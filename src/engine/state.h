@@ -15,6 +15,8 @@ typedef enum lin_device_state {
 } lin_device_state;
 
 struct lin_engine {
+    lin_engine *root; /* itself, unless it is a lane, which borrows the root's threads and log */
+    lin_engine *shards[LIN_MOST_DEVICES]; /* lanes, made when first wanted; 0 is unused */
     lin_settings settings;
     lin_registry registry;
     lin_threads *threads;

@@ -2,7 +2,8 @@
 #ifndef LIN_TREES_BINS_H
 #define LIN_TREES_BINS_H
 
-#include "data/table.h"
+#include "data/batches.h"
+#include "data/strip.h"
 #include "trees/page.h"
 #include "trees/workspace.h"
 
@@ -40,16 +41,35 @@ typedef struct lin_bins {
 
 typedef struct lin_binning {
     const lin_table *table;
-    const float *weights;      /* on the host, or NULL; a row of weight 0 shapes no cut */
-    int max_bin;               /* missing included */
-    const lin_bins *reference; /* whose cuts to use, matching categories by name; or NULL */
-    int64_t page_rows;         /* 0 for the default */
-    lin_side side;             /* where to work, and to leave the pages */
+    const float *weights;       /* on the host, or NULL; a row of weight 0 shapes no cut */
+    int max_bin;                /* missing included */
+    const lin_bins *reference;  /* whose cuts to use, matching categories by name; or NULL */
+    int64_t page_rows;          /* 0 for the default */
+    lin_side side;              /* where to work, and to leave the pages */
+    const lin_batches *batches; /* in place of `table` and `weights`, for lin_bin_batches */
 } lin_binning;
+
+/* The hash of a table's content, computed where it lies. */
+LIN_CHECKED lin_status lin_table_key(lin_engine *engine, const lin_table *table, lin_key *out,
+                                     lin_error *err);
 
 /* *out is an opaque value whose object is a lin_bins. The caller releases it. */
 LIN_CHECKED lin_status lin_bin_table(lin_run *run, const lin_binning *binning, lin_value **out,
                                      lin_error *err);
+
+/* The targets of all batches. A strip is NULL where the batches lack it, and its item is a row. */
+typedef struct lin_stored_targets {
+    int64_t rows;
+    int columns, margin_columns;
+    lin_strip *labels, *weights, *base_margins; /* of floats */
+    int64_t *group_starts, group_count;         /* as in lin_targets */
+} lin_stored_targets;
+
+/* The same cuts, bins and key as lin_bin_table gives for all the rows at once. Free *targets on
+ * failure too. */
+LIN_CHECKED lin_status lin_bin_batches(lin_run *run, const lin_binning *binning, lin_value **out,
+                                       lin_stored_targets *targets, lin_error *err);
+void lin_stored_targets_free(lin_stored_targets *targets);
 
 /* Adds the rows "cuts" and "bin". */
 LIN_CHECKED lin_status lin_register_binning(lin_registry *registry, lin_error *err);

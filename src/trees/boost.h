@@ -2,11 +2,14 @@
 #ifndef LIN_TREES_BOOST_H
 #define LIN_TREES_BOOST_H
 
+#include "data/batches.h"
 #include "trees/model.h"
 
 typedef struct lin_data_set {
     lin_table table;
     lin_targets targets;
+    /* Or NULL. With batches, `targets` is unused, and `table` gives only `cols` and `columns`. */
+    const lin_batches *batches;
 } lin_data_set;
 
 typedef struct lin_round_report {
@@ -24,6 +27,9 @@ typedef struct lin_training {
     const lin_data_set *valid; /* with the same columns; early stopping watches the last */
     size_t valid_count;
     const lin_model *start; /* to continue from, or NULL */
+    /* A file, or NULL, that is saved atomically as rounds finish. If it holds rounds of this very
+     * training, they are not grown again. */
+    const char *checkpoint;
 
     /* A custom objective, or NULL. All three arrays are [row][output] on the host; weights are
      * applied afterwards. It returns false to fail the training. */

@@ -274,7 +274,7 @@ static lin_status run_batches(prediction *self, lin_workspace *space, lin_error 
     LIN_TRY(share_model(self, flat, space, &job, err));
     size_t kept = space->loans.count;
     for (int64_t first = 0; first < table->rows; first += job.rows.count) {
-        if (self->engine->cancels != self->cancels)
+        if (self->engine->root->cancels != self->cancels)
             return lin_fail(err, LIN_ERR_CANCELLED, "interrupted");
         job.rows.count = batch_rows(self, side, first);
         LIN_TRY(run_batch(self, flat, space, first, job, err));
@@ -316,7 +316,7 @@ lin_status lin_model_predict(lin_engine *engine, const lin_model *model,
                             ? "a table on the GPU must be dense"
                             : "predictions go to the GPU only from a table that is there");
     prediction self = {
-        .engine = engine, .model = model, .request = &asked, .cancels = engine->cancels};
+        .engine = engine, .model = model, .request = &asked, .cancels = engine->root->cancels};
     lin_side side = LIN_HOST;
     lin_status status = prepare(&self, err);
     if (status == LIN_OK && table->rows > 0) {

@@ -1,0 +1,24 @@
+/* batches.h: a table and its targets, a few rows at a time, so that they are never held whole. */
+#ifndef LIN_DATA_BATCHES_H
+#define LIN_DATA_BATCHES_H
+
+#include "base/status.h"
+#include "data/table.h"
+
+/* It may have no rows. Batches agree in their columns and in which targets they have, but each has
+ * its own cell type, sparsity and categories. targets.group_starts is NULL. */
+typedef struct lin_batch {
+    lin_table table;
+    lin_targets targets;    /* `labels` is NULL where there are none */
+    const int64_t *queries; /* an id for each row, or NULL; a query's rows are consecutive */
+} lin_batch;
+
+typedef struct lin_batches {
+    void *state;
+    /* Comes before each pass, the first included. */
+    lin_status (*rewind)(void *state, lin_error *err);
+    /* What *out points to lasts until the next call. *more is false after the last batch. */
+    lin_status (*next)(void *state, lin_batch *out, bool *more, lin_error *err);
+} lin_batches;
+
+#endif
