@@ -63,7 +63,7 @@ static lin_status choose(cli_data *data, cli_role role, lin_span word, lin_error
 {
     int64_t column = find_column(data, word);
     bool needed = role == CLI_KEEP || role == CLI_BASE_MARGIN ||
-                  (data->command->action == CLI_TRAIN && (role < CLI_DROP || !data->schema));
+                  (!data->predicts && (role < CLI_DROP || !data->schema));
     if (column == ABSENT && !needed) return LIN_OK;
     if (column == ABSENT)
         return with_columns(data,
@@ -131,9 +131,7 @@ lin_status cli_choose_columns(cli_data *data, lin_error *err)
     if (data->chosen[CLI_WEIGHT].count > 1 || data->chosen[CLI_GROUP].count > 1)
         return lin_fail(err, LIN_ERR_ARGUMENT, "--weight and --group take one column each");
     if (data->sheet.names) LIN_TRY(check_names(data, err));
-    if (data->sheet.cols == 0 || data->command->action != CLI_TRAIN ||
-        data->chosen[CLI_LABEL].count > 0)
-        return LIN_OK;
+    if (data->sheet.cols == 0 || data->predicts || data->chosen[CLI_LABEL].count > 0) return LIN_OK;
     if (!data->sheet.names) return choose(data, CLI_LABEL, lin_span_of("0"), err);
     return with_columns(data,
                         lin_fail(err, LIN_ERR_ARGUMENT,
@@ -196,8 +194,7 @@ static lin_status match_by_position(const cli_data *data, bool model_has_names, 
     LIN_TRY(take_rest(data, NULL, false, out, err));
     size_t found = out->count;
     if (found > wanted) LIN_TRY(take_rest(data, NULL, true, out, err));
-    if (out->count > wanted && !model_has_names && !data->sheet.names &&
-        data->command->action == CLI_PREDICT)
+    if (out->count > wanted && !model_has_names && !data->sheet.names && data->predicts)
         LIN_TRY(
             take_rest(data, data->schema->unused ? data->schema->unused : "0", false, out, err));
     if (out->count == wanted) return LIN_OK;

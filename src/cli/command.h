@@ -6,16 +6,7 @@
 #include "io/sheet.h"
 #include "lineal.h"
 
-typedef enum cli_action {
-    CLI_RUN,
-    CLI_REPLAY,
-    CLI_INFO,
-    CLI_TRAIN,
-    CLI_PREDICT,
-    CLI_CONVERT,
-    CLI_HELP,
-    CLI_VERSION
-} cli_action;
+typedef struct cli_subcommand cli_subcommand;
 
 typedef LIN_VECTOR(const char *) cli_words;
 
@@ -34,7 +25,10 @@ typedef enum cli_role {
 extern const char *const cli_role_flags[CLI_ROLES];
 
 typedef struct cli_command {
-    cli_action action;
+    const cli_subcommand *subcommand;
+    void *own; /* the subcommand's `own_bytes`, zeroed, for flags that it shares with no other */
+    enum { CLI_ACT, CLI_HELP, CLI_VERSION } request;
+
     const char *file; /* the script, the trace or the model */
     const char *script_text;
     char **arguments; /* of -args or -nvargs */
@@ -43,7 +37,6 @@ typedef struct cli_command {
 
     const char *output;
     const char *format; /* of replay's --format, predict's --output or convert's --to */
-    bool operators;     /* of info */
 
     const char *data; /* of train and predict */
     cli_words valid, parameters, columns[CLI_ROLES];
@@ -60,7 +53,11 @@ LIN_CHECKED lin_status cli_parse(int argc, char **argv, cli_command *command, li
                                  lin_error *err);
 
 void cli_command_free(cli_command *command);
-
-extern const char cli_help[];
+void cli_print_help(void);
+/* Fails once Ctrl-C has been pressed. */
+LIN_CHECKED lin_status cli_check_interrupt(lin_error *err);
+/* One line on standard error. */
+void cli_note(const char *format, ...) LIN_PRINTF(1, 2);
+LIN_CHECKED lin_status cli_print_report(lin_context *context, lin_report report, lin_error *err);
 
 #endif

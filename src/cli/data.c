@@ -15,7 +15,7 @@ static lin_status open_sheet(cli_data *data, lin_error *err)
     lin_sheet_options options = data->command->layout;
     options.missing = data->missing;
     options.names = names;
-    options.keep_empty_rows = data->command->action == CLI_PREDICT;
+    options.keep_empty_rows = data->predicts;
     options.names_are_all = data->schema != NULL;
     for (int role = 0; role < CLI_ROLES; role++)
         for (size_t i = 0;
@@ -78,8 +78,7 @@ static lin_status plan_features(cli_data *data, const cli_indices *features, lin
 static lin_status plan_targets(cli_data *data, lin_sheet_column *plan, lin_column *groups,
                                lin_error *err)
 {
-    for (int role = data->command->action == CLI_PREDICT ? CLI_BASE_MARGIN : 0; role < CLI_DROP;
-         role++) {
+    for (int role = data->predicts ? CLI_BASE_MARGIN : 0; role < CLI_DROP; role++) {
         size_t count = data->chosen[role].count;
         if (count == 0) continue;
         data->values[role] = calloc((size_t)data->sheet.rows + 1, count * sizeof(double));
@@ -251,7 +250,7 @@ static lin_status read_libsvm(cli_data *data, lin_error *err)
                         data->path, sparse->cols - 1, data->set.table.cols - 1);
     if (sparse->cols > data->set.table.cols || data->chosen[CLI_DROP].count > 0)
         filter_entries(data);
-    if (data->command->action == CLI_TRAIN) {
+    if (!data->predicts) {
         data->values[CLI_LABEL] = sparse->labels;
         data->values[CLI_WEIGHT] = sparse->weights;
         data->values[CLI_GROUP] = sparse->queries;
@@ -270,7 +269,7 @@ lin_status cli_read_data(cli_data *data, lin_error *err)
     bool is_number = data->missing && lin_parse_cell(lin_span_of(data->missing), &missing);
     data->set.table.missing = is_number ? (float)missing : NAN;
     LIN_TRY(cli_make_targets(data, err));
-    if (data->command->action == CLI_TRAIN) {
+    if (!data->predicts) {
         lin_sheet_close(&data->sheet);
         lin_source_close(&data->source);
     }

@@ -21,6 +21,8 @@ typedef struct cli_data {
     const cli_command *command;
     const char *path, *missing;
     const cli_schema *schema; /* NULL if the file decides */
+    bool predicts;
+    bool whole; /* `set` must be one table, however large */
 
     lin_data_set set;
     lin_column classes; /* of text labels */
@@ -38,7 +40,7 @@ typedef struct cli_data {
     cli_indices group_starts;
 } cli_data;
 
-/* The caller sets the first five members, and frees the data whether or not this succeeds.
+/* The caller sets the first seven members, and frees the data whether or not this succeeds.
  * For predict, the only targets are the base margins, and the sheet stays open. */
 LIN_CHECKED lin_status cli_read_data(cli_data *data, lin_error *err);
 void cli_data_free(cli_data *data);

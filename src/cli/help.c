@@ -1,36 +1,11 @@
-#include "cli/command.h"
+#include "cli/subcommand.h"
 
-const char cli_help[] =
-    "Lineal runs DML scripts and trains boosted trees, on the CPU and the GPU.\n"
-    "\n"
-    "Usage:\n"
-    "  lineal SCRIPT.dml [flags]          run a script (also -f FILE, or -s TEXT)\n"
-    "  lineal replay TRACE -o FILE        recompute an output from its .lineage file\n"
-    "                [--format csv|text|mm]\n"
-    "  lineal info [--operators]          show this machine's budgets, or the operators\n"
-    "  lineal train DATA [--label COLUMN] [--valid DATA] [-o MODEL] [key=value ...]\n"
-    "  lineal predict MODEL DATA [-o FILE] [--output class|margin|shap] [--keep COLUMN]\n"
-    "  lineal convert MODEL --to xgboost|lightgbm -o FILE\n"
-    "  lineal info MODEL                  show a model, and the importance of its features\n"
-    "\n"
-    "Trees (DATA is csv, tsv or libsvm, gzipped or not; COLUMN is a name, or an index from 0):\n"
-    "  --label COLUMN                     needed with a header; else the first column\n"
-    "  --drop COLUMN, --categorical COLUMN\n"
-    "  --weight COLUMN, --group COLUMN, --base-margin COLUMN\n"
-    "  --valid DATA                       score each; early_stopping_rounds=N watches the last\n"
-    "  --continue MODEL                   add rounds to a model\n"
-    "  -o MODEL                           XGBoost's JSON, or UBJSON if it ends in .ubj\n"
-    "  key=value                          XGBoost's or LightGBM's, such as max_depth=8\n"
-    "  missing=VALUE                      one more number or word that means missing\n"
-    "  --separator CHAR|tab, --header yes|no, --decimal point|comma\n"
-    "                                     where detection is not enough\n"
-    "\n"
-    "Arguments:\n"
-    "  -nvargs NAME=VALUE ...             set $NAME\n"
-    "  -args VALUE ...                    set $1, $2, ...\n"
-    "\n"
+#include <stdio.h>
+
+static const char common_help[] =
     "Where it runs:\n"
     "  --device auto|cpu|cuda[:N]         auto starts the GPU when the work repays that\n"
+    "  --device cuda:0,1                  share the rows among several GPUs\n"
     "  -gpu [force]                       all that fits goes to the GPU; with force, no GPU is\n"
     "                                     an error\n"
     "  --threads N\n"
@@ -43,6 +18,9 @@ const char cli_help[] =
     "  -lineage none                      compute everything anew\n"
     "  -lineage [reuse_full] [POLICY]     write a trace beside each output; POLICY is\n"
     "                                     policy_costnsize, policy_lru or policy_dagheight\n"
+    "  -lineage dedup                     write a loop's steps once in a trace\n"
+    "  --no-fusion, --no-rewrites, --no-partial-reuse\n"
+    "                                     switch one optimisation off, to compare\n"
     "\n"
     "What happened:\n"
     "  -explain                           each operator's device, and the reason\n"
@@ -54,3 +32,14 @@ const char cli_help[] =
     "  lineal train wine.csv --label quality -o wine.json n_estimators=200 learning_rate=0.1\n"
     "  lineal predict wine.json new.csv -o quality.csv\n"
     "  lineal -s 'X = rand(rows=$n, cols=9, seed=1); print(sum(t(X) %*% X))' -nvargs n=1000\n";
+
+void cli_print_help(void)
+{
+    (void)puts(
+        "Lineal runs DML scripts and trains boosted trees, on the CPU and the GPU.\n\nUsage:");
+    for (const cli_subcommand *const *each = cli_subcommands; *each; each++)
+        (void)fputs((*each)->usage, stdout);
+    for (const cli_subcommand *const *each = cli_subcommands; *each; each++)
+        if ((*each)->help) printf("\n%s", (*each)->help);
+    printf("\n%s", common_help);
+}

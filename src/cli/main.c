@@ -1,6 +1,7 @@
 /* main.c: the `lineal` command. */
 #include "api/context.h"
 #include "base/clock.h"
+#include "cli/subcommand.h"
 #include "cli/trees.h"
 
 #include <signal.h>
@@ -48,7 +49,7 @@ static void show(void *user, lin_channel channel, const char *text, size_t lengt
     (void)fflush(stdout);
 }
 
-static lin_status print_report(lin_context *context, lin_report report, lin_error *err)
+lin_status cli_print_report(lin_context *context, lin_report report, lin_error *err)
 {
     char *text = NULL;
     LIN_TRY(lin_context_report(context, report, &text, err));
@@ -57,62 +58,16 @@ static lin_status print_report(lin_context *context, lin_report report, lin_erro
     return LIN_OK;
 }
 
-static lin_status set_arguments(lin_script *script, const cli_command *command, lin_error *err)
-{
-    for (int i = 0; i < command->argument_count; i++) {
-        const char *word = command->arguments[i];
-        if (command->named_arguments) {
-            char *name = strndup(word, strcspn(word, "="));
-            if (!name) return lin_fail_memory(err);
-            lin_status status = lin_script_set_argument(script, name, word + strlen(name) + 1, err);
-            free(name);
-            if (status != LIN_OK) return status;
-        } else {
-            char position[16];
-            (void)snprintf(position, sizeof position, "%d", i + 1);
-            LIN_TRY(lin_script_set_argument(script, position, word, err));
-        }
-    }
-    return LIN_OK;
-}
-
-static lin_status run_script(lin_context *context, const cli_command *command, lin_error *err)
-{
-    lin_script *script = NULL;
-    LIN_TRY(command->file ? lin_script_from_file(context, command->file, &script, err)
-                          : lin_script_from_text(context, command->script_text, &script, err));
-    lin_status status = set_arguments(script, command, err);
-    if (status == LIN_OK) status = lin_script_run(script, err);
-    lin_script_free(script);
-    return status;
-}
-
-static lin_status work_on_trees(lin_engine *engine, const cli_command *command, lin_error *err)
-{
-    double started = lin_clock_seconds();
-    lin_status status = command->action == CLI_TRAIN     ? cli_train(engine, command, err)
-                        : command->action == CLI_PREDICT ? cli_predict(engine, command, err)
-                        : command->action == CLI_CONVERT ? cli_convert(engine, command, err)
-                                                         : cli_describe_model(command, err);
-    lin_events_record(
-        lin_engine_events(engine),
-        (lin_event){.kind = LIN_EVENT_EXECUTE, .seconds = lin_clock_seconds() - started});
-    return status;
-}
-
 static lin_status act(lin_context *context, const cli_command *command, lin_error *err)
 {
-    if (command->action == CLI_RUN)
-        LIN_TRY(run_script(context, command, err));
-    else if (command->action == CLI_REPLAY)
-        LIN_TRY(lin_replay(context, command->file, command->output, command->format, err));
-    else if (command->action != CLI_INFO || command->file)
-        LIN_TRY(work_on_trees(context->engine, command, err));
-    else
-        LIN_TRY(print_report(context,
-                             command->operators ? LIN_REPORT_OPERATORS : LIN_REPORT_MACHINE, err));
+    double started = lin_clock_seconds();
+    LIN_TRY(command->subcommand->run(context, command, err));
+    if (!command->subcommand->times_itself)
+        lin_events_record(
+            lin_engine_events(context->engine),
+            (lin_event){.kind = LIN_EVENT_EXECUTE, .seconds = lin_clock_seconds() - started});
 
-    if (command->stats) LIN_TRY(print_report(context, LIN_REPORT_STATS, err));
+    if (command->stats) LIN_TRY(cli_print_report(context, LIN_REPORT_STATS, err));
     if (command->stats_json)
         LIN_TRY(lin_context_save_report(context, LIN_REPORT_STATS_JSON, command->stats_json, err));
     if (command->report)
@@ -122,10 +77,9 @@ static lin_status act(lin_context *context, const cli_command *command, lin_erro
 
 static lin_status carry_out(const cli_command *command, lin_options *options, lin_error *err)
 {
-    if (command->action == CLI_HELP || command->action == CLI_VERSION) {
-        (void)fputs(command->action == CLI_HELP ? cli_help : "lineal " LIN_VERSION "\n", stdout);
-        return LIN_OK;
-    }
+    if (command->request == CLI_HELP) cli_print_help();
+    if (command->request == CLI_VERSION) (void)puts("lineal " LIN_VERSION);
+    if (command->request != CLI_ACT) return LIN_OK;
     lin_context *context = NULL;
     lin_options_set_output(options, show, NULL);
     LIN_TRY(lin_context_new(options, &context, err));

@@ -1,11 +1,9 @@
-/* Loading, saving, converting and describing models. */
+/* Loading and saving models. */
 #include "cli/data.h"
 #include "io/output.h"
 #include "io/whole_file.h"
-#include "trees/objective.h"
 
 #include <json-c/json.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -47,12 +45,12 @@ static bool is_same_file(const char *first, const char *second)
            a.st_ino == b.st_ino;
 }
 
-lin_status cli_check_output(const cli_command *command, lin_error *err)
+lin_status cli_check_output(const cli_command *command, const char *model, lin_error *err)
 {
     const char *path = command->output;
     if (!path || lin_output_is_stream(path)) return LIN_OK;
     bool is_input = (command->data && is_same_file(path, command->data)) ||
-                    (command->action != CLI_TRAIN && is_same_file(path, command->file));
+                    (model && is_same_file(path, model));
     for (size_t i = 0; i < command->valid.count; i++)
         is_input |= is_same_file(path, command->valid.items[i]);
     if (is_input) return lin_fail(err, LIN_ERR_ARGUMENT, "-o %s would replace an input", path);
@@ -100,74 +98,5 @@ lin_status cli_set_classes(lin_model *model, const lin_column *classes, lin_erro
     lin_status status =
         text ? lin_model_set_attribute(model, CLI_CLASSES, text, err) : lin_fail_memory(err);
     json_object_put(list);
-    return status;
-}
-
-lin_status cli_convert(lin_engine *engine, const cli_command *command, lin_error *err)
-{
-    lin_model *model = NULL;
-    LIN_TRY(cli_check_output(command, err));
-    LIN_TRY(cli_load_model(command->file, &model, err));
-    lin_status status = cli_save_model(engine, command, model, err);
-    lin_model_free(model);
-    return status;
-}
-
-static int by_falling_gain(const void *first, const void *second, void *gains)
-{
-    int32_t a = *(const int32_t *)first, b = *(const int32_t *)second;
-    const double *gain = gains;
-    return gain[a] != gain[b] ? (gain[a] < gain[b]) - (gain[a] > gain[b]) : (a > b) - (a < b);
-}
-
-static lin_status print_importance(const lin_model *model, double *gains, int32_t *order,
-                                   lin_error *err)
-{
-    const lin_model_header *header = lin_model_describe(model);
-    double *covers = gains + header->feature_count, *splits = covers + header->feature_count,
-           total = 0;
-    LIN_TRY(lin_model_importance(model, LIN_IMPORTANCE_TOTAL_GAIN, gains, err));
-    LIN_TRY(lin_model_importance(model, LIN_IMPORTANCE_TOTAL_COVER, covers, err));
-    LIN_TRY(lin_model_importance(model, LIN_IMPORTANCE_WEIGHT, splits, err));
-    size_t used = 0;
-    for (int32_t j = 0; j < header->feature_count; j++) {
-        total += gains[j];
-        if (splits[j] > 0) order[used++] = j;
-    }
-    qsort_r(order, used, sizeof *order, by_falling_gain, gains);
-    printf("features: %d, of which %zu are used\n\n%7s %12s %12s %8s  feature\n",
-           header->feature_count, used, "share", "total_gain", "total_cover", "splits");
-    for (size_t i = 0; i < used; i++) {
-        int32_t j = order[i];
-        printf("%6.1f%% %12.6g %12.6g %8.0f  ", total > 0 ? 100 * gains[j] / total : 0, gains[j],
-               covers[j], splits[j]);
-        if (header->columns && header->columns[j].name)
-            puts(header->columns[j].name);
-        else
-            printf("f%d\n", j);
-    }
-    return LIN_OK;
-}
-
-lin_status cli_describe_model(const cli_command *command, lin_error *err)
-{
-    static const char *const attributes[][2] = {
-        {CLI_CLASSES, "classes"}, {LIN_MISSING_ATTRIBUTE, "missing"}, {"best_score", "best score"}};
-    lin_model *model = NULL;
-    LIN_TRY(cli_load_model(command->file, &model, err));
-    const lin_model_header *header = lin_model_describe(model);
-    printf("objective: %s\nrounds: %d\noutputs: %d\n", lin_objective_name(header->loss.objective),
-           lin_model_rounds(model), header->outputs);
-    for (size_t i = 0; i < LIN_COUNT(attributes); i++) {
-        const char *value = lin_model_attribute(model, attributes[i][0]);
-        if (value) printf("%s: %s\n", attributes[i][1], value);
-    }
-    double *figures = calloc((size_t)header->feature_count + 1, 3 * sizeof *figures);
-    int32_t *order = calloc((size_t)header->feature_count + 1, sizeof *order);
-    lin_status status =
-        figures && order ? print_importance(model, figures, order, err) : lin_fail_memory(err);
-    free(figures);
-    free(order);
-    lin_model_free(model);
     return status;
 }

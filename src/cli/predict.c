@@ -1,4 +1,7 @@
+/* `lineal predict`. */
+#include "api/context.h"
 #include "cli/data.h"
+#include "cli/subcommand.h"
 #include "io/output.h"
 #include "trees/objective.h"
 
@@ -154,7 +157,7 @@ static lin_status predict(job *self, const cli_command *command, cli_schema *sch
         return lin_fail(err, LIN_ERR_ARGUMENT,
                         "--output class needs a classifier, but %s is for %s", command->file,
                         lin_objective_name(objective));
-    LIN_TRY(cli_check_output(command, err));
+    LIN_TRY(cli_check_output(command, command->file, err));
 
     *schema = cli_schema_of(self->model, &self->classes);
     self->data.missing = command->missing ? command->missing
@@ -165,12 +168,15 @@ static lin_status predict(job *self, const cli_command *command, cli_schema *sch
     return write_rows(self, command->output ? command->output : "/dev/fd/1", err);
 }
 
-lin_status cli_predict(lin_engine *engine, const cli_command *command, lin_error *err)
+static lin_status run(lin_context *context, const cli_command *command, lin_error *err)
 {
     cli_schema schema = {0};
-    job self = {
-        .data = {.engine = engine, .command = command, .path = command->data, .schema = &schema},
-        .output = LIN_OUTPUT_CLOSED};
+    job self = {.data = {.engine = context->engine,
+                         .command = command,
+                         .path = command->data,
+                         .schema = &schema,
+                         .predicts = true},
+                .output = LIN_OUTPUT_CLOSED};
     lin_status status = predict(&self, command, &schema, err);
     lin_output_close(&self.output);
     for (size_t i = 0; i < TASKS_PER_WRITE; i++)
@@ -182,3 +188,35 @@ lin_status cli_predict(lin_engine *engine, const cli_command *command, lin_error
     lin_model_free(self.model);
     return status;
 }
+
+static lin_status parse_prediction(cli_parser *line, const cli_flag *self)
+{
+    return cli_take_choice(line, self, "value|class|margin|shap", &line->command->format);
+}
+
+static lin_status add_word(cli_parser *line, const char *word)
+{
+    const cli_command *command = line->command;
+    if (!command->file && !cli_is_parameter(command, word)) return cli_set_file(line, word);
+    LIN_TRY(cli_add_table_word(line, word));
+    if (command->parameters.count == 0) return LIN_OK;
+    return lin_fail(line->err, LIN_ERR_ARGUMENT, "'%s' belongs to 'lineal train'", word);
+}
+
+static lin_status check(const cli_command *command, lin_error *err)
+{
+    if (command->data) return LIN_OK;
+    return lin_fail(err, LIN_ERR_ARGUMENT, "predict needs a model and a data file");
+}
+
+static const cli_flag flags[] = {
+    {"-o", cli_parse_output}, {"--output", parse_prediction}, {"--keep", cli_parse_columns}, {0}};
+
+const cli_subcommand cli_predict_subcommand = {
+    .name = "predict",
+    .usage = "  lineal predict MODEL DATA [-o FILE] [--output class|margin|shap] [--keep COLUMN]\n",
+    .flags = {flags, cli_table_flags},
+    .word = add_word,
+    .check = check,
+    .run = run,
+};

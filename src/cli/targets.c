@@ -145,7 +145,7 @@ lin_status cli_make_targets(cli_data *data, lin_error *err)
     targets->rows = data->set.table.rows;
     LIN_TRY(make_floats(data, CLI_BASE_MARGIN, &targets->margin_columns, err));
     targets->base_margins = data->floats[CLI_BASE_MARGIN];
-    if (data->command->action != CLI_TRAIN) return LIN_OK;
+    if (data->predicts) return LIN_OK;
     if (targets->rows == 0) return lin_fail(err, LIN_ERR_SHAPE, "%s has no rows", data->path);
 
     int weight_columns = 0;

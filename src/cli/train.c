@@ -1,5 +1,8 @@
+/* `lineal train`. */
+#include "api/context.h"
 #include "cli/data.h"
 #include "cli/progress.h"
+#include "cli/subcommand.h"
 #include "io/output.h"
 #include "trees/objective.h"
 #include "trees/params_text.h"
@@ -7,6 +10,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+typedef struct train_flags {
+    const char *checkpoint;
+} train_flags;
 
 typedef struct job {
     lin_engine *engine;
@@ -112,7 +119,7 @@ static lin_status prepare(job *self, lin_error *err)
     const cli_command *command = self->command;
     if (command->file) LIN_TRY(load_start(self, err));
     LIN_TRY(set_parameters(self, err));
-    LIN_TRY(cli_check_output(command, err));
+    LIN_TRY(cli_check_output(command, NULL, err));
     LIN_TRY(read_file(self, 0, command->data, err));
     if (!lin_tree_params_has_objective(&self->params)) LIN_TRY(choose_objective(self, err));
     if (self->schema.classes->categorical) LIN_TRY(check_classes(self, err));
@@ -140,12 +147,14 @@ static lin_status save(job *self, lin_error *err)
 static lin_status train(job *self, lin_error *err)
 {
     const cli_command *command = self->command;
+    const train_flags *own = command->own;
     self->progress = (cli_progress){.valid = &command->valid, .rounds = self->params.rounds};
     lin_training training = {.params = &self->params,
                              .train = &self->files[0].set,
                              .valid = self->valid,
                              .valid_count = command->valid.count,
                              .start = self->start,
+                             .checkpoint = own->checkpoint,
                              .wants_scores = cli_wants_scores,
                              .report = cli_report_round,
                              .user = &self->progress};
@@ -172,10 +181,10 @@ static lin_status train(job *self, lin_error *err)
     return LIN_OK;
 }
 
-lin_status cli_train(lin_engine *engine, const cli_command *command, lin_error *err)
+static lin_status run(lin_context *context, const cli_command *command, lin_error *err)
 {
     size_t count = command->valid.count + 1;
-    job self = {.engine = engine,
+    job self = {.engine = context->engine,
                 .command = command,
                 .params = lin_tree_params_default(),
                 .missing = command->missing,
@@ -194,3 +203,55 @@ lin_status cli_train(lin_engine *engine, const cli_command *command, lin_error *
     lin_tree_params_free(&self.params);
     return status;
 }
+
+static lin_status parse_valid(cli_parser *line, const cli_flag *self)
+{
+    return cli_take_another(line, self, &line->command->valid);
+}
+
+static lin_status parse_continue(cli_parser *line, const cli_flag *self)
+{
+    return cli_take_value(line, self, &line->command->file);
+}
+
+static lin_status parse_checkpoint(cli_parser *line, const cli_flag *self)
+{
+    train_flags *own = line->command->own;
+    return cli_take_value(line, self, &own->checkpoint);
+}
+
+static lin_status check(const cli_command *command, lin_error *err)
+{
+    if (command->data) return LIN_OK;
+    return lin_fail(err, LIN_ERR_ARGUMENT, "train needs a data file");
+}
+
+static const cli_flag flags[] = {{"-o", cli_parse_output},
+                                 {"--valid", parse_valid},
+                                 {"--continue", parse_continue},
+                                 {"--checkpoint", parse_checkpoint},
+                                 {0}};
+
+const cli_subcommand cli_train_subcommand = {
+    .name = "train",
+    .usage = "  lineal train DATA [--label COLUMN] [--valid DATA] [-o MODEL] [key=value ...]\n",
+    .flags = {flags, cli_table_flags},
+    .help = "Trees (DATA is csv, tsv or libsvm, gzipped or not; COLUMN is a name, or an index from "
+            "0):\n"
+            "  --label COLUMN                     needed with a header; else the first column\n"
+            "  --drop COLUMN, --categorical COLUMN\n"
+            "  --weight COLUMN, --group COLUMN, --base-margin COLUMN\n"
+            "  --valid DATA                       score each; early_stopping_rounds=N watches the "
+            "last\n"
+            "  --continue MODEL                   add rounds to a model\n"
+            "  --checkpoint FILE                  save as rounds finish; the same command resumes\n"
+            "  -o MODEL                           XGBoost's JSON, or UBJSON if it ends in .ubj\n"
+            "  key=value                          XGBoost's or LightGBM's, such as max_depth=8\n"
+            "  missing=VALUE                      one more number or word that means missing\n"
+            "  --separator CHAR|tab, --header yes|no, --decimal point|comma\n"
+            "                                     where detection is not enough\n",
+    .own_bytes = sizeof(train_flags),
+    .word = cli_add_table_word,
+    .check = check,
+    .run = run,
+};

@@ -1,4 +1,4 @@
-/* trees.h: the commands for boosted trees, and what they share. */
+/* trees.h: what the commands for boosted trees share. */
 #ifndef LIN_CLI_TREES_H
 #define LIN_CLI_TREES_H
 
@@ -9,17 +9,13 @@
 #define CLI_CLASSES "lineal_classes"       /* the text of each class, as a JSON array */
 #define CLI_UNUSED "lineal_unused_columns" /* of a file without a header, unless that is just 0 */
 
-LIN_CHECKED lin_status cli_train(lin_engine *engine, const cli_command *command, lin_error *err);
-LIN_CHECKED lin_status cli_predict(lin_engine *engine, const cli_command *command, lin_error *err);
-LIN_CHECKED lin_status cli_convert(lin_engine *engine, const cli_command *command, lin_error *err);
-LIN_CHECKED lin_status cli_describe_model(const cli_command *command, lin_error *err);
-
 LIN_CHECKED lin_status cli_load_model(const char *path, lin_model **out, lin_error *err);
 /* To the command's output, in the format that it and --to ask for. */
 LIN_CHECKED lin_status cli_save_model(lin_engine *engine, const cli_command *command,
                                       const lin_model *model, lin_error *err);
-/* Refuses an output that is one of the command's data files, or cannot be written. */
-LIN_CHECKED lin_status cli_check_output(const cli_command *command, lin_error *err);
+/* Refuses an output that is `model` or one of the command's data files, or cannot be written. */
+LIN_CHECKED lin_status cli_check_output(const cli_command *command, const char *model,
+                                        lin_error *err);
 
 /* A model's classes are the categories of its label. Without text labels there are none. */
 LIN_CHECKED lin_status cli_get_classes(const lin_model *model, lin_column *out, lin_error *err);
@@ -36,10 +32,6 @@ static inline bool cli_is_binary(lin_objective objective)
            objective == LIN_OBJECTIVE_LOGIT_RAW;
 }
 
-/* Fails once Ctrl-C has been pressed. */
-LIN_CHECKED lin_status cli_check_interrupt(lin_error *err);
-/* One line on standard error. */
-void cli_note(const char *format, ...) LIN_PRINTF(1, 2);
 /* What wipes a progress bar off standard error; empty unless that is a terminal. */
 const char *cli_clear_line(void);
 

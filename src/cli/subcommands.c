@@ -1,0 +1,16 @@
+#include "cli/subcommand.h"
+
+/* In the order of the help. */
+#define SUBCOMMANDS(X)                                                                             \
+    X(cli_script_subcommand)                                                                       \
+    X(cli_replay_subcommand)                                                                       \
+    X(cli_train_subcommand)                                                                        \
+    X(cli_predict_subcommand)                                                                      \
+    X(cli_convert_subcommand)                                                                      \
+    X(cli_info_subcommand)
+
+#define DECLARE(name) extern const cli_subcommand name;
+SUBCOMMANDS(DECLARE)
+
+#define LIST(name) &(name),
+const cli_subcommand *const cli_subcommands[] = {SUBCOMMANDS(LIST) NULL};
