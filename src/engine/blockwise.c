@@ -1,51 +1,27 @@
 #include "engine/blockwise.h"
 
 #include "engine/cost.h"
-#include "engine/kernels.h"
+#include "engine/sweep.h"
 #include "engine/views.h"
-
-/* Below this many cells a block, gathering is faster than a kernel for each. */
-enum { LEAST_BLOCK_CELLS = 4096 };
-
-typedef struct operand {
-    const lin_value *value; /* borrowed from its node; NULL for an immediate */
-    double immediate;
-    bool split; /* each range of rows takes its own part */
-} operand;
 
 typedef struct computation {
     lin_run *run;
     lin_node *node;
     lin_task task;
-    lin_node *const *inputs; /* those that the kernel takes */
-    operand operands[LIN_MAX_INPUTS];
-    int count;
-    int64_t rows; /* of the inputs that are split */
-    bool in_ranges;
+    lin_call call; /* with its immediate inputs in place */
+    lin_sweep sweep;
+    int places[LIN_MAX_INPUTS]; /* of the sweep's inputs among the call's */
 } computation;
 
 /* ---- Operands ------------------------------------------------------------------------------ */
 
-static bool splits(const computation *job, int input)
+static bool splits(const computation *job, int index)
 {
     const lin_op *op = job->node->op;
-    if (op->split == LIN_SPLIT_NONE || (input == 1 && (op->flags & LIN_OP_WHOLE_RIGHT)))
+    const lin_node *input = job->node->inputs[index];
+    if (op->split == LIN_SPLIT_NONE || (index == 1 && (op->flags & LIN_OP_WHOLE_RIGHT)))
         return false;
-    return !job->inputs[input]->is_literal && job->inputs[input]->shape.rows == job->rows;
-}
-
-static bool has_large_row_blocks(const computation *job)
-{
-    size_t cuts = 0;
-    double cells = 0;
-    for (int i = 0; i < job->count; i++) {
-        if (!splits(job, i)) continue;
-        const lin_value *value = job->inputs[i]->value;
-        if (value->count == 0) return false;
-        if (lin_is_row_blocked(value)) cuts += value->count - 1;
-        cells = LIN_MAX(cells, lin_shape_cells(job->inputs[i]->shape));
-    }
-    return cuts > 0 && cells / (double)(cuts + 1) >= LEAST_BLOCK_CELLS;
+    return !input->is_literal && input->shape.rows == job->sweep.rows;
 }
 
 /* A single cell that the host has goes to a device as an argument, and not as an upload. */
@@ -66,118 +42,39 @@ static bool take_immediate(const computation *job, const lin_node *input, double
     return true;
 }
 
-static lin_status prepare_operands(computation *job, lin_error *err)
+static void list_operands(computation *job)
 {
+    const lin_node *node = job->node;
+    const lin_op *op = node->op;
+    lin_sweep *sweep = &job->sweep;
+    sweep->rows = op->split == LIN_SPLIT_FOLD_ROWS ? node->inputs[0]->shape.rows : node->shape.rows;
+    sweep->input_count = sweep->output_count = 0;
+    job->call = (lin_call){.variant = op->variant, .params = node->params};
+    for (int i = op->flags & LIN_OP_UPDATE ? 1 : 0; i < op->arity; i++) {
+        int place = job->call.input_count++;
+        lin_tile *tile = &job->call.inputs[place];
+        *tile = (lin_tile){NULL, 1, 1, 1, 0};
+        if (take_immediate(job, node->inputs[i], &tile->immediate)) continue;
+        job->places[sweep->input_count] = place;
+        sweep->inputs[sweep->input_count++] = (lin_sweep_input){node->inputs[i], splits(job, i)};
+    }
+}
+
+static lin_status call_kernel(void *user, lin_task *task, int64_t first_row, const lin_tile *inputs,
+                              const lin_tile *outputs, lin_error *err)
+{
+    (void)first_row;
+    const computation *job = user;
     const lin_op *op = job->node->op;
-    job->rows =
-        op->split == LIN_SPLIT_FOLD_ROWS ? job->inputs[0]->shape.rows : job->node->shape.rows;
-    job->in_ranges = has_large_row_blocks(job);
-    for (int i = 0; i < job->count; i++) {
-        lin_node *input = job->inputs[i];
-        operand *prepared = &job->operands[i];
-        if (take_immediate(job, input, &prepared->immediate)) continue;
-        prepared->split = job->in_ranges && splits(job, i);
-        lin_value *value = input->value;
-        if (!prepared->split || !lin_is_row_blocked(value))
-            LIN_TRY(lin_node_whole(job->run, input, job->task.side, &value, err));
-        prepared->value = value;
-    }
-    return LIN_OK;
+    lin_call call = job->call;
+    for (int i = 0; i < job->sweep.input_count; i++)
+        call.inputs[job->places[i]] = inputs[i];
+    call.output = outputs[0];
+    if (op->aim) op->aim(&call);
+    return lin_task_call(task, op->kernel, &call, err);
 }
 
-/* ---- Ranges of rows ------------------------------------------------------------------------ */
-
-static const lin_block *block_at(const lin_value *matrix, int64_t row)
-{
-    const lin_block *block = matrix->blocks;
-    while (block->row + block->rows <= row)
-        block++;
-    return block;
-}
-
-/* A range ends where a block of any split operand does. */
-static int64_t range_end(const computation *job, int64_t first)
-{
-    int64_t end = job->rows;
-    for (int i = 0; i < job->count; i++) {
-        if (!job->operands[i].split) continue;
-        const lin_block *block = block_at(job->operands[i].value, first);
-        end = LIN_MIN(end, block->row + block->rows);
-    }
-    return end;
-}
-
-static lin_status borrow(computation *job, const operand *input, int64_t first, int64_t end,
-                         lin_loan *out, lin_error *err)
-{
-    const lin_value *value = input->value;
-    if (!value)
-        out->tile = (lin_tile){NULL, 1, 1, 1, input->immediate};
-    else if (value->count == 0)
-        out->tile = (lin_tile){NULL, value->rows, value->cols, value->cols, 0};
-    if (!value || value->count == 0) return LIN_OK;
-    if (!input->split) return lin_task_borrow(&job->task, value->blocks, out, err);
-
-    lin_block part = *block_at(value, first);
-    part.offset += (first - part.row) * part.stride;
-    part.rows = end - first;
-    return lin_task_borrow(&job->task, &part, out, err);
-}
-
-static lin_status run_range(computation *job, int64_t first, int64_t end, lin_tile output,
-                            lin_error *err)
-{
-    const lin_op *op = job->node->op;
-    lin_call call = {.variant = op->variant,
-                     .input_count = job->count,
-                     .output = output,
-                     .params = job->node->params};
-    lin_loan loans[LIN_MAX_INPUTS] = {0};
-    lin_status status = LIN_OK;
-    for (int i = 0; i < job->count && status == LIN_OK; i++) {
-        status = borrow(job, &job->operands[i], first, end, &loans[i], err);
-        call.inputs[i] = loans[i].tile;
-    }
-    if (status == LIN_OK && op->aim) op->aim(&call);
-    if (status == LIN_OK) status = lin_task_call(&job->task, op->kernel, &call, err);
-    for (int i = 0; i < job->count; i++)
-        lin_loan_release(&loans[i]);
-    return status;
-}
-
-static lin_status map_ranges(computation *job, lin_tile output, lin_error *err)
-{
-    for (int64_t first = 0, end = 0; first < job->rows; first = end) {
-        end = range_end(job, first);
-        LIN_TRY(run_range(job, first, end,
-                          lin_tile_part(output, first, 0, end - first, output.cols), err));
-    }
-    return LIN_OK;
-}
-
-static lin_status fold_ranges(computation *job, lin_tile output, lin_error *err)
-{
-    int64_t end = range_end(job, 0);
-    LIN_TRY(run_range(job, 0, end, output, err));
-
-    lin_value *partial = NULL;
-    LIN_TRY(lin_matrix_new(job->task.engine->memory, output.rows, output.cols, job->task.where,
-                           &partial, err));
-    lin_call fold = {
-        .variant = job->node->op->fold, .input_count = 2, .inputs = {output}, .output = output};
-    lin_status status = lin_value_pin(partial, job->task.side, LIN_WRITE, &fold.inputs[1], err);
-    bool pinned = status == LIN_OK;
-    for (int64_t first = end; status == LIN_OK && first < job->rows; first = end) {
-        end = range_end(job, first);
-        status = run_range(job, first, end, fold.inputs[1], err);
-        if (status == LIN_OK) status = lin_task_call(&job->task, "cellwise", &fold, err);
-    }
-    if (pinned) lin_value_unpin(partial, job->task.side);
-    lin_value_release(partial);
-    return status;
-}
-
-/* ---- The output ---------------------------------------------------------------------------- */
+/* ---- Overwriting an input ------------------------------------------------------------------ */
 
 /* Ask only once the value has one owner: until then another run may be taking a view of it. */
 static bool owns_buffer(const lin_value *value)
@@ -219,8 +116,7 @@ static lin_value *spare_input(const computation *job)
                     (target->value->owners == 1 || takes_from_cache(job, target));
         return sole && owns_buffer(target->value) ? target->value : NULL;
     }
-    /* In ranges, a late failure would leave the input half overwritten. */
-    if (!(node->op->flags & LIN_OP_CELLWISE) || job->in_ranges) return NULL;
+    if (!(node->op->flags & LIN_OP_CELLWISE)) return NULL;
     for (int i = 0; i < node->op->arity; i++) {
         lin_value *value = node->inputs[i]->value;
         if (dies_here(node, node->inputs[i]) && value->owners == 1 && owns_buffer(value) &&
@@ -230,6 +126,8 @@ static lin_value *spare_input(const computation *job)
     return NULL;
 }
 
+/* ---- Operators that do not split ----------------------------------------------------------- */
+
 static lin_status copy_target(computation *job, lin_tile output, lin_error *err)
 {
     lin_node *target = job->node->inputs[0];
@@ -238,26 +136,56 @@ static lin_status copy_target(computation *job, lin_tile output, lin_error *err)
     return lin_task_copy_blocks(&job->task, value, output, err);
 }
 
-static lin_status run_kernels(computation *job, lin_tile output, bool in_place, lin_error *err)
+static lin_status call_on_wholes(computation *job, lin_tile output, lin_error *err)
 {
-    const lin_op *op = job->node->op;
-    if ((op->flags & LIN_OP_UPDATE) && !in_place) LIN_TRY(copy_target(job, output, err));
-    if (!op->kernel) return LIN_OK;
-    if (!job->in_ranges) return run_range(job, 0, job->rows, output, err);
-    return op->split == LIN_SPLIT_MAP_ROWS ? map_ranges(job, output, err)
-                                           : fold_ranges(job, output, err);
+    lin_loan loans[LIN_MAX_INPUTS] = {0};
+    lin_tile inputs[LIN_MAX_INPUTS];
+    lin_status status = LIN_OK;
+    for (int i = 0; i < job->sweep.input_count && status == LIN_OK; i++) {
+        lin_value *whole = NULL;
+        status = lin_node_whole(job->run, job->sweep.inputs[i].node, job->task.side, &whole, err);
+        if (status == LIN_OK) status = lin_task_borrow_whole(&job->task, whole, &loans[i], err);
+        inputs[i] = loans[i].tile;
+    }
+    if (status == LIN_OK) status = call_kernel(job, &job->task, 0, inputs, &output, err);
+    for (int i = 0; i < job->sweep.input_count; i++)
+        lin_loan_release(&loans[i]);
+    return status;
 }
 
-static lin_status fill_result(computation *job, lin_value *result, bool in_place, lin_error *err)
+static lin_status compute_whole(computation *job, lin_value **out, lin_error *err)
 {
-    lin_side side = job->task.side;
-    lin_access access = job->node->op->flags & LIN_OP_SPARSE ? LIN_ZERO : LIN_WRITE;
+    const lin_node *node = job->node;
+    const lin_task *task = &job->task;
+    lin_value *spare = spare_input(job);
+    if (spare)
+        *out = lin_value_retain(spare);
+    else
+        LIN_TRY(lin_matrix_new(task->engine->memory, node->shape.rows, node->shape.cols,
+                               node->where, out, err));
+    lin_access access = node->op->flags & LIN_OP_SPARSE ? LIN_ZERO : LIN_WRITE;
     lin_tile output;
-    LIN_TRY(lin_value_pin(result, side, in_place ? LIN_UPDATE : access, &output, err));
-    lin_status status = run_kernels(job, output, in_place, err);
-    lin_value_unpin(result, side);
-    result->blocks[0].nonzeros = job->node->op->kernel ? LIN_UNKNOWN : 0;
+    LIN_TRY(lin_value_pin(*out, task->side, spare ? LIN_UPDATE : access, &output, err));
+    lin_status status = LIN_OK;
+    if ((node->op->flags & LIN_OP_UPDATE) && !spare) status = copy_target(job, output, err);
+    if (status == LIN_OK && node->op->kernel) status = call_on_wholes(job, output, err);
+    lin_value_unpin(*out, task->side);
+    (*out)->blocks[0].nonzeros = node->op->kernel ? LIN_UNKNOWN : 0;
+    if (status == LIN_OK && spare) lin_task_note_in_place(task);
     return status;
+}
+
+/* ---- Those that do ------------------------------------------------------------------------- */
+
+static lin_status compute_by_rows(computation *job, lin_value **out, lin_error *err)
+{
+    const lin_node *node = job->node;
+    lin_sweep *sweep = &job->sweep;
+    sweep->outputs[sweep->output_count++] = (lin_sweep_output){
+        node->shape.rows, node->shape.cols, node->op->split, node->op->fold, spare_input(job)};
+    sweep->run = call_kernel;
+    sweep->user = job;
+    return lin_sweep_rows(job->run, &job->task, sweep, out, err);
 }
 
 lin_status lin_compute(lin_run *run, const lin_step *step, lin_value **out, lin_error *err)
@@ -268,29 +196,19 @@ lin_status lin_compute(lin_run *run, const lin_step *step, lin_value **out, lin_
         return lin_matrix_new(engine->memory, node->shape.rows, node->shape.cols, node->where, out,
                               err);
 
-    int skipped = node->op->flags & LIN_OP_UPDATE ? 1 : 0;
-    computation job = {.run = run,
-                       .node = node,
-                       .task.side = step->side,
-                       .inputs = node->inputs + skipped,
-                       .count = node->op->arity - skipped};
-    LIN_TRY(prepare_operands(&job, err));
+    computation job; /* too large to clear for every small step */
+    job.run = run;
+    job.node = node;
     job.task = lin_task_begin(engine, step->side, node->where);
+    list_operands(&job);
 
-    lin_value *spare = spare_input(&job), *result = spare ? lin_value_retain(spare) : NULL;
-    if (!spare)
-        LIN_TRY(lin_matrix_new(engine->memory, node->shape.rows, node->shape.cols, node->where,
-                               &result, err));
-    lin_status status = fill_result(&job, result, spare != NULL, err);
+    lin_value *result = NULL;
+    lin_status status = node->op->split == LIN_SPLIT_NONE ? compute_whole(&job, &result, err)
+                                                          : compute_by_rows(&job, &result, err);
     if (status == LIN_OK) status = lin_task_end(&job.task, node->op->opcode, step->cost, err);
-    if (status != LIN_OK) {
+    if (status == LIN_OK)
+        *out = result;
+    else
         lin_value_release(result);
-        return status;
-    }
-    if (spare)
-        lin_events_record(
-            engine->events,
-            (lin_event){.kind = LIN_EVENT_IN_PLACE, .side = step->side, .where = node->where});
-    *out = result;
-    return LIN_OK;
+    return status;
 }

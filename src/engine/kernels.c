@@ -38,6 +38,13 @@ lin_status lin_task_end(lin_task *task, const char *opcode, lin_cost cost, lin_e
     return LIN_OK;
 }
 
+void lin_task_note_in_place(const lin_task *task)
+{
+    lin_events_record(
+        task->engine->events,
+        (lin_event){.kind = LIN_EVENT_IN_PLACE, .side = task->side, .where = task->where});
+}
+
 /* ---- Calls --------------------------------------------------------------------------------- */
 
 typedef struct served_call {
@@ -141,6 +148,14 @@ lin_status lin_task_borrow(lin_task *task, const lin_block *block, lin_loan *out
         if (status != LIN_ERR_MEMORY || task->side == LIN_DEVICE) return status;
     }
     return borrow_in_place(block, task->side, out, err);
+}
+
+lin_status lin_task_borrow_whole(lin_task *task, const lin_value *matrix, lin_loan *out,
+                                 lin_error *err)
+{
+    if (matrix->count > 0) return lin_task_borrow(task, matrix->blocks, out, err);
+    *out = (lin_loan){.tile = {NULL, matrix->rows, matrix->cols, matrix->cols, 0}};
+    return LIN_OK;
 }
 
 lin_status lin_task_copy_blocks(lin_task *task, const lin_value *matrix, lin_tile to,

@@ -16,6 +16,8 @@ lin_task lin_task_begin(lin_engine *engine, lin_side side, lin_position where);
 /* Records the task as an operator. `cost` says whether a device is worth waiting for. */
 LIN_CHECKED lin_status lin_task_end(lin_task *task, const char *opcode, lin_cost cost,
                                     lin_error *err);
+/* Records that its result took the place of an input. */
+void lin_task_note_in_place(const lin_task *task);
 
 /* `call` has its variant, tiles and params; the rest is filled in here. */
 LIN_CHECKED lin_status lin_task_call(lin_task *task, const char *kernel, const lin_call *call,
@@ -31,6 +33,9 @@ typedef struct lin_loan {
 /* If the block is a small part of a buffer on the other side, only that part is sent. */
 LIN_CHECKED lin_status lin_task_borrow(lin_task *task, const lin_block *block, lin_loan *out,
                                        lin_error *err);
+/* The same for a matrix of at most one block. */
+LIN_CHECKED lin_status lin_task_borrow_whole(lin_task *task, const lin_value *matrix, lin_loan *out,
+                                             lin_error *err);
 void lin_loan_release(lin_loan *loan);
 
 /* Copies a matrix's blocks into their places in `to`. */

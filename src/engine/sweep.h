@@ -36,7 +36,8 @@ typedef struct lin_sweep {
     void *user;
 } lin_sweep;
 
-/* `results` gets a new reference for each output, or all NULL on failure. */
+/* `results` gets a new reference for each output, or all NULL on failure. After LIN_ERR_MEMORY the
+ * inputs are unharmed. The caller begins and ends the task. */
 LIN_CHECKED lin_status lin_sweep_rows(lin_run *run, lin_task *task, const lin_sweep *sweep,
                                       lin_value **results, lin_error *err);
 
