@@ -283,6 +283,13 @@ cli_schema cli_schema_of(const lin_model *model, const lin_column *classes)
                         lin_model_attribute(model, CLI_UNUSED)};
 }
 
+cli_schema cli_schema_of_data(const cli_data *data)
+{
+    const lin_table *table = &data->set.table;
+    if (data->schema) return *data->schema;
+    return (cli_schema){table->cols, table->columns, &data->classes, data->unused.data};
+}
+
 void cli_column_free(lin_column *column)
 {
     for (size_t i = 0; i < column->category_count; i++)
@@ -308,5 +315,6 @@ void cli_data_free(cli_data *data)
     lin_source_close(&data->source);
     free(data->features);
     free(data->cells);
+    free(data->groups);
     free(data->group_starts.items);
 }

@@ -22,9 +22,10 @@ typedef struct cli_data {
     const char *path, *missing;
     const cli_schema *schema; /* NULL if the file decides */
     bool predicts;
-    bool whole; /* `set` must be one table, however large */
+    bool whole; /* `set` must be one table, however large, and a group's rows may lie apart */
 
     lin_data_set set;
+    int64_t *groups;    /* with `whole`: an id for each row, or NULL */
     lin_column classes; /* of text labels */
     lin_text unused;    /* as in CLI_UNUSED */
     cli_indices chosen[CLI_ROLES];
@@ -46,6 +47,13 @@ LIN_CHECKED lin_status cli_read_data(cli_data *data, lin_error *err);
 void cli_data_free(cli_data *data);
 void cli_column_free(lin_column *column);
 cli_schema cli_schema_of(const lin_model *model, const lin_column *classes);
+cli_schema cli_schema_of_data(const cli_data *data);
+
+/* Chooses an objective if none is set, and checks it against the classes. */
+LIN_CHECKED lin_status cli_settle_objective(const cli_data *data, lin_tree_params *params,
+                                            lin_error *err);
+/* Records in the model how the data were read, and saves it to the command's output. */
+LIN_CHECKED lin_status cli_save_trained(const cli_data *data, lin_model *model, lin_error *err);
 
 /* The steps of reading. */
 LIN_CHECKED lin_status cli_choose_columns(cli_data *data, lin_error *err);

@@ -97,7 +97,14 @@ static lin_status find_groups(cli_data *data, lin_error *err)
     for (size_t i = 1; i < starts->count; i++)
         if (groups[sorted[i]] == groups[sorted[i - 1]]) again = LIN_MIN(again, sorted[i]);
     free(sorted);
-    if (again == INT64_MAX) return LIN_OK;
+    if (data->whole) {
+        data->groups = calloc((size_t)data->set.table.rows, sizeof *data->groups);
+        if (!data->groups) return lin_fail_memory(err);
+        for (int64_t i = 0; i < data->set.table.rows; i++)
+            data->groups[i] = (int64_t)groups[i];
+        if (again != INT64_MAX) starts->count = 0;
+    }
+    if (again == INT64_MAX || data->whole) return LIN_OK;
     return refuse_cell(data, CLI_GROUP, again, 0, "has ended before\nSort the rows by group.", err);
 }
 
@@ -160,6 +167,6 @@ lin_status cli_make_targets(cli_data *data, lin_error *err)
     if (targets->group_count > 0) LIN_TRY(LIN_PUSH(&data->group_starts, targets->rows, err));
     targets->labels = data->floats[CLI_LABEL];
     targets->weights = data->floats[CLI_WEIGHT];
-    targets->group_starts = data->group_starts.items;
+    targets->group_starts = targets->group_count > 0 ? data->group_starts.items : NULL;
     return LIN_OK;
 }

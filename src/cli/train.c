@@ -64,53 +64,7 @@ static lin_status read_file(job *self, size_t index, const char *path, lin_error
     LIN_TRY(cli_read_data(data, err));
     const lin_table *table = &data->set.table;
     cli_note("%s has %" PRId64 " rows and %" PRId64 " features", path, table->rows, table->cols);
-    if (!self->schema.classes)
-        self->schema = (cli_schema){table->cols, table->columns, &data->classes, data->unused.data};
-    return LIN_OK;
-}
-
-static lin_status choose_objective(job *self, lin_error *err)
-{
-    const lin_targets *targets = &self->files[0].set.targets;
-    bool binary = true;
-    for (int64_t i = 0; binary && i < targets->rows * targets->columns; i++)
-        binary = targets->labels[i] == 0 || targets->labels[i] == 1;
-    bool text = self->schema.classes->categorical, counted = self->params.loss.classes > 1;
-    const char *name = counted || (text && !binary) ? "multi:softprob"
-                       : binary                     ? "binary:logistic"
-                                                    : "reg:squarederror";
-    cli_note("the objective is %s, since %s%s", name,
-             counted  ? "num_class is given"
-             : text   ? "the labels are text"
-             : binary ? "the labels are 0 or 1"
-                      : "the labels are numbers",
-             targets->group_starts ? "; objective=rank:ndcg ranks within the groups" : "");
-    return lin_tree_params_set(&self->params, "objective", name, err);
-}
-
-static lin_status check_classes(job *self, lin_error *err)
-{
-    const lin_column *classes = self->schema.classes;
-    lin_loss *loss = &self->params.loss;
-    size_t count = classes->category_count;
-    if (count < 2)
-        return lin_fail(err, LIN_ERR_FORMAT, "the labels of %s are all of one class",
-                        self->command->data);
-    if (cli_is_multiclass(loss->objective) && loss->classes == 0) loss->classes = (int)count;
-    if (!cli_is_binary(loss->objective) && !cli_is_multiclass(loss->objective))
-        return lin_fail(err, LIN_ERR_ARGUMENT, "the labels of %s are text, but %s needs numbers",
-                        self->command->data, lin_objective_name(loss->objective));
-    int taken = cli_is_binary(loss->objective) ? 2 : loss->classes;
-    if ((size_t)taken != count)
-        return lin_fail(err, LIN_ERR_ARGUMENT,
-                        "the labels of %s are text with %zu classes, but %s is set for %d",
-                        self->command->data, count, lin_objective_name(loss->objective), taken);
-    if (cli_is_binary(loss->objective))
-        cli_note("the model gives the probability of '%s' against '%s'", classes->categories[1],
-                 classes->categories[0]);
-    else
-        cli_note("there are %zu classes, from '%s' to '%s'", count, classes->categories[0],
-                 classes->categories[count - 1]);
+    self->schema = cli_schema_of_data(data);
     return LIN_OK;
 }
 
@@ -121,8 +75,7 @@ static lin_status prepare(job *self, lin_error *err)
     LIN_TRY(set_parameters(self, err));
     LIN_TRY(cli_check_output(command, NULL, err));
     LIN_TRY(read_file(self, 0, command->data, err));
-    if (!lin_tree_params_has_objective(&self->params)) LIN_TRY(choose_objective(self, err));
-    if (self->schema.classes->categorical) LIN_TRY(check_classes(self, err));
+    LIN_TRY(cli_settle_objective(self->files, &self->params, err));
     LIN_TRY(lin_tree_params_finish(&self->params, self->schema.features, self->schema.feature_count,
                                    err));
     for (size_t i = 0; i < command->valid.count; i++) {
@@ -130,18 +83,6 @@ static lin_status prepare(job *self, lin_error *err)
         self->valid[i] = self->files[i + 1].set;
     }
     return LIN_OK;
-}
-
-static lin_status save(job *self, lin_error *err)
-{
-    const char *unused = self->schema.unused;
-    if (self->schema.classes->categorical)
-        LIN_TRY(cli_set_classes(self->model, self->schema.classes, err));
-    if (self->missing)
-        LIN_TRY(lin_model_set_attribute(self->model, LIN_MISSING_ATTRIBUTE, self->missing, err));
-    if (unused && strcmp(unused, "0") != 0)
-        LIN_TRY(lin_model_set_attribute(self->model, CLI_UNUSED, unused, err));
-    return cli_save_model(self->engine, self->command, self->model, err);
 }
 
 static lin_status train(job *self, lin_error *err)
@@ -163,7 +104,7 @@ static lin_status train(job *self, lin_error *err)
     LIN_TRY(status);
     LIN_TRY(cli_check_interrupt(err));
     if (command->output)
-        LIN_TRY(save(self, err));
+        LIN_TRY(cli_save_trained(self->files, self->model, err));
     else
         cli_note("the model is not saved; -o MODEL saves it");
 
