@@ -54,7 +54,7 @@ static void note_computed(lin_run *run, const lin_step *step)
     lin_explain(run, step->site, node, step->side == LIN_HOST ? LIN_RAN_ON_HOST : LIN_RAN_ON_DEVICE,
                 step->reason);
     if (engine->settings.no_reuse) return;
-    lin_sightings_add(&engine->sightings, node->key, step->side);
+    lin_sightings_add(&lin_trunk_of(engine)->sightings, node->key, step->side);
     lin_events_record(engine->events, (lin_event){.kind = LIN_EVENT_MISS,
                                                   .side = step->side,
                                                   .where = node->where,

@@ -73,7 +73,7 @@ static lin_status add_step(lin_run *run, lin_node *node, lin_error *err)
     lin_step step = {
         .node = node, .site = site_of(run, node), .cost = node->op->cost(&signature, node->shape)};
     step.seen = !run->engine->settings.no_reuse &&
-                lin_sightings_find(&run->engine->sightings, node->key, &step.seen_on);
+                lin_sightings_find(&lin_trunk_of(run->engine)->sightings, node->key, &step.seen_on);
     LIN_TRY(LIN_PUSH(&run->plan, step, err));
     node->step = run->plan.count;
     for (int i = 0; i < node->op->arity; i++)

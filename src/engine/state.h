@@ -15,7 +15,8 @@ typedef enum lin_device_state {
 } lin_device_state;
 
 struct lin_engine {
-    lin_engine *root; /* itself, unless it is a lane, which borrows the root's threads and log */
+    lin_engine *root;  /* itself, unless it is a lane, which borrows the root's threads and log */
+    lin_engine *trunk; /* of a branch, which borrows its memory, cache and device; else NULL */
     lin_engine *shards[LIN_MOST_DEVICES]; /* lanes, made when first wanted; 0 is unused */
     lin_settings settings;
     lin_registry registry;
@@ -34,6 +35,12 @@ struct lin_engine {
 
     lin_sightings sightings;
 };
+
+/* Whose sightings and device_mutex count. */
+static inline lin_engine *lin_trunk_of(lin_engine *engine)
+{
+    return engine->trunk ? engine->trunk : engine;
+}
 
 /* One operator at one place in the script, over all the times it is reached. */
 typedef struct lin_site {
