@@ -1,6 +1,7 @@
 #include "cpu/cpu.h"
 
 #include "cpu/kernels.h"
+#include "cpu/take_rows.h"
 #include "cpu/trees/tables.h"
 
 #include <stdlib.h>
@@ -13,6 +14,7 @@ static const lin_kernel kernels[] = {
     {"row_index", lin_cpu_row_index},
     {"product", lin_cpu_product},
     {"transpose", lin_cpu_transpose},
+    {"take_rows", lin_cpu_take_rows},
     {"solve", lin_cpu_solve},
     {"seq", lin_cpu_seq},
     {"rand", lin_cpu_rand},
