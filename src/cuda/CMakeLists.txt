@@ -21,13 +21,17 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
 endif()
 enable_language(CUDA)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c *.cu trees/*.c trees/*.cu fused/*.c)
-add_library(lineal_cuda MODULE ${sources} ../base/status.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c *.cu trees/*.c trees/*.cu fused/*.c fused/*.cu)
+add_library(lineal_cuda MODULE ${sources})
+# compiler.c embeds the headers of generated kernels.
+file(GLOB embedded fused/*.cuh fused/arguments.h ../graph/*.h ../base/portable.h)
+set_source_files_properties(fused/compiler.c PROPERTIES OBJECT_DEPENDS "${embedded}"
+                            COMPILE_OPTIONS -Wa,-I${PROJECT_SOURCE_DIR}/src)
 set_target_properties(lineal_cuda PROPERTIES CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden
                       CUDA_RUNTIME_LIBRARY Static LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 target_include_directories(lineal_cuda SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
 # No contraction here either, so that exact operators and rand() equal the CPU's bit for bit.
 target_compile_options(lineal_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-fmad=false;-lineinfo>"
   "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${LINEAL_WERROR}>>:-Werror=all-warnings>")
-target_link_libraries(lineal_cuda PRIVATE ${CMAKE_DL_LIBS})
-target_link_options(lineal_cuda PRIVATE LINKER:--exclude-libs,ALL)
+target_link_libraries(lineal_cuda PRIVATE lineal_core)
+target_link_options(lineal_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)

@@ -4,6 +4,7 @@
 #ifndef LIN_CUDA_LAUNCH_H
 #define LIN_CUDA_LAUNCH_H
 
+#include "cuda/fused/arguments.h"
 #include "data/tile.h"
 #include "graph/cell_math.h"
 #include "graph/random.h"
@@ -33,6 +34,22 @@ int64_t lin_reduction_partials(lin_fold_axis axis, lin_tile x);
 cudaError_t lin_launch_reduce(cudaStream_t stream, lin_fold_axis axis, lin_reduction job,
                               double *partials, double *out);
 cudaError_t lin_launch_row_index(cudaStream_t stream, lin_cell_fn fn, lin_tile x, double *out);
+
+/* A result that blocks have folded in parts, which lie as [cell][part]. */
+typedef struct lin_part {
+    lin_cell_fn fn;
+    int count;
+    int64_t cells;
+    const double *parts;
+    double *out;
+} lin_part;
+
+typedef struct lin_parts {
+    int count;
+    lin_part items[LIN_KERNEL_RESULTS];
+} lin_parts;
+
+cudaError_t lin_launch_join(cudaStream_t stream, lin_parts parts);
 
 cudaError_t lin_launch_transpose(cudaStream_t stream, lin_tile x, lin_tile out);
 /* Copies the upper triangle over the lower. */

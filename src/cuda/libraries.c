@@ -3,34 +3,59 @@
 #include "base/clock.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
+
+enum { CUDA_MAJOR = CUDA_VERSION / 1000 };
 
 typedef struct symbol {
     const char *name;
     void *function_address; /* of the pointer that receives it */
 } symbol;
 
-/* By the loader's search, or else where the toolkit installs itself. It is never unloaded. */
+/* Where pip puts the libraries of lineal[cuda]: nvidia/ beside the package that holds this file. */
+static void *open_beside_package(const char *file)
+{
+    static const char anchor;
+    Dl_info self;
+    const char *slash = dladdr(&anchor, &self) ? strrchr(self.dli_fname, '/') : NULL;
+    if (!slash) return NULL;
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%.*s/../nvidia/cu%d/lib/%s", (int)(slash - self.dli_fname),
+                   self.dli_fname, CUDA_MAJOR, file);
+    return dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+}
+
+/* Also by the loader's search, and where the toolkit installs itself. It is never unloaded. */
 static lin_status load(const char *name, int version, const symbol *symbols, size_t count,
                        lin_error *err)
 {
     char path[96];
     (void)snprintf(path, sizeof path, "/usr/local/cuda/lib64/%s.so.%d", name, version);
     const char *file = strrchr(path, '/') + 1;
-    void *library = dlopen(file, RTLD_LAZY | RTLD_LOCAL);
+    void *library = open_beside_package(file);
+    if (!library) library = dlopen(file, RTLD_LAZY | RTLD_LOCAL);
     if (!library) library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
     if (!library)
-        return lin_fail(err, LIN_ERR_DEVICE,
-                        "cannot load %s: %s\nInstall CUDA's libraries, add their folder to "
-                        "LD_LIBRARY_PATH, or pass --device cpu.",
-                        file, dlerror());
+        return lin_fail(
+            err, LIN_ERR_DEVICE,
+            "cannot load %s: %s\nInstall CUDA's libraries (pip install 'lineal[cuda]'), "
+            "add their folder to LD_LIBRARY_PATH, or pass --device cpu.",
+            file, dlerror());
     for (size_t i = 0; i < count; i++) {
         void *function = dlsym(library, symbols[i].name);
         if (!function) return lin_fail(err, LIN_ERR_DEVICE, "%s lacks %s", file, symbols[i].name);
         memcpy(symbols[i].function_address, &function, sizeof function);
     }
     return LIN_OK;
+}
+
+lin_status lin_driver_check(CUresult result, lin_error *err)
+{
+    if (result == CUDA_SUCCESS) return LIN_OK;
+    return lin_fail(err, result == CUDA_ERROR_OUT_OF_MEMORY ? LIN_ERR_MEMORY : LIN_ERR_DEVICE,
+                    "the GPU's driver failed on a fused kernel, with status %d", (int)result);
 }
 
 lin_status lin_blas_check(cublasStatus_t result, lin_error *err)
@@ -49,6 +74,33 @@ lin_status lin_solver_check(cusolverStatus_t result, lin_error *err)
     return lin_fail(err, LIN_ERR_DEVICE, "cuSOLVER failed with status %d", (int)result);
 }
 
+lin_status lin_driver_open(lin_driver *driver, lin_error *err)
+{
+    if (driver->open) return LIN_OK;
+    const symbol symbols[] = {{"cuModuleLoadData", &driver->load},
+                              {"cuModuleUnload", &driver->unload},
+                              {"cuModuleGetFunction", &driver->find},
+                              {"cuFuncSetAttribute", &driver->set},
+                              {"cuOccupancyMaxActiveBlocksPerMultiprocessor", &driver->occupancy},
+                              {"cuLaunchKernel", &driver->launch}};
+    LIN_TRY(load("libcuda", 1, symbols, LIN_COUNT(symbols), err));
+    driver->open = true;
+    return LIN_OK;
+}
+
+lin_status lin_nvrtc_open(lin_nvrtc *nvrtc, lin_error *err)
+{
+    const symbol symbols[] = {
+        {"nvrtcCreateProgram", &nvrtc->create},   {"nvrtcDestroyProgram", &nvrtc->destroy},
+        {"nvrtcCompileProgram", &nvrtc->compile}, {"nvrtcGetCUBINSize", &nvrtc->code_size},
+        {"nvrtcGetCUBIN", &nvrtc->code},          {"nvrtcGetProgramLogSize", &nvrtc->log_size},
+        {"nvrtcGetProgramLog", &nvrtc->log}};
+    if (!nvrtc->tried)
+        nvrtc->open = load("libnvrtc", CUDA_MAJOR, symbols, LIN_COUNT(symbols), NULL) == LIN_OK;
+    nvrtc->tried = true;
+    return nvrtc->open ? LIN_OK : lin_fail(err, LIN_ERR_UNSUPPORTED, "NVRTC is not installed");
+}
+
 lin_status lin_blas_open(lin_blas *blas, cudaStream_t stream, double *seconds, lin_error *err)
 {
     if (blas->handle) return LIN_OK;
@@ -58,7 +110,8 @@ lin_status lin_blas_open(lin_blas *blas, cudaStream_t stream, double *seconds, l
     const symbol symbols[] = {{"cublasCreate_v2", &create},
                               {"cublasSetStream_v2", &set_stream},
                               {"cublasDestroy_v2", &blas->destroy},
-                              {"cublasDgemm_v2", &blas->dgemm}};
+                              {"cublasDgemm_v2", &blas->dgemm},
+                              {"cublasSgemm_v2", &blas->sgemm}};
     LIN_TRY(load("libcublas", CUBLAS_VER_MAJOR, symbols, LIN_COUNT(symbols), err));
 
     cublasHandle_t handle = NULL;

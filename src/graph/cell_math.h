@@ -9,6 +9,12 @@
 
 #include <math.h>
 
+/* A generated kernel may choose float. */
+#ifndef LIN_REAL
+#define LIN_REAL double
+#endif
+typedef LIN_REAL lin_real;
+
 typedef enum lin_cell_fn {
     /* One operand. */
     LIN_CELL_COPY,
@@ -58,35 +64,35 @@ typedef enum lin_cell_fn {
 } lin_cell_fn;
 
 /* Toward zero, as SystemDS does it: what falls short of 1 by rounding alone counts as 1. */
-LIN_PORTABLE double lin_truncate(double x)
+LIN_PORTABLE lin_real lin_truncate(lin_real x)
 {
-    return copysign(floor(fabs(x) + 0x1p-53), x) + 0.0;
+    return copysign(floor(fabs(x) + (lin_real)0x1p-53), x) + 0;
 }
 
 /* Java's Math.round: halves go up, NaN gives 0, and the result stays within int64. */
-LIN_PORTABLE double lin_round(double x)
+LIN_PORTABLE lin_real lin_round(lin_real x)
 {
-    double down = floor(x);
-    double nearest = x - down >= 0.5 ? down + 1 : down + 0.0;
+    lin_real down = floor(x);
+    lin_real nearest = x - down >= 0.5 ? down + 1 : down + 0;
     return x != x ? 0 : nearest > 0x1p63 ? 0x1p63 : nearest < -0x1p63 ? -0x1p63 : nearest;
 }
 
 /* Java's Math.pow, which differs from C's in giving NaN for 1 to the power NaN or infinity. */
-LIN_PORTABLE double lin_power(double a, double b)
+LIN_PORTABLE lin_real lin_power(lin_real a, lin_real b)
 {
     if (b == 2) return a * a;
     return fabs(a) == 1 && !(fabs(b) < INFINITY) ? NAN : pow(a, b);
 }
 
 /* Operands that `fn` does not take are ignored. With a constant `fn` this folds to one case. */
-LIN_PORTABLE double lin_cell(lin_cell_fn fn, double a, double b, double c)
+LIN_PORTABLE lin_real lin_cell(lin_cell_fn fn, lin_real a, lin_real b, lin_real c)
 {
     switch (fn) {
     case LIN_CELL_COPY: return a;
     case LIN_CELL_NEGATE: return -a;
-    case LIN_CELL_NOT: return a == 0 ? 1.0 : 0.0;
+    case LIN_CELL_NOT: return a == 0 ? 1 : 0;
     case LIN_CELL_ABS: return fabs(a);
-    case LIN_CELL_SIGN: return a > 0 ? 1.0 : a < 0 ? -1.0 : a;
+    case LIN_CELL_SIGN: return a > 0 ? 1 : a < 0 ? -1 : a;
     case LIN_CELL_ROUND: return lin_round(a);
     case LIN_CELL_FLOOR: return floor(a);
     case LIN_CELL_CEIL: return ceil(a);
@@ -102,8 +108,8 @@ LIN_PORTABLE double lin_cell(lin_cell_fn fn, double a, double b, double c)
     case LIN_CELL_SINH: return sinh(a);
     case LIN_CELL_COSH: return cosh(a);
     case LIN_CELL_TANH: return tanh(a);
-    case LIN_CELL_IS_NAN: return a != a ? 1.0 : 0.0;
-    case LIN_CELL_IS_INFINITE: return fabs(a) == INFINITY ? 1.0 : 0.0;
+    case LIN_CELL_IS_NAN: return a != a ? 1 : 0;
+    case LIN_CELL_IS_INFINITE: return fabs(a) == INFINITY ? 1 : 0;
     case LIN_CELL_ADD: return a + b;
     case LIN_CELL_SUBTRACT: return a - b;
     case LIN_CELL_MULTIPLY: return a * b;
@@ -113,15 +119,15 @@ LIN_PORTABLE double lin_cell(lin_cell_fn fn, double a, double b, double c)
     case LIN_CELL_QUOTIENT: return lin_truncate(a / b);
     case LIN_CELL_MIN: return a < b || a != a ? a : b;
     case LIN_CELL_MAX: return a > b || a != a ? a : b;
-    case LIN_CELL_EQUAL: return a == b ? 1.0 : 0.0;
-    case LIN_CELL_NOT_EQUAL: return a != b ? 1.0 : 0.0;
-    case LIN_CELL_LESS: return a < b ? 1.0 : 0.0;
-    case LIN_CELL_LESS_EQUAL: return a <= b ? 1.0 : 0.0;
-    case LIN_CELL_GREATER: return a > b ? 1.0 : 0.0;
-    case LIN_CELL_GREATER_EQUAL: return a >= b ? 1.0 : 0.0;
-    case LIN_CELL_AND: return a != 0 && b != 0 ? 1.0 : 0.0;
-    case LIN_CELL_OR: return a != 0 || b != 0 ? 1.0 : 0.0;
-    case LIN_CELL_XOR: return (a != 0) != (b != 0) ? 1.0 : 0.0;
+    case LIN_CELL_EQUAL: return a == b ? 1 : 0;
+    case LIN_CELL_NOT_EQUAL: return a != b ? 1 : 0;
+    case LIN_CELL_LESS: return a < b ? 1 : 0;
+    case LIN_CELL_LESS_EQUAL: return a <= b ? 1 : 0;
+    case LIN_CELL_GREATER: return a > b ? 1 : 0;
+    case LIN_CELL_GREATER_EQUAL: return a >= b ? 1 : 0;
+    case LIN_CELL_AND: return a != 0 && b != 0 ? 1 : 0;
+    case LIN_CELL_OR: return a != 0 || b != 0 ? 1 : 0;
+    case LIN_CELL_XOR: return (a != 0) != (b != 0) ? 1 : 0;
     case LIN_CELL_IF_ELSE: return a != 0 ? b : c;
     case LIN_CELL_FNS: break;
     }
@@ -129,7 +135,7 @@ LIN_PORTABLE double lin_cell(lin_cell_fn fn, double a, double b, double c)
 }
 
 /* Where a reduction by ADD, MULTIPLY, MIN or MAX starts, and so what it gives for no cells. */
-LIN_PORTABLE double lin_cell_identity(lin_cell_fn fn)
+LIN_PORTABLE lin_real lin_cell_identity(lin_cell_fn fn)
 {
     if (fn == LIN_CELL_ADD) return 0;
     if (fn == LIN_CELL_MULTIPLY) return 1;

@@ -3,8 +3,24 @@
 #define LIN_GRAPH_FUSED_LAYOUT_H
 
 #include "graph/fused.h"
+#include "graph/fused_sizes.h"
 
-/* Whether one generated kernel does the program well. A part of a program that suits, suits. */
-bool lin_fused_suits_device(const lin_fused_program *program, int64_t rows);
+typedef struct lin_fused_layout {
+    int lanes;         /* threads that share a row: lane l has cells l, l + lanes, ... */
+    int unroll;        /* rows that those threads load at once */
+    int chunk, chunks; /* a block takes `chunk` columns; only a cell-wise program has several */
+    bool tiled;        /* a product runs on the matrix units */
+    /* Shared memory, in cells: its size, and where each product has its part. */
+    int shared_cells, weights_at[LIN_FUSED_INSTRUCTIONS], staging_at[LIN_FUSED_RESULTS];
+} lin_fused_layout;
+
+/* False if a row's registers or the products' operands would not fit. */
+bool lin_fused_lay_out(const lin_fused_program *program, lin_fused_layout *out);
+
+static inline bool lin_fused_suits_device(const lin_fused_program *program)
+{
+    lin_fused_layout unused;
+    return lin_fused_lay_out(program, &unused);
+}
 
 #endif
