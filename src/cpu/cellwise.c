@@ -3,6 +3,8 @@
  * Each function has one loop, over runs of adjacent cells. An operand that is stretched or strided
  * is first laid out as such a run, in a buffer that stays in L1. So narrow matrices and broadcasts
  * get full vectors too, and a scalar or a row is laid out once for many runs. */
+#include "cpu/cellwise.h"
+
 #include "cpu/copy.h"
 #include "cpu/grid.h"
 #include "cpu/kernels.h"
@@ -14,10 +16,7 @@ enum {
 };
 
 typedef struct cellwise {
-    lin_cell_fn fn;
-    const lin_vector_math *vector_math;
-    lin_vector_fn *vector_fn; /* or NULL */
-    int input_count;
+    lin_mapping mapping;
     lin_tile inputs[LIN_MAX_INPUTS];
     lin_tile output;
     lin_grid grid;
@@ -108,6 +107,7 @@ static const double *stage(const lin_tile *input, lin_piece piece, staging *buff
 
 static void map_piece(const cellwise *job, lin_piece piece, staging *buffers)
 {
+    const lin_mapping *mapping = &job->mapping;
     lin_tile output = lin_tile_piece(job->output, piece);
     bool in_place = lin_tile_is_contiguous(&output);
     run cells = {.output = in_place ? output.data : buffers[LIN_MAX_INPUTS].cells,
@@ -115,27 +115,24 @@ static void map_piece(const cellwise *job, lin_piece piece, staging *buffers)
     cells.inputs[0] = stage(&job->inputs[0], piece, &buffers[0]);
     for (int k = 1; k < LIN_MAX_INPUTS; k++)
         cells.inputs[k] =
-            k < job->input_count ? stage(&job->inputs[k], piece, &buffers[k]) : cells.inputs[0];
+            k < mapping->arity ? stage(&job->inputs[k], piece, &buffers[k]) : cells.inputs[0];
 
-    if (job->vector_fn)
-        lin_vector_math_apply(job->vector_math, job->vector_fn, cells.inputs[0], cells.output,
-                              cells.count);
+    if (mapping->vector_fn)
+        lin_vector_math_apply(mapping->vector_math, mapping->vector_fn, cells.inputs[0],
+                              cells.output, cells.count);
     else
-        map_any(job->fn, &cells);
+        map_any(mapping->fn, &cells);
     if (!in_place) lin_copy_cells(lin_tile_over(cells.output, piece.rows, piece.cols), output);
 }
 
-static void map_task(void *shared, size_t task, int worker)
+static void map_runs(const cellwise *job, lin_piece mine)
 {
-    (void)worker;
-    const cellwise *job = shared;
     staging buffers[LIN_MAX_INPUTS + 1]; /* the last is the output's */
     for (int k = 0; k < LIN_MAX_INPUTS; k++) {
         buffers[k].source = NULL;
         buffers[k].count = 0;
     }
 
-    lin_piece mine = lin_grid_piece(&job->grid, task);
     lin_grid runs = lin_grid_of_cells(mine.rows, mine.cols, RUN);
     for (size_t i = 0; i < lin_grid_count(&runs); i++) {
         lin_piece piece = lin_grid_piece(&runs, i);
@@ -143,6 +140,13 @@ static void map_task(void *shared, size_t task, int worker)
         piece.col += mine.col;
         map_piece(job, piece, buffers);
     }
+}
+
+static void map_task(void *shared, size_t task, int worker)
+{
+    (void)worker;
+    const cellwise *job = shared;
+    map_runs(job, lin_grid_piece(&job->grid, task));
 }
 
 /* ---- The kernel ---------------------------------------------------------------------------- */
@@ -161,14 +165,44 @@ static lin_tile as_one_row(lin_tile tile)
 static void join_rows(cellwise *job)
 {
     if (!lin_tile_is_contiguous(&job->output)) return;
-    for (int k = 0; k < job->input_count; k++) {
+    for (int k = 0; k < job->mapping.arity; k++) {
         const lin_tile *input = &job->inputs[k];
         bool whole = input->rows == job->output.rows && input->cols == job->output.cols;
         if (!is_scalar(input) && !(whole && lin_tile_is_contiguous(input))) return;
     }
-    for (int k = 0; k < job->input_count; k++)
+    for (int k = 0; k < job->mapping.arity; k++)
         job->inputs[k] = as_one_row(job->inputs[k]);
     job->output = as_one_row(job->output);
+}
+
+lin_status lin_mapping_find(lin_call *call, lin_cell_fn fn, int arity, lin_mapping *out,
+                            lin_error *err)
+{
+    lin_vector_math *math = &((lin_cpu *)call->state)->vector_math;
+    *out = (lin_mapping){.fn = fn, .arity = arity, .vector_math = math};
+    return lin_vector_math_find(math, fn, &out->vector_fn, &call->library_seconds, err);
+}
+
+static void prepare(cellwise *job, const lin_mapping *mapping, const lin_tile *inputs,
+                    lin_tile output)
+{
+    job->mapping = *mapping;
+    job->output = output;
+    for (int k = 0; k < LIN_MAX_INPUTS; k++)
+        job->inputs[k] = inputs[k < mapping->arity ? k : 0];
+    if (mapping->fn == LIN_CELL_POWER && is_scalar(&job->inputs[1]) &&
+        job->inputs[1].data[0] == 2) {
+        job->mapping.fn = LIN_CELL_MULTIPLY; /* an absent operand repeats the first */
+        job->mapping.arity = 1;
+    }
+    join_rows(job);
+}
+
+void lin_map_serial(const lin_mapping *mapping, const lin_tile *inputs, lin_tile output)
+{
+    cellwise job;
+    prepare(&job, mapping, inputs, output);
+    map_runs(&job, (lin_piece){0, 0, job.output.rows, job.output.cols});
 }
 
 /* out[i, j] = fn(a[i, j], b[i, j], c[i, j]); out is m by n.
@@ -177,24 +211,15 @@ static void join_rows(cellwise *job)
  * Limit: memory bandwidth, except for powers and the transcendental functions. */
 lin_status lin_cpu_cellwise(lin_call *call, lin_error *err)
 {
-    lin_cpu *cpu = call->state;
-    cellwise job;
-    job.fn = (lin_cell_fn)call->variant;
-    job.input_count = call->input_count;
-    job.output = call->output;
+    lin_mapping mapping;
+    LIN_TRY(lin_mapping_find(call, (lin_cell_fn)call->variant, call->input_count, &mapping, err));
+    lin_tile inputs[LIN_MAX_INPUTS];
     for (int k = 0; k < LIN_MAX_INPUTS; k++)
-        job.inputs[k] = lin_cpu_input(call, k < call->input_count ? k : 0);
+        inputs[k] = lin_cpu_input(call, k < call->input_count ? k : 0);
 
-    if (job.fn == LIN_CELL_POWER && is_scalar(&job.inputs[1]) && job.inputs[1].data[0] == 2) {
-        job.fn = LIN_CELL_MULTIPLY; /* an absent operand repeats the first */
-        job.input_count = 1;
-    }
-    job.vector_math = &cpu->vector_math;
-    LIN_TRY(lin_vector_math_find(&cpu->vector_math, job.fn, &job.vector_fn, &call->library_seconds,
-                                 err));
-
-    join_rows(&job);
-    bool costly = job.vector_fn || job.fn == LIN_CELL_POWER;
+    cellwise job;
+    prepare(&job, &mapping, inputs, call->output);
+    bool costly = mapping.vector_fn || job.mapping.fn == LIN_CELL_POWER;
     job.grid = lin_grid_of_cells(job.output.rows, job.output.cols,
                                  costly ? COSTLY_TASK_CELLS : LIN_TASK_CELLS);
     lin_parallel_for(call->threads, lin_grid_count(&job.grid), map_task, &job);

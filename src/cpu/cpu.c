@@ -18,6 +18,7 @@ static const lin_kernel kernels[] = {
     {"solve", lin_cpu_solve},
     {"seq", lin_cpu_seq},
     {"rand", lin_cpu_rand},
+    {"fused", lin_cpu_fused},
     {0},
 };
 

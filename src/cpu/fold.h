@@ -32,4 +32,13 @@ void lin_fold_rows(lin_threads *threads, const lin_fold *fold, double *out);
 LIN_CHECKED lin_status lin_fold_cols(lin_call *call, const lin_fold *fold, double *out,
                                      lin_error *err);
 
+/* The parts of lin_fold_cols, for a caller that cuts the rows itself: results that have taken in
+ * nothing yet, more rows taken in on this thread, and a few such rows of results joined. */
+void lin_fold_start(lin_cell_fn fn, double *results, int64_t count);
+void lin_fold_cols_onto(const lin_fold *fold, double *totals);
+void lin_fold_partials(lin_threads *threads, lin_cell_fn fn, lin_tile partials, double *out);
+
+/* out[i] is the column, from 1, of row i's extreme. On this thread. */
+void lin_index_rows(lin_cell_fn fn, lin_tile x, double *out);
+
 #endif

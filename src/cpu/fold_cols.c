@@ -61,7 +61,7 @@ LIN_VECTORISED static void fold_rows_into(lin_cell_fn fn, const lin_tile *x, wei
         fold_into(LIN_CELL_MAX, *x, none, results);
 }
 
-static void fill_with_identity(lin_cell_fn fn, double *results, int64_t count)
+void lin_fold_start(lin_cell_fn fn, double *results, int64_t count)
 {
     double identity = lin_cell_identity(fn);
     for (int64_t j = 0; j < count; j++)
@@ -74,6 +74,29 @@ static weights weights_from(const lin_fold *fold, int64_t row)
     return (weights){fold->weights.data ? fold->weights.data + row * step : NULL, step};
 }
 
+/* For a piece of at most WIDTH columns. */
+static void fold_piece_onto(const lin_fold *fold, lin_piece piece, double *totals)
+{
+    int64_t block_rows = LIN_MAX(BLOCK_CELLS / piece.cols, BLOCK_ROWS);
+    _Alignas(64) double results[WIDTH];
+    const lin_tile results_row = lin_tile_over(results, 1, piece.cols);
+    for (int64_t row = piece.row, end = row + piece.rows; row < end; row += block_rows) {
+        lin_tile block =
+            lin_tile_part(fold->cells, row, piece.col, LIN_MIN(block_rows, end - row), piece.cols);
+        lin_fold_start(fold->fn, results, piece.cols);
+        fold_rows_into(fold->fn, &block, weights_from(fold, row), results);
+        fold_rows_into(fold->fn, &results_row, (weights){NULL, 0}, totals);
+    }
+}
+
+void lin_fold_cols_onto(const lin_fold *fold, double *totals)
+{
+    lin_tile x = fold->cells;
+    for (int64_t col = 0; col < x.cols; col += WIDTH)
+        fold_piece_onto(fold, (lin_piece){0, col, x.rows, LIN_MIN(WIDTH, x.cols - col)},
+                        totals + col);
+}
+
 typedef struct column_fold {
     const lin_fold *fold;
     lin_grid grid;
@@ -84,21 +107,10 @@ static void fold_piece_task(void *shared, size_t task, int worker)
 {
     (void)worker;
     const column_fold *job = shared;
-    lin_cell_fn fn = job->fold->fn;
     lin_piece piece = lin_grid_piece(&job->grid, task);
     double *partial = job->partials + piece.row / job->grid.piece_rows * job->grid.cols + piece.col;
-    fill_with_identity(fn, partial, piece.cols);
-
-    int64_t block_rows = LIN_MAX(BLOCK_CELLS / piece.cols, BLOCK_ROWS);
-    _Alignas(64) double results[WIDTH];
-    const lin_tile results_row = lin_tile_over(results, 1, piece.cols);
-    for (int64_t row = piece.row, end = row + piece.rows; row < end; row += block_rows) {
-        lin_tile block = lin_tile_part(job->fold->cells, row, piece.col,
-                                       LIN_MIN(block_rows, end - row), piece.cols);
-        fill_with_identity(fn, results, piece.cols);
-        fold_rows_into(fn, &block, weights_from(job->fold, row), results);
-        fold_rows_into(fn, &results_row, (weights){NULL, 0}, partial);
-    }
+    lin_fold_start(job->fold->fn, partial, piece.cols);
+    fold_piece_onto(job->fold, piece, partial);
 }
 
 static void fold_pieces(lin_threads *threads, const lin_fold *fold, int64_t piece_rows,
@@ -111,6 +123,11 @@ static void fold_pieces(lin_threads *threads, const lin_fold *fold, int64_t piec
     else
         for (size_t task = 0; task < lin_grid_count(&grid); task++)
             fold_piece_task(&job, task, 0);
+}
+
+void lin_fold_partials(lin_threads *threads, lin_cell_fn fn, lin_tile partials, double *out)
+{
+    fold_pieces(threads, &(lin_fold){.fn = fn, .cells = partials}, partials.rows, out);
 }
 
 /* Rows are cut only as far as the columns alone give too few tasks. */
@@ -139,7 +156,6 @@ lin_status lin_fold_cols(lin_call *call, const lin_fold *fold, double *out, lin_
     void *partials;
     LIN_TRY(call->scratch(call, (size_t)(down * x.cols) * sizeof(double), &partials, err));
     fold_pieces(call->threads, fold, piece_rows, partials);
-    lin_fold join = {.fn = fold->fn, .cells = lin_tile_over(partials, down, x.cols)};
-    fold_pieces(call->threads, &join, down, out);
+    lin_fold_partials(call->threads, fold->fn, lin_tile_over(partials, down, x.cols), out);
     return LIN_OK;
 }

@@ -22,6 +22,7 @@ lin_kernel_fn lin_cpu_transpose;
 lin_kernel_fn lin_cpu_solve;
 lin_kernel_fn lin_cpu_seq;
 lin_kernel_fn lin_cpu_rand;
+lin_kernel_fn lin_cpu_fused;
 
 /* An input whose `data` can be read even if it is immediate. */
 static inline lin_tile lin_cpu_input(lin_call *call, int index)

@@ -54,15 +54,20 @@ LIN_SPECIALISED void search_rows(lin_cell_fn fn, lin_tile x, double *out)
     }
 }
 
+void lin_index_rows(lin_cell_fn fn, lin_tile x, double *out)
+{
+    if (fn == LIN_CELL_MIN)
+        search_rows(LIN_CELL_MIN, x, out);
+    else
+        search_rows(LIN_CELL_MAX, x, out);
+}
+
 static void search_task(void *shared, size_t task, int worker)
 {
     (void)worker;
     const search *job = shared;
     lin_piece band = lin_grid_piece(&job->grid, task);
-    if (job->fn == LIN_CELL_MIN)
-        search_rows(LIN_CELL_MIN, lin_tile_piece(job->cells, band), job->out + band.row);
-    else
-        search_rows(LIN_CELL_MAX, lin_tile_piece(job->cells, band), job->out + band.row);
+    lin_index_rows(job->fn, lin_tile_piece(job->cells, band), job->out + band.row);
 }
 
 /* out[i] = the column of row i's extreme, by the rule of graph/row_index.h.
