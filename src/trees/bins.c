@@ -114,12 +114,6 @@ static lin_status apply(lin_run *run, lin_raw_table *source, const char *name,
     return lin_run_evaluate(run, out, 1, err);
 }
 
-static lin_param stored_cells(const lin_table *table)
-{
-    const int64_t *starts = table->row_starts;
-    return (lin_param){starts ? starts[table->rows] - starts[0] : table->rows * table->cols};
-}
-
 static lin_status cuts_node(lin_run *run, const lin_binning *binning, lin_raw_table *source,
                             lin_node *table, lin_node **out, lin_error *err)
 {
@@ -138,7 +132,7 @@ static lin_status cuts_node(lin_run *run, const lin_binning *binning, lin_raw_ta
     lin_operation operation = {
         .inputs = {table, weights},
         .params = {
-            [CUTS_MAX_BIN] = {binning->max_bin}, [CUTS_CELLS] = stored_cells(source->table)}};
+            [CUTS_MAX_BIN] = {binning->max_bin}, [CUTS_CELLS] = {lin_stored_cells(source->table)}}};
     lin_status status = apply(run, source, "cuts", operation, out, err);
     lin_node_release(weights);
     return status;
@@ -178,7 +172,7 @@ lin_status lin_bin_table(lin_run *run, const lin_binning *binning, lin_value **o
         lin_operation operation = {.inputs = {table, cuts},
                                    .params = {[BIN_PAGE_ROWS] = {binning->page_rows},
                                               [BIN_SIDE] = {binning->side},
-                                              [BIN_CELLS] = stored_cells(binning->table)}};
+                                              [BIN_CELLS] = {lin_stored_cells(binning->table)}}};
         status = apply(run, &source, "bin", operation, &bins, err);
     }
     if (status == LIN_OK) *out = lin_value_retain(bins->value);

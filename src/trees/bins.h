@@ -49,7 +49,8 @@ typedef struct lin_binning {
     const lin_batches *batches; /* in place of `table` and `weights`, for lin_bin_batches */
 } lin_binning;
 
-/* The hash of a table's content, computed where it lies. */
+/* The hash of a table's content, computed where it lies. It is the same for every stride, cell
+ * type, sparsity, side and numbering of named categories. */
 LIN_CHECKED lin_status lin_table_key(lin_engine *engine, const lin_table *table, lin_key *out,
                                      lin_error *err);
 

@@ -6,11 +6,6 @@
 
 enum { SAMPLED_CELLS = 1 << 18, LEAST_SAMPLED_ROWS = 32 };
 
-static bool has_names(const lin_column *columns, int64_t col)
-{
-    return columns && columns[col].categorical && columns[col].categories;
-}
-
 static int compare_names(const void *left, const void *right)
 {
     return strcmp(*(char *const *)left, *(char *const *)right);
@@ -39,14 +34,14 @@ static lin_status add_encoder(const lin_raw_table *source, const lin_cuts *cuts,
                              .missing_bin =
                                  feature->has_missing ? feature->value_bins : feature->zero_bin};
 
-    if (has_names(cuts->columns, col)) {
+    if (lin_has_names(cuts->columns, col)) {
         /* A column without names may still be all missing. */
         encoder->first_code = (int64_t)encoding->code_count;
-        encoder->code_count = has_names(own, col) ? (int32_t)own[col].category_count : 0;
+        encoder->code_count = lin_has_names(own, col) ? (int32_t)own[col].category_count : 0;
         if (encoder->code_count > 0)
             match_names(&own[col], &cuts->columns[col], encoding->code_bins + encoder->first_code);
         encoding->code_count += (size_t)encoder->code_count;
-    } else if (has_names(own, col) && own[col].category_count > 0) {
+    } else if (lin_has_names(own, col) && own[col].category_count > 0) {
         return lin_fail(err, LIN_ERR_TYPE, "%s has named categories, but had numbers in training",
                         lin_raw_column(source, col).text);
     }
@@ -127,9 +122,7 @@ lin_status lin_encoding_new(lin_raw_table *source, const lin_cuts *cuts, lin_enc
                             lin_error *err)
 {
     const lin_table *table = source->table;
-    size_t codes = 1;
-    for (int64_t col = 0; col < table->cols; col++)
-        if (has_names(table->columns, col)) codes += table->columns[col].category_count;
+    size_t codes = lin_count_names(table->columns, table->cols) + 1;
     *out = (lin_encoding){.encoders = calloc((size_t)cuts->feature_count, sizeof *out->encoders),
                           .code_bins = calloc(codes, sizeof *out->code_bins)};
     if (!out->encoders || !out->code_bins) return lin_fail_memory(err);
@@ -162,7 +155,7 @@ lin_status lin_fail_bad_code(lin_raw_table *source, const lin_encoding *encoding
                         "row %" PRId64 " has %.9g in the categorical %s\nA category must be a "
                         "whole number from 0 to %d.",
                         row + 1, value, column.text, LIN_CATEGORY_NUMBERS - 1);
-    if (!has_names(table.columns, col))
+    if (!lin_has_names(table.columns, col))
         return lin_fail(err, LIN_ERR_TYPE,
                         "row %" PRId64 " has the number %.9g in %s, which had named categories in "
                         "training",

@@ -1,111 +1,86 @@
 /* bins_hash.c: a table's identity in the graph. */
-#include "base/clock.h"
 #include "trees/bins_source.h"
 
-#include <stdlib.h>
-
-enum { BLOCK_BYTES = 256 << 10 };
-
-/* Blocks are whole rows, so that the stride does not show in the key. */
-typedef struct hash_job {
-    const lin_table *table;
-    size_t row_bytes, block_rows;
-    char *gathered; /* a block for each worker, unless the rows are contiguous */
-    lin_key *keys;
-} hash_job;
-
-static void hash_block(void *opaque, size_t block, int worker)
+static lin_status hash_names(lin_workspace *host, lin_hash_job *job, lin_error *err)
 {
-    const hash_job *job = opaque;
-    const lin_table *table = job->table;
-    size_t first = block * job->block_rows;
-    size_t rows = LIN_MIN(job->block_rows, (size_t)table->rows - first);
-    size_t stride = (size_t)table->stride * lin_raw_cell_bytes(table);
-    const char *bytes = (const char *)table->cells + first * stride;
-    if (job->gathered) {
-        char *gathered = job->gathered + (size_t)worker * job->block_rows * job->row_bytes;
-        for (size_t row = 0; row < rows; row++)
-            memcpy(gathered + row * job->row_bytes, bytes + row * stride, job->row_bytes);
-        bytes = gathered;
+    const lin_table *table = &job->table;
+    size_t count = lin_count_names(table->columns, table->cols);
+    if (count == 0) return LIN_OK;
+    int64_t *starts = NULL;
+    lin_key *names = NULL;
+    LIN_TRY(lin_workspace_take(host, (size_t)(table->cols + 1) * sizeof *starts, &starts, err));
+    LIN_TRY(lin_workspace_take(host, count * sizeof *names, &names, err));
+    job->name_starts = starts;
+    job->names = names;
+    starts[0] = 0;
+    for (int64_t col = 0; col < table->cols; col++) {
+        const lin_column *column = &table->columns[col];
+        for (size_t i = 0; lin_has_names(table->columns, col) && i < column->category_count; i++)
+            *names++ = lin_hash_after((lin_key){.low = (uint64_t)col}, column->categories[i],
+                                      strlen(column->categories[i]));
+        starts[col + 1] = names - job->names;
     }
-    job->keys[block] = lin_hash(bytes, rows * job->row_bytes);
-}
-
-static lin_status add_dense(lin_threads *threads, const lin_table *table, lin_key *key,
-                            lin_error *err)
-{
-    hash_job job = {.table = table, .row_bytes = (size_t)table->cols * lin_raw_cell_bytes(table)};
-    job.block_rows = LIN_MAX(BLOCK_BYTES / job.row_bytes, 1);
-    size_t blocks = ((size_t)table->rows + job.block_rows - 1) / job.block_rows;
-    bool gathers = table->stride != table->cols;
-    job.keys = calloc(blocks + 1, sizeof *job.keys);
-    if (gathers)
-        job.gathered = malloc((size_t)lin_threads_count(threads) * job.block_rows * job.row_bytes);
-    bool allocated = job.keys && (job.gathered || !gathers);
-    if (allocated) {
-        lin_parallel_for(threads, blocks, hash_block, &job);
-        *key = lin_hash_after(*key, job.keys, blocks * sizeof *job.keys);
-    }
-    free(job.keys);
-    free(job.gathered);
-    return allocated ? LIN_OK : lin_fail_memory(err);
-}
-
-static lin_status add_items(lin_threads *threads, const void *items, size_t item_bytes,
-                            int64_t first, int64_t end, lin_key *key, lin_error *err)
-{
-    if (first == end) return LIN_OK;
-    lin_key part;
-    LIN_TRY(lin_hash_parallel(threads, (const char *)items + (size_t)first * item_bytes,
-                              (size_t)(end - first) * item_bytes, &part, err));
-    *key = lin_hash_after(*key, &part, sizeof part);
     return LIN_OK;
 }
 
-static lin_status add_sparse(lin_threads *threads, const lin_table *table, lin_key *key,
+static lin_status run_kernel(lin_workspace *space, lin_hash_job job, lin_digest *digest,
                              lin_error *err)
 {
-    int64_t first = table->row_starts[0], end = table->row_starts[table->rows];
-    LIN_TRY(add_items(threads, table->row_starts, sizeof(int64_t), 0, table->rows + 1, key, err));
-    LIN_TRY(add_items(threads, table->indices, sizeof(int32_t), first, end, key, err));
-    return add_items(threads, table->cells, lin_raw_cell_bytes(table), first, end, key, err);
+    if (job.names) {
+        size_t cols = (size_t)job.table.cols, names = (size_t)job.name_starts[cols];
+        LIN_TRY(lin_workspace_share(space, job.names, names * sizeof(lin_key), &job.names, err));
+        LIN_TRY(lin_workspace_share(space, job.name_starts, (cols + 1) * sizeof(int64_t),
+                                    &job.name_starts, err));
+    }
+    LIN_TRY(lin_workspace_take(space, sizeof *digest, &job.digest, err));
+    LIN_TRY(lin_workspace_put(space, job.digest, digest, sizeof *digest, err));
+    LIN_TRY(lin_workspace_run(space, "hash_rows", &job, err));
+    return lin_workspace_get(space, digest, job.digest, sizeof *digest, err);
 }
 
-static lin_key with_column(lin_key key, const lin_column *column)
+lin_status lin_digest_rows(lin_engine *engine, const lin_table *table, int64_t first_row,
+                           lin_digest *digest, lin_error *err)
 {
-    bool named = column->categorical && column->categories;
-    uint64_t form[] = {column->name != NULL, column->categorical, named,
-                       named ? column->category_count : 0};
-    key = lin_hash_after(key, form, sizeof form);
-    if (column->name) key = lin_hash_after(key, column->name, strlen(column->name));
-    for (size_t code = 0; named && code < column->category_count; code++)
-        key = lin_hash_after(key, column->categories[code], strlen(column->categories[code]));
+    if (table->rows == 0) return LIN_OK;
+    lin_hash_job job = {.table = *table, .first_row = first_row};
+    lin_workspace host = lin_workspace_open(engine, LIN_HOST);
+    lin_workspace space = lin_workspace_open(engine, table->on_device ? LIN_DEVICE : LIN_HOST);
+    lin_status status = hash_names(&host, &job, err);
+    if (status == LIN_OK) status = run_kernel(&space, job, digest, err);
+    lin_workspace_release(&space, 0);
+    lin_workspace_release(&host, 0);
+    return status;
+}
+
+lin_key lin_key_of_digest(const lin_table *table, const lin_digest *digest)
+{
+    int64_t form[] = {table->rows, table->cols, lin_bits_of_float(table->missing).rounded,
+                      table->columns != NULL};
+    lin_key key = lin_hash_after(lin_hash(digest, sizeof *digest), form, sizeof form);
+    for (int64_t col = 0; table->columns && col < table->cols; col++) {
+        const char *name = table->columns[col].name;
+        bool kind[] = {name != NULL, table->columns[col].categorical,
+                       lin_has_names(table->columns, col)};
+        key = lin_hash_after(key, kind, sizeof kind);
+        if (name) key = lin_hash_after(key, name, strlen(name));
+    }
     return key;
 }
 
 lin_status lin_raw_key(const lin_raw_table *source, lin_key *out, lin_error *err)
 {
     const lin_table *table = source->table;
-    uint32_t missing = UINT32_MAX;
-    if (!isnan(table->missing)) memcpy(&missing, &table->missing, sizeof missing);
-    int64_t form[] = {table->rows,
-                      table->cols,
-                      table->type,
-                      missing,
-                      table->on_device,
-                      table->columns != NULL,
-                      table->row_starts != NULL};
-    *out = lin_hash_after(lin_hash("table", 5), form, sizeof form);
-    for (int64_t col = 0; table->columns && col < table->cols; col++)
-        *out = with_column(*out, &table->columns[col]);
+    lin_digest digest = {0};
+    if (!table->key) LIN_TRY(lin_digest_rows(source->engine, table, 0, &digest, err));
+    *out = table->key ? *table->key : lin_key_of_digest(table, &digest);
+    return LIN_OK;
+}
 
-    /* The host cannot read these cells, so they equal no others. */
-    if (table->on_device) {
-        uint64_t occasion[] = {(uintptr_t)source, (uint64_t)lin_clock_nanoseconds()};
-        *out = lin_hash_after(*out, occasion, sizeof occasion);
-        return LIN_OK;
-    }
-    lin_threads *threads = lin_engine_threads(source->engine);
-    return table->row_starts ? add_sparse(threads, table, out, err)
-                             : add_dense(threads, table, out, err);
+lin_status lin_table_key(lin_engine *engine, const lin_table *table, lin_key *out, lin_error *err)
+{
+    lin_raw_table source;
+    lin_status status = lin_raw_open(&source, engine, table, LIN_HOST, err);
+    if (status == LIN_OK) status = lin_raw_key(&source, out, err);
+    lin_raw_close(&source);
+    return status;
 }

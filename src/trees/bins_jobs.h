@@ -36,6 +36,12 @@ LIN_PORTABLE float lin_absent_cell(const lin_table *table)
     return table->missing == 0 ? NAN : 0.0F;
 }
 
+LIN_PORTABLE int64_t lin_stored_cells(const lin_table *table)
+{
+    const int64_t *starts = table->row_starts;
+    return starts ? starts[table->rows] - starts[0] : table->rows * table->cols;
+}
+
 typedef struct lin_column_cuts {
     int64_t first_value; /* its place in the job's `values` */
     int32_t room;

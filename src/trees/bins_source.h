@@ -3,7 +3,7 @@
 #define LIN_TREES_BINS_SOURCE_H
 
 #include "trees/bins.h"
-#include "trees/bins_jobs.h"
+#include "trees/bins_digest.h"
 
 /* It lasts for one lin_bin_table, so that both operators share one upload. */
 typedef struct lin_raw_table {
@@ -30,6 +30,10 @@ lin_phrase lin_raw_column(const lin_raw_table *source, int64_t col);
 
 /* bins_hash.c */
 LIN_CHECKED lin_status lin_raw_key(const lin_raw_table *source, lin_key *out, lin_error *err);
+/* Adds rows that start at `first_row` of a whole, whose key then comes from its description. */
+LIN_CHECKED lin_status lin_digest_rows(lin_engine *engine, const lin_table *table,
+                                       int64_t first_row, lin_digest *digest, lin_error *err);
+lin_key lin_key_of_digest(const lin_table *table, const lin_digest *digest);
 
 /* cuts.c */
 LIN_CHECKED lin_status lin_make_cuts(lin_raw_table *source, const float *weights, int max_bin,
@@ -64,6 +68,19 @@ LIN_CHECKED lin_status lin_make_bins(lin_raw_table *source, lin_value *cuts, int
 static inline size_t lin_raw_cell_bytes(const lin_table *table)
 {
     return table->type == LIN_FLOAT32 ? sizeof(float) : sizeof(double);
+}
+
+static inline bool lin_has_names(const lin_column *columns, int64_t col)
+{
+    return columns && columns[col].categorical && columns[col].categories;
+}
+
+static inline size_t lin_count_names(const lin_column *columns, int64_t cols)
+{
+    size_t count = 0;
+    for (int64_t col = 0; columns && col < cols; col++)
+        if (lin_has_names(columns, col)) count += columns[col].category_count;
+    return count;
 }
 
 #endif

@@ -242,6 +242,7 @@ static void a_reference_lends_its_cuts(void **state)
         const lin_bins *bins = rig_bin(*state, (lin_binning){&later[i], .reference = trained});
         assert_ptr_equal(bins->cuts, trained->cuts);
         expect_bins_of(*state, bins, &later[i]);
+        lin_engine_clear_cache((*(rig **)state)->engine);
         expect_bins_of(*state, rig_bin(*state, (lin_binning){&sparse, .reference = trained}),
                        &later[i]);
     }
@@ -330,6 +331,65 @@ static void values_that_collapse_get_one_warning(void **state)
 
 /* ---- The cache and the device -------------------------------------------------------------- */
 
+static lin_key key_of(rig *self, const lin_table *table)
+{
+    lin_key key;
+    CHECK(lin_table_key(self->engine, table, &key, &err));
+    return key;
+}
+
+static void a_key_ignores_the_form_of_a_table(void **state)
+{
+    lin_table full = mixed_table(*state, 5000, 37), table = thinned(*state, &full, 2, 0);
+    lin_table sparse = as_sparse(*state, &table), doubles = as_doubles(*state, &table);
+    assert_true(lin_key_equal(key_of(*state, &sparse), key_of(*state, &table)));
+    assert_true(lin_key_equal(key_of(*state, &doubles), key_of(*state, &table)));
+    /* The first rows of a dense table are hashed by vectors, and sparse ones never are. */
+    double thirds[24];
+    int32_t indices[24];
+    for (int i = 0; i < 24; i++) {
+        thirds[i] = i == 5 ? -NAN : ldexp((i - 9) / 3.0, i * 17 % 300 - 150);
+        indices[i] = i % 12;
+    }
+    doubles = sparse = (lin_table){2, 12, LIN_FLOAT64, thirds, 12, .missing = NAN};
+    sparse.row_starts = (int64_t[]){0, 12, 24};
+    sparse.indices = indices;
+    assert_true(lin_key_equal(key_of(*state, &doubles), key_of(*state, &sparse)));
+
+    lin_table one = dense_table((float[]){0, 1, NAN}, 3, 1);
+    lin_table other = dense_table((float[]){2, 0, NAN}, 3, 1);
+    one.columns = &(lin_column){"tree", true, (char *[]){"ash", "elm"}, 2};
+    other.columns = &(lin_column){"tree", true, (char *[]){"elm", "yew", "ash"}, 3};
+    assert_true(lin_key_equal(key_of(*state, &one), key_of(*state, &other)));
+}
+
+static void a_key_notices_any_change(void **state)
+{
+    enum { ROWS = 12, COLS = 5, CELLS = ROWS * COLS };
+    double cells[CELLS];
+    for (int i = 0; i < CELLS; i++)
+        cells[i] = (i - 20) / 3.0;
+    lin_table table = {ROWS, COLS, LIN_FLOAT64, cells, COLS, .missing = NAN};
+    lin_key before = key_of(*state, &table);
+    for (int i = 0; i < CELLS; i++) {
+        const double was = cells[i], others[] = {nextafter(was, 99), was - 1, NAN};
+        for (size_t j = 0; j < LIN_COUNT(others); j++) {
+            cells[i] = others[j];
+            assert_false(lin_key_equal(key_of(*state, &table), before));
+        }
+        for (int j = 0; j < i; j++) {
+            cells[i] = cells[j];
+            cells[j] = was;
+            assert_false(lin_key_equal(key_of(*state, &table), before));
+            cells[j] = cells[i];
+        }
+        cells[i] = was;
+    }
+    lin_table rows = dense_table((float[]){1, 2, 3, 4}, 2, 2);
+    lin_table swapped = dense_table((float[]){3, 4, 1, 2}, 2, 2);
+    assert_false(lin_key_equal(key_of(*state, &rows), key_of(*state, &swapped)));
+}
+
 static void equal_content_is_binned_once(void **state)
 {
     rig *self = *state;
@@ -381,10 +441,22 @@ static void expect_device_table_binned(rig *self, rig *device)
     CHECK(lin_engine_start_device(device->engine, &err));
     lin_workspace space = lin_workspace_open(device->engine, LIN_DEVICE);
     CHECK(lin_workspace_share(&space, table.cells, 700 * 35 * sizeof(float), &there.cells, &err));
-    for (int side = 0; side < LIN_SIDES; side++)
+    const lin_bins *wanted = rig_bin(self, (lin_binning){.table = &table});
+    for (int side = 0; side < LIN_SIDES; side++) {
+        lin_engine_clear_cache(device->engine);
         expect_same_bins(self, "a table on the device",
-                         rig_bin(device, (lin_binning){&there, .side = side}),
-                         rig_bin(self, (lin_binning){.table = &table}));
+                         rig_bin(device, (lin_binning){&there, .side = side}), wanted);
+    }
+    assert_true(lin_key_equal(key_of(device, &there), key_of(self, &table)));
+
+    lin_table doubles = as_doubles(self, &table);
+    for (int i = 0; i < 700; i++)
+        ((double *)doubles.cells)[i * doubles.stride] /= 3;
+    there = doubles;
+    there.on_device = true;
+    CHECK(lin_workspace_share(&space, doubles.cells, 700 * (size_t)doubles.stride * sizeof(double),
+                              &there.cells, &err));
+    assert_true(lin_key_equal(key_of(device, &there), key_of(self, &doubles)));
     lin_workspace_release(&space, 0);
 }
 
@@ -402,6 +474,7 @@ static void compare_with_gpu(rig *self, rig *gpu, lin_binning binning)
              binning.weights ? "weighted" : "unweighted", binning.max_bin, (long)binning.page_rows);
     const lin_bins *wanted = rig_bin(self, binning);
     binning.side = LIN_DEVICE;
+    lin_engine_clear_cache(gpu->engine);
     const lin_bins *got = rig_bin(gpu, binning);
     assert_true(lin_buffer_resides(got->pages[0].cells, LIN_DEVICE));
     expect_same_bins(self, what, got, wanted);
@@ -462,6 +535,8 @@ int main(int argc, char **argv)
         CASE(a_bad_code_is_named),
         CASE(bad_arguments_are_refused),
         CASE(values_that_collapse_get_one_warning),
+        CASE(a_key_ignores_the_form_of_a_table),
+        CASE(a_key_notices_any_change),
         CASE(equal_content_is_binned_once),
         CASE(a_full_device_leaves_the_work_to_the_host),
         CASE(a_table_may_be_on_the_device),

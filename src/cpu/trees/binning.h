@@ -7,6 +7,8 @@
 
 /* binning_cuts.c */
 lin_kernel_fn lin_cpu_cut_columns;
+/* binning_hash.c */
+lin_kernel_fn lin_cpu_hash_rows;
 /* binning_pages.c */
 lin_kernel_fn lin_cpu_bin_dense, lin_cpu_count_entries, lin_cpu_bin_sparse;
 

@@ -56,8 +56,15 @@ static lin_status bin_dense(lin_call *call, lin_error *err)
                          "binning a table", err);
 }
 
+static lin_status hash_rows(lin_call *call, lin_error *err)
+{
+    return lin_gpu_check(lin_launch_hash_rows(lin_gpu_enter(call->state)->stream, call->job),
+                         "hashing a table", err);
+}
+
 const lin_kernel lin_gpu_binning_kernels[] = {
     {"cut_columns", cut_columns},
     {"bin_dense", bin_dense},
+    {"hash_rows", hash_rows},
     {0},
 };
