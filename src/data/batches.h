@@ -5,13 +5,19 @@
 #include "base/status.h"
 #include "data/table.h"
 
-/* It may have no rows. Batches agree in their columns and in which targets they have, but each has
- * its own cell type, sparsity and categories. targets.group_starts is NULL. */
+/* It may have no rows. Batches agree in their columns, their missing value and which targets they
+ * have, but each has its own cell type, sparsity and categories. targets.group_starts is NULL. */
 typedef struct lin_batch {
     lin_table table;
     lin_targets targets;    /* `labels` is NULL where there are none */
     const int64_t *queries; /* an id for each row, or NULL; a query's rows are consecutive */
 } lin_batch;
+
+typedef enum lin_rereading {
+    LIN_REREAD_CHECKED, /* a later pass that gives other rows is an error */
+    LIN_REREAD_TRUSTED, /* every pass gives the same rows */
+    LIN_REREAD_NEVER    /* a pass is dear, so the first is copied for the others */
+} lin_rereading;
 
 typedef struct lin_batches {
     void *state;
@@ -19,6 +25,7 @@ typedef struct lin_batches {
     lin_status (*rewind)(void *state, lin_error *err);
     /* What *out points to lasts until the next call. *more is false after the last batch. */
     lin_status (*next)(void *state, lin_batch *out, bool *more, lin_error *err);
+    lin_rereading rereading;
 } lin_batches;
 
 #endif
