@@ -3,6 +3,7 @@
 #include "cpu/kernels.h"
 #include "cpu/simd.h"
 #include "graph/random.h"
+#include "graph/sequence.h"
 
 /* out[i] = out[i - 1] + step, which is how SystemDS rounds it.
  *
@@ -11,7 +12,7 @@
 lin_status lin_cpu_seq(lin_call *call, lin_error *err)
 {
     (void)err;
-    double value = call->params[LIN_SEQ_FROM].real;
+    double value = lin_seq_first(call);
     double step = call->params[LIN_SEQ_STEP].real;
     for (int64_t i = 0; i < call->output.rows; i++) {
         call->output.data[i] = value;
@@ -26,7 +27,7 @@ enum { LANES = 32, FEW_BLOCKS = 64 };
 
 typedef struct generation {
     lin_rand spec;
-    lin_tile output;
+    lin_rand_range range;
     const uint64_t *seeds;    /* one for each block */
     bool direct;              /* any cell can be reached by a jump, so tasks may share a block */
     int64_t band_rows, bands; /* a task is one band of one block */
@@ -93,17 +94,19 @@ static void generate_task(void *shared, size_t task, int worker)
     const generation *job = shared;
     int64_t index = (int64_t)task / job->bands;
     int64_t row = (int64_t)task % job->bands * job->band_rows;
-    lin_tile block = lin_rand_block(job->output, index);
+    lin_rand_part part = lin_rand_part_at(job->range, index);
+    lin_tile block = part.cells;
     if (row >= block.rows) return;
 
     lin_tile band =
         lin_tile_part(block, row, 0, LIN_MIN(job->band_rows, block.rows - row), block.cols);
+    int64_t first = (part.rows_before + row) * block.cols;
     if (!job->direct)
-        lin_rand_fill_block(&job->spec, job->seeds[index], block);
+        lin_rand_fill_part(&job->spec, job->seeds[index], part);
     else if (job->spec.pdf == LIN_PDF_UNIFORM)
-        fill_uniform(job, job->seeds[index], row * block.cols, band);
+        fill_uniform(job, job->seeds[index], first, band);
     else
-        fill_normal(job->seeds[index], row * block.cols, band);
+        fill_normal(job->seeds[index], first, band);
 }
 
 /* The cells that graph/random.h defines.
@@ -113,7 +116,8 @@ static void generate_task(void *shared, size_t task, int worker)
  *   Poisson block is serial, so few blocks leave threads idle. */
 lin_status lin_cpu_rand(lin_call *call, lin_error *err)
 {
-    int64_t blocks = lin_rand_block_count(call->output);
+    lin_rand_range range = lin_rand_range_of(call);
+    int64_t blocks = lin_rand_part_count(range);
     uint64_t few_seeds[FEW_BLOCKS];
     void *space = few_seeds;
     if (blocks > FEW_BLOCKS)
@@ -121,20 +125,21 @@ lin_status lin_cpu_rand(lin_call *call, lin_error *err)
     uint64_t *seeds = space;
 
     generation job = {.spec = lin_rand_of(call->params),
-                      .output = call->output,
+                      .range = range,
                       .seeds = seeds,
                       .lane_jump = lin_rand_cells_jump(LANES)};
     lin_well well;
-    lin_rand_block_seeds(&well, job.spec.seed);
+    lin_rand_block_seeds(&well, job.spec.seed, range);
     for (int64_t i = 0; i < blocks; i++)
         seeds[i] = lin_well_next64(&well);
 
-    lin_tile largest = lin_rand_block(call->output, 0);
+    int64_t rows = LIN_MIN(range.cells.rows, LIN_RAND_BLOCK);
+    int64_t cols = LIN_MIN(range.cells.cols, LIN_RAND_BLOCK);
     job.direct = job.spec.sparsity >= 1 && job.spec.pdf != LIN_PDF_POISSON;
     /* Many blocks are tasks enough, and keep threads off each other's fresh pages. */
     bool share_blocks = job.direct && blocks <= FEW_BLOCKS;
-    job.band_rows = share_blocks ? LIN_TASK_CELLS / largest.cols : largest.rows;
-    job.bands = lin_parts(largest.rows, job.band_rows);
+    job.band_rows = share_blocks ? LIN_TASK_CELLS / cols : rows;
+    job.bands = lin_parts(rows, job.band_rows);
     lin_parallel_for(call->threads, (size_t)(blocks * job.bands), generate_task, &job);
     return LIN_OK;
 }

@@ -63,13 +63,13 @@ static void list_operands(computation *job)
 static lin_status call_kernel(void *user, lin_task *task, int64_t first_row, const lin_tile *inputs,
                               const lin_tile *outputs, lin_error *err)
 {
-    (void)first_row;
     const computation *job = user;
     const lin_op *op = job->node->op;
     lin_call call = job->call;
     for (int i = 0; i < job->sweep.input_count; i++)
         call.inputs[job->places[i]] = inputs[i];
     call.output = outputs[0];
+    call.first_row = first_row;
     if (op->aim) op->aim(&call);
     return lin_task_call(task, op->kernel, &call, err);
 }

@@ -11,7 +11,7 @@ static const double worth_waiting_seconds = 100e-6;
 
 lin_task lin_task_begin(lin_engine *engine, lin_side side, lin_position where)
 {
-    return (lin_task){engine, side, where, lin_clock_seconds(), 0};
+    return (lin_task){engine, side, where, lin_clock_seconds(), 0, 0};
 }
 
 lin_status lin_task_end(lin_task *task, const char *opcode, lin_cost cost, lin_error *err)
@@ -30,9 +30,14 @@ lin_status lin_task_end(lin_task *task, const char *opcode, lin_cost cost, lin_e
                        .seconds = task->library_seconds};
     if (event.seconds > 0) lin_events_record(engine->events, event);
 
+    event.kind = LIN_EVENT_KERNEL_COMPILE;
+    event.seconds = task->compile_seconds;
+    if (event.seconds > 0) lin_events_record(engine->events, event);
+
     event.kind = LIN_EVENT_OPERATOR;
     event.opcode = opcode;
-    event.seconds = lin_clock_seconds() - task->started - task->library_seconds;
+    event.seconds =
+        lin_clock_seconds() - task->started - task->library_seconds - task->compile_seconds;
     event.bytes = (size_t)cost.bytes;
     lin_events_record(engine->events, event);
     return LIN_OK;
@@ -100,6 +105,7 @@ lin_status lin_task_call(lin_task *task, const char *kernel, const lin_call *cal
     served.call.state = engine->backends[task->side].state;
     served.call.kernel = kernel;
     served.call.threads = engine->threads;
+    served.call.single_precision = engine->settings.single_precision;
     served.call.scratch = serve_scratch;
     served.task = task;
     served.scratch_count = 0;
@@ -109,6 +115,7 @@ lin_status lin_task_call(lin_task *task, const char *kernel, const lin_call *cal
     if (task->side == LIN_DEVICE) pthread_mutex_unlock(&engine->device_mutex);
 
     task->library_seconds += served.call.library_seconds;
+    task->compile_seconds += served.call.compile_seconds;
     for (int i = 0; i < served.scratch_count; i++)
         lin_loan_release(&served.scratch[i]);
     return status;

@@ -4,12 +4,12 @@
 
 #include "engine/state.h"
 
-/* One operator's work on one side. Kernels add to `library_seconds`. */
+/* One operator's work on one side. Kernels add the time that was not their own. */
 typedef struct lin_task {
     lin_engine *engine;
     lin_side side;
     lin_position where;
-    double started, library_seconds;
+    double started, library_seconds, compile_seconds;
 } lin_task;
 
 lin_task lin_task_begin(lin_engine *engine, lin_side side, lin_position where);

@@ -16,6 +16,8 @@
  *   seq                          rows x 1 from params lin_seq_param, the step added repeatedly
  *   rand                         from params lin_rand_param
  *
+ * Those two make the rows from `first_row`, with the cells that the whole would have there.
+ *
  * Inputs may have any stride, and may be empty. Outputs are never empty, hold garbage on entry,
  * and are contiguous except for `cellwise`. The order of a sum may depend on shapes alone. */
 #ifndef LIN_GRAPH_BACKEND_H
@@ -68,6 +70,8 @@ struct lin_call {
     int input_count;
     lin_tile inputs[LIN_MAX_INPUTS];
     lin_tile output;
+    int64_t first_row;     /* of the range that the call is for, if the work is split by rows */
+    bool single_precision; /* a device's arithmetic may be float32 */
     const lin_param *params;
     lin_threads *threads;
     /* Work space on the kernel's side, from the memory manager, that lasts for this call.
@@ -75,6 +79,7 @@ struct lin_call {
     lin_status (*scratch)(lin_call *call, size_t bytes, void **out, lin_error *err);
     /* A kernel adds what it spent on opening a library, which is start-up and not its own time. */
     double library_seconds;
+    double compile_seconds; /* the same, for compiling a kernel */
 };
 
 typedef lin_status lin_kernel_fn(lin_call *call, lin_error *err);

@@ -2,7 +2,7 @@
  *
  * The matrix is cut into blocks of 1000 x 1000, numbered row by row. Each takes the next
  * lin_well_next64 of lin_rand_block_seeds as its seed, and fills its cells row by row.
- * lin_rand_fill_block does that for any distribution. Without a mask, uniform and normal cells can
+ * lin_rand_fill_part does that for any distribution. Without a mask, uniform and normal cells can
  * also be reached directly, so that many threads can share a block.
  *
  * Compile without FMA contraction: min + range * u must round twice. */
@@ -38,6 +38,24 @@ LIN_PORTABLE lin_rand lin_rand_of(const lin_param *params)
 
 /* ---- Blocks -------------------------------------------------------------------------------- */
 
+/* The rows that are wanted of a matrix. */
+typedef struct lin_rand_range {
+    lin_tile cells;
+    int64_t first_row, matrix_rows;
+} lin_rand_range;
+
+/* What a range has of one block. */
+typedef struct lin_rand_part {
+    lin_tile cells;
+    int64_t rows_before, block_rows;
+} lin_rand_part;
+
+LIN_PORTABLE lin_rand_range lin_rand_range_of(const lin_call *call)
+{
+    lin_rand_range range = {call->output, call->first_row, call->params[LIN_RAND_ROWS].integer};
+    return range;
+}
+
 LIN_PORTABLE int64_t lin_rand_blocks_along(int64_t extent)
 {
     return (extent + LIN_RAND_BLOCK - 1) / LIN_RAND_BLOCK;
@@ -48,17 +66,31 @@ LIN_PORTABLE int64_t lin_rand_block_count(lin_tile whole)
     return lin_rand_blocks_along(whole.rows) * lin_rand_blocks_along(whole.cols);
 }
 
-LIN_PORTABLE lin_tile lin_rand_block(lin_tile whole, int64_t index)
+LIN_PORTABLE int64_t lin_rand_blocks_before(lin_rand_range range)
 {
-    int64_t across = lin_rand_blocks_along(whole.cols);
-    int64_t row = index / across * LIN_RAND_BLOCK;
-    int64_t col = index % across * LIN_RAND_BLOCK;
-    int64_t size = LIN_RAND_BLOCK;
-    return lin_tile_part(whole, row, col, LIN_MIN(size, whole.rows - row),
-                         LIN_MIN(size, whole.cols - col));
+    return range.first_row / LIN_RAND_BLOCK * lin_rand_blocks_along(range.cells.cols);
 }
 
-LIN_PORTABLE void lin_rand_block_seeds(lin_well *seeds, uint64_t seed)
+LIN_PORTABLE int64_t lin_rand_part_count(lin_rand_range range)
+{
+    return lin_rand_blocks_along(range.first_row % LIN_RAND_BLOCK + range.cells.rows) *
+           lin_rand_blocks_along(range.cells.cols);
+}
+
+LIN_PORTABLE lin_rand_part lin_rand_part_at(lin_rand_range range, int64_t index)
+{
+    int64_t size = LIN_RAND_BLOCK, across = lin_rand_blocks_along(range.cells.cols);
+    int64_t block_row = (range.first_row / size + index / across) * size;
+    int64_t col = index % across * size, top = LIN_MAX(block_row, range.first_row);
+    int64_t bottom = LIN_MIN(block_row + size, range.first_row + range.cells.rows);
+    lin_rand_part part = {lin_tile_part(range.cells, top - range.first_row, col, bottom - top,
+                                        LIN_MIN(size, range.cells.cols - col)),
+                          top - block_row, LIN_MIN(size, range.matrix_rows - block_row)};
+    return part;
+}
+
+/* Leaves `seeds` at the seed of the range's first part. */
+LIN_PORTABLE void lin_rand_block_seeds(lin_well *seeds, uint64_t seed, lin_rand_range range)
 {
     lin_lcg state = lin_lcg_seed(seed);
     seeds->index = 0;
@@ -66,6 +98,8 @@ LIN_PORTABLE void lin_rand_block_seeds(lin_well *seeds, uint64_t seed)
         state = lin_lcg_step(state);
         seeds->words[i] = lin_lcg_bits(state, 32);
     }
+    for (int64_t skipped = lin_rand_blocks_before(range); skipped > 0; skipped--)
+        lin_well_next64(seeds);
 }
 
 /* ---- Direct access, when sparsity is 1 ----------------------------------------------------- */
@@ -192,25 +226,26 @@ LIN_PORTABLE bool lin_rand_mask_next(lin_rand_mask *mask)
 
 /* ---- Any block ----------------------------------------------------------------------------- */
 
-/* Writes every cell of `block`, zeros included. */
-LIN_PORTABLE void lin_rand_fill_block(const lin_rand *spec, uint64_t block_seed, lin_tile block)
+/* Writes every cell of the part, zeros included. The rows before it are drawn and dropped. */
+LIN_PORTABLE void lin_rand_fill_part(const lin_rand *spec, uint64_t block_seed, lin_rand_part part)
 {
+    lin_tile cells = part.cells;
     lin_rand_values values;
     values.state = lin_lcg_seed(block_seed);
     values.spare_normal = NAN;
     lin_poisson_start(&values.poisson, spec->pdf == LIN_PDF_POISSON ? spec->lambda : 0, block_seed);
     double first = lin_rand_next_value(&values, spec->pdf);
     if (spec->pdf == LIN_PDF_NORMAL) first = lin_rand_first_normal(block_seed);
-    lin_rand_mask mask = lin_rand_mask_of(first, spec->sparsity, block.rows, block.cols);
+    lin_rand_mask mask = lin_rand_mask_of(first, spec->sparsity, part.block_rows, cells.cols);
 
-    for (int64_t i = 0; i < block.rows; i++) {
-        for (int64_t j = 0; j < block.cols; j++) {
+    for (int64_t i = -part.rows_before; i < cells.rows; i++) {
+        for (int64_t j = 0; j < cells.cols; j++) {
             double value = 0;
             if (lin_rand_mask_next(&mask)) {
                 value = lin_rand_next_value(&values, spec->pdf);
                 if (spec->pdf == LIN_PDF_UNIFORM) value = spec->min + spec->range * value;
             }
-            block.data[i * block.stride + j] = value;
+            if (i >= 0) cells.data[i * cells.stride + j] = value;
         }
     }
 }

@@ -28,11 +28,11 @@ static double *generate(request asked)
     double *cells = calloc((size_t)(asked.rows * asked.cols), sizeof *cells);
     if (!cells) abort();
 
-    lin_tile all = {cells, asked.rows, asked.cols, asked.cols, 0};
+    lin_rand_range all = {{cells, asked.rows, asked.cols, asked.cols, 0}, 0, asked.rows};
     lin_well seeds;
-    lin_rand_block_seeds(&seeds, spec.seed);
-    for (int64_t i = 0; i < lin_rand_block_count(all); i++)
-        lin_rand_fill_block(&spec, lin_well_next64(&seeds), lin_rand_block(all, i));
+    lin_rand_block_seeds(&seeds, spec.seed, all);
+    for (int64_t i = 0; i < lin_rand_part_count(all); i++)
+        lin_rand_fill_part(&spec, lin_well_next64(&seeds), lin_rand_part_at(all, i));
     return cells;
 }
 

@@ -287,11 +287,12 @@ static answer random_cells(const question *asked)
 {
     answer out = zeros(asked);
     lin_rand spec = lin_rand_of(asked->params);
-    lin_tile all = {out.value.cells, out.value.rows, out.value.cols, out.value.cols, 0};
+    lin_rand_range all = {
+        {out.value.cells, out.value.rows, out.value.cols, out.value.cols, 0}, 0, out.value.rows};
     lin_well seeds;
-    lin_rand_block_seeds(&seeds, spec.seed);
-    for (int64_t i = 0; i < lin_rand_block_count(all); i++)
-        lin_rand_fill_block(&spec, lin_well_next64(&seeds), lin_rand_block(all, i));
+    lin_rand_block_seeds(&seeds, spec.seed, all);
+    for (int64_t i = 0; i < lin_rand_part_count(all); i++)
+        lin_rand_fill_part(&spec, lin_well_next64(&seeds), lin_rand_part_at(all, i));
     for (int64_t i = 0; spec.pdf == LIN_PDF_NORMAL && i < matrix_count(out.value); i++)
         out.slack.cells[i] = 6 * DBL_EPSILON * fabs(out.value.cells[i]);
     return out;
