@@ -110,9 +110,9 @@ lin_status lin_task_call(lin_task *task, const char *kernel, const lin_call *cal
     served.task = task;
     served.scratch_count = 0;
 
-    if (task->side == LIN_DEVICE) pthread_mutex_lock(&engine->device_mutex);
+    if (task->side == LIN_DEVICE) pthread_mutex_lock(&lin_trunk_of(engine)->device_mutex);
     lin_status status = run(&served.call, err);
-    if (task->side == LIN_DEVICE) pthread_mutex_unlock(&engine->device_mutex);
+    if (task->side == LIN_DEVICE) pthread_mutex_unlock(&lin_trunk_of(engine)->device_mutex);
 
     task->library_seconds += served.call.library_seconds;
     task->compile_seconds += served.call.compile_seconds;

@@ -36,13 +36,13 @@ static lin_status gather_or_reuse(lin_run *run, lin_node *node, lin_side side, l
     }
     LIN_TRY(lin_gather(engine, node->value, side, node->where, &node->whole, err));
     lin_side before = LIN_HOST;
-    if (lin_sightings_find(&engine->sightings, key, &before)) {
+    if (lin_sightings_find(&lin_trunk_of(engine)->sightings, key, &before)) {
         result.value = node->whole;
         result.work = lin_host_seconds((lin_cost){.bytes = 2 * lin_node_bytes(node)},
                                        engine->settings.threads);
         lin_cache_put(engine->cache, key, &result, node->where);
     }
-    lin_sightings_add(&engine->sightings, key, side);
+    lin_sightings_add(&lin_trunk_of(engine)->sightings, key, side);
     return LIN_OK;
 }
 
