@@ -114,9 +114,13 @@ static bool set_device(lin_options *options, const char *value)
     return choice >= 0;
 }
 
+/* The list is of GPUs to choose from, not of shards. */
 static bool set_available_gpus(lin_options *options, const char *value)
 {
-    return strcmp(value, "-1") == 0 || parse_gpus(options, value);
+    if (strcmp(value, "-1") == 0) return true;
+    if (!parse_gpus(options, value)) return false;
+    options->settings.device_count = 1;
+    return true;
 }
 
 static bool set_threads(lin_options *options, const char *value)

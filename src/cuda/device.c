@@ -126,7 +126,8 @@ static lin_status start(lin_gpu *gpu, lin_device *device, lin_error *err)
 {
     struct cudaDeviceProp properties;
     LIN_TRY(lin_gpu_check(cudaGetDeviceProperties(&properties, gpu->ordinal), "starting", err));
-    if (properties.major * 10 + properties.minor < 75)
+    gpu->architecture = properties.major * 10 + properties.minor;
+    if (gpu->architecture < 75)
         return lin_fail(err, LIN_ERR_DEVICE, "%s has compute capability %d.%d, and 7.5 is needed",
                         properties.name, properties.major, properties.minor);
     gpu->processors = properties.multiProcessorCount;

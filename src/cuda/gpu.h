@@ -2,6 +2,7 @@
 #ifndef LIN_CUDA_GPU_H
 #define LIN_CUDA_GPU_H
 
+#include "cuda/fused/programs.h"
 #include "cuda/launch.h"
 #include "cuda/libraries.h"
 #include "graph/backend.h"
@@ -10,9 +11,11 @@ typedef struct lin_gpu {
     int ordinal;
     cudaStream_t stream; /* the device's one queue */
     cudaEvent_t fences[LIN_DEVICE_FENCES];
+    int architecture; /* 90 for compute capability 9.0 */
     int processors, most_shared_bytes;
     lin_blas blas;
     lin_solver solver;
+    lin_programs programs;
 } lin_gpu;
 
 /* Words a failure of CUDA's. `doing` completes "the GPU failed while ...". */

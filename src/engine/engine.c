@@ -92,8 +92,15 @@ lin_status lin_engine_new_lane(lin_engine *engine, const lin_lane_settings *sett
     lane->settings.host_budget = settings->host_budget;
     lane->settings.device_budget = settings->device_budget;
     lane->settings.cache_budget = settings->cache_budget;
+    if (settings->threads > 0) lane->settings.threads = settings->threads;
+    if (settings->output) {
+        lane->settings.output = settings->output;
+        lane->settings.output_user = settings->output_user;
+    }
 
-    lin_status status = open_storage(lane, err);
+    lin_status status =
+        settings->threads > 0 ? lin_threads_new(settings->threads, &lane->threads, err) : LIN_OK;
+    if (status == LIN_OK) status = open_storage(lane, err);
     if (status == LIN_OK)
         *out = lane;
     else
@@ -101,9 +108,57 @@ lin_status lin_engine_new_lane(lin_engine *engine, const lin_lane_settings *sett
     return status;
 }
 
+static void free_branch(lin_engine *branch)
+{
+    if (branch->threads != branch->trunk->threads) lin_threads_free(branch->threads);
+    pthread_mutex_destroy(&branch->device_mutex);
+    free(branch);
+}
+
+lin_status lin_engine_new_branch(lin_engine *trunk, const lin_settings *settings, lin_engine **out,
+                                 lin_error *err)
+{
+    *out = NULL;
+    lin_engine *branch = calloc(1, sizeof *branch);
+    if (!branch) return lin_fail_memory(err);
+    branch->root = branch;
+    branch->trunk = lin_trunk_of(trunk);
+    branch->registry = trunk->registry;
+    branch->threads = branch->trunk->threads;
+    branch->events = trunk->events;
+    branch->memory = trunk->memory;
+    branch->cache = trunk->cache;
+    branch->backends[LIN_HOST] = trunk->backends[LIN_HOST];
+    pthread_mutex_init(&branch->device_mutex, NULL);
+
+    branch->settings = trunk->settings;
+    branch->settings.device = settings->device;
+    branch->settings.explain = settings->explain;
+    branch->settings.output = settings->output;
+    branch->settings.output_user = settings->output_user;
+    if (settings->threads > 0) branch->settings.threads = settings->threads;
+
+    lin_status status = LIN_OK;
+    if (branch->settings.threads != lin_threads_count(branch->threads))
+        status = lin_threads_new(branch->settings.threads, &branch->threads, err);
+    /* Cost models must know that a running GPU takes no time to start. */
+    if (status == LIN_OK && lin_engine_device(branch->trunk) &&
+        settings->device != LIN_DEVICE_NEVER)
+        status = lin_engine_start_device(branch, err);
+    if (status == LIN_OK)
+        *out = branch;
+    else
+        free_branch(branch);
+    return status;
+}
+
 void lin_engine_free(lin_engine *engine)
 {
     if (!engine) return;
+    if (engine->trunk) {
+        free_branch(engine);
+        return;
+    }
     lin_cache_free(engine->cache);
     for (int i = 1; i < LIN_MOST_DEVICES; i++)
         lin_engine_free(engine->shards[i]);
@@ -112,8 +167,9 @@ void lin_engine_free(lin_engine *engine)
     if (engine->root == engine) {
         close_backend(&engine->backends[LIN_HOST]);
         lin_events_free(engine->events);
-        lin_threads_free(engine->threads);
     }
+    if (engine->root == engine || engine->threads != engine->root->threads)
+        lin_threads_free(engine->threads);
     pthread_mutex_destroy(&engine->device_mutex);
     free(engine);
 }
@@ -151,7 +207,7 @@ lin_cache *lin_engine_cache(lin_engine *engine)
 void lin_engine_clear_cache(lin_engine *engine)
 {
     lin_cache_clear(engine->cache);
-    lin_sightings_clear(&engine->sightings);
+    lin_sightings_clear(&lin_trunk_of(engine)->sightings);
 }
 
 void lin_engine_cancel(lin_engine *engine)

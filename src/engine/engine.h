@@ -18,13 +18,20 @@ typedef struct lin_lane_settings {
     lin_device_choice device;
     int ordinal;
     size_t host_budget, device_budget, cache_budget;
+    int threads;           /* of a pool of its own; 0 shares that of the engine */
+    lin_output_fn *output; /* in place of the engine's, or NULL */
+    void *output_user;
 } lin_lane_settings;
 
 /* A lane is an engine with a device queue, budgets and a cache of its own, so that its work runs
- * beside that of `engine`. It shares the operators, threads, event log and cancellation. Free it
+ * beside that of `engine`. It shares the operators, event log and cancellation. Free it
  * before `engine`. */
 LIN_CHECKED lin_status lin_engine_new_lane(lin_engine *engine, const lin_lane_settings *settings,
                                            lin_engine **out, lin_error *err);
+/* A branch shares all that `trunk` holds, but is cancelled by itself, and takes the device choice,
+ * threads, output and `explain` from `settings`. Free it before `trunk`. */
+LIN_CHECKED lin_status lin_engine_new_branch(lin_engine *trunk, const lin_settings *settings,
+                                             lin_engine **out, lin_error *err);
 /* The engine, started, of one of the settings' device_count devices: `engine` itself for shard 0,
  * and else a lane that `engine` keeps. */
 LIN_CHECKED lin_status lin_engine_shard(lin_engine *engine, int shard, lin_engine **out,

@@ -47,11 +47,25 @@ static lin_status load_plugin(lin_plugin_open_fn **open, lin_error *err)
     return LIN_OK;
 }
 
+static lin_status join_device(lin_engine *branch, lin_error *err)
+{
+    lin_engine *trunk = branch->trunk;
+    if (lin_engine_start_device(trunk, err) != LIN_OK) {
+        *err = trunk->device_error;
+        return LIN_ERR_DEVICE;
+    }
+    branch->open_device = trunk->open_device;
+    branch->backends[LIN_DEVICE] = trunk->backends[LIN_DEVICE];
+    branch->device_budget = trunk->device_budget;
+    return LIN_OK;
+}
+
 static lin_status open_device(lin_engine *engine, lin_error *err)
 {
     const lin_settings *settings = &engine->settings;
     if (settings->device == LIN_DEVICE_NEVER)
         return lin_fail(err, LIN_ERR_DEVICE, "the device is set to cpu");
+    if (engine->trunk) return join_device(engine, err);
 
     double started = lin_clock_seconds();
     lin_backend opened = {0};
@@ -89,6 +103,7 @@ lin_status lin_engine_shard(lin_engine *engine, int shard, lin_engine **out, lin
     *out = engine;
     LIN_TRY(lin_engine_start_device(engine, err));
     if (shard == 0) return LIN_OK;
+    engine = lin_trunk_of(engine);
 
     const lin_settings *settings = &engine->settings;
     lin_lane_settings lane = {.device = LIN_DEVICE_ALWAYS,
