@@ -1,0 +1,67 @@
+#include "cli/search_report.h"
+
+#include "cli/trees.h"
+#include "io/output.h"
+
+#include <math.h>
+
+enum { PLAIN_LINES = 10, BYTES_PER_WRITE = 1 << 20 };
+
+bool cli_report_fits(void *user, size_t fits_done, size_t fits)
+{
+    size_t *shown = user;
+    if (*cli_clear_line())
+        (void)fprintf(stderr, "%s%zu of %zu fits", cli_clear_line(), fits_done, fits);
+    else if (fits_done * PLAIN_LINES / fits > *shown * PLAIN_LINES / fits)
+        cli_note("%zu of %zu fits", fits_done, fits);
+    *shown = fits_done;
+    return cli_check_interrupt(NULL) == LIN_OK;
+}
+
+void cli_print_ranking(const lin_findings *found, FILE *stream)
+{
+    const lin_scoreboard *board = &found->board;
+    (void)fprintf(stream, "%4s %12s %12s %6s  parameters\n", "rank", found->scoring, "deviation",
+                  "rounds");
+    for (size_t i = 0; i < board->count; i++) {
+        const lin_standing *standing = &board->standings[board->order[i]];
+        const lin_candidate *candidate = &found->candidates.items[board->order[i]];
+        bool scored = !isnan(standing->mean); /* and printf would show a NaN's sign */
+        (void)fprintf(stream, "%4zu %12.6g %12.3g %6d", standing->rank,
+                      scored ? standing->mean : NAN, scored ? standing->deviation : NAN,
+                      standing->rounds);
+        for (size_t k = 0; k < candidate->count; k++)
+            (void)fprintf(stream, "%s%s=%s", k ? " " : "  ", candidate->keys[k],
+                          candidate->values[k]);
+        (void)fputc('\n', stream);
+    }
+}
+
+static lin_status write_rows(const lin_findings *found, int64_t rows, lin_output *output,
+                             lin_text *text, lin_error *err)
+{
+    const float *value = found->out_of_fold;
+    for (int64_t row = 0; row < rows; row++) {
+        for (int k = 1; k <= found->outputs; k++)
+            lin_text_printf(text, "%.9g%c", (double)*value++, k < found->outputs ? ',' : '\n');
+        LIN_TRY(lin_text_status(text, err));
+        if (text->length < BYTES_PER_WRITE && row + 1 < rows) continue;
+        LIN_TRY(cli_check_interrupt(err));
+        LIN_TRY(lin_output_write(output, text->data, text->length, err));
+        text->length = 0;
+    }
+    LIN_TRY(lin_output_finish(output, err));
+    return lin_output_commit(output, err);
+}
+
+lin_status cli_write_out_of_fold(const lin_findings *found, int64_t rows, const char *path,
+                                 lin_error *err)
+{
+    lin_output output;
+    lin_text text = {0};
+    lin_status status = lin_output_open(path, LIN_REPLACE_FILE, &output, err);
+    if (status == LIN_OK) status = write_rows(found, rows, &output, &text, err);
+    lin_output_close(&output);
+    lin_text_free(&text);
+    return status;
+}
