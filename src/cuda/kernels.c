@@ -1,6 +1,9 @@
 /* kernels.c: binds the launchers to the registry's kernel names. */
+#include "cuda/fused/programs.h"
 #include "cuda/gpu.h"
+#include "cuda/take_rows.h"
 #include "cuda/trees/tables.h"
+#include "graph/sequence.h"
 
 static cudaStream_t stream_of(const lin_call *call)
 {
@@ -62,7 +65,7 @@ static lin_status transpose(lin_call *call, lin_error *err)
 
 static lin_status seq(lin_call *call, lin_error *err)
 {
-    return launched(lin_launch_seq(stream_of(call), call->params[LIN_SEQ_FROM].real,
+    return launched(lin_launch_seq(stream_of(call), lin_seq_first(call),
                                    call->params[LIN_SEQ_STEP].real, call->output),
                     err);
 }
@@ -70,10 +73,16 @@ static lin_status seq(lin_call *call, lin_error *err)
 static lin_status random_cells(lin_call *call, lin_error *err)
 {
     void *seeds = NULL;
-    LIN_TRY(call->scratch(call, (size_t)lin_rand_block_count(call->output) * sizeof(uint64_t),
-                          &seeds, err));
-    return launched(
-        lin_launch_rand(stream_of(call), lin_rand_of(call->params), seeds, call->output), err);
+    lin_rand_range range = lin_rand_range_of(call);
+    LIN_TRY(
+        call->scratch(call, (size_t)lin_rand_part_count(range) * sizeof(uint64_t), &seeds, err));
+    return launched(lin_launch_random(stream_of(call), lin_rand_of(call->params), seeds, range),
+                    err);
+}
+
+static lin_status take_rows(lin_call *call, lin_error *err)
+{
+    return launched(lin_launch_take_rows(stream_of(call), call->job), err);
 }
 
 static const lin_kernel kernels[] = {
@@ -87,6 +96,8 @@ static const lin_kernel kernels[] = {
     {"solve", lin_gpu_solve},
     {"seq", seq},
     {"rand", random_cells},
+    {"take_rows", take_rows},
+    {"fused", lin_gpu_fused},
     {0},
 };
 

@@ -63,8 +63,9 @@ cudaError_t lin_launch_small_solve(cudaStream_t stream, lin_tile a, lin_tile b, 
 cudaError_t lin_launch_find_nan(cudaStream_t stream, lin_tile x, int *found);
 
 cudaError_t lin_launch_seq(cudaStream_t stream, double from, double step, lin_tile out);
-/* `seeds` has room for one for each block of `out`. */
-cudaError_t lin_launch_rand(cudaStream_t stream, lin_rand spec, uint64_t *seeds, lin_tile out);
+/* `seeds` has room for one for each part of the range. */
+cudaError_t lin_launch_random(cudaStream_t stream, lin_rand spec, uint64_t *seeds,
+                              lin_rand_range range);
 
 #ifdef __cplusplus
 }

@@ -52,6 +52,7 @@ typedef struct lin_fused_result {
 /* It has no padding, and its unused entries are 0, so its bytes are its identity. */
 typedef struct lin_fused_program {
     int32_t instruction_count, input_count, number_count, result_count;
+    int32_t manner; /* that a GPU must keep to (lin_fused_layout), or 0 */
     lin_fused_instruction instructions[LIN_FUSED_INSTRUCTIONS];
     lin_fused_result results[LIN_FUSED_RESULTS];
 } lin_fused_program;

@@ -136,7 +136,14 @@ bool lin_fused_lay_out(const lin_fused_program *program, lin_fused_layout *out)
                      : out->chunks > 1 ? WARP
                                        : LIN_FUSED_THREADS;
     out->lanes = out->tiled || out->chunks > 1 ? most_lanes : lanes_for(widest);
-    for (; out->lanes <= most_lanes; out->lanes *= 2)
+    if (program->manner && out->chunks == 1) {
+        out->lanes = 1 << (program->manner - 1);
+        if (out->tiled && out->lanes != LIN_FUSED_TILED_LANES) return false;
+        most_lanes = out->lanes;
+    }
+    for (; out->lanes <= most_lanes; out->lanes *= 2) {
+        out->manner = 1 + __builtin_ctz((unsigned)out->lanes);
         if (fits(program, out)) return true;
+    }
     return false;
 }

@@ -7,6 +7,7 @@
 
 typedef struct lin_fused_layout {
     int lanes;         /* threads that share a row: lane l has cells l, l + lanes, ... */
+    int manner;        /* from 1 to 8: programs of one manner round their rows' sums alike */
     int unroll;        /* rows that those threads load at once */
     int chunk, chunks; /* a block takes `chunk` columns; only a cell-wise program has several */
     bool tiled;        /* a product runs on the matrix units */
