@@ -43,4 +43,9 @@ LIN_CHECKED lin_status lin_scorer_gradients(lin_scorer *scorer, const float *mar
 LIN_CHECKED lin_status lin_scorer_metric(lin_scorer *scorer, const char *name, const float *margins,
                                          double *out, lin_error *err);
 
+/* One metric, on the host, of checked targets whose base margins are the margins to judge. */
+LIN_CHECKED lin_status lin_score_margins(lin_engine *engine, const lin_loss *loss,
+                                         const lin_targets *targets, const char *metric,
+                                         double *out, lin_error *err);
+
 #endif

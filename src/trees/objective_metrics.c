@@ -105,3 +105,21 @@ lin_status lin_scorer_metric(lin_scorer *scorer, const char *name, const float *
     lin_workspace_release(scorer->space, kept);
     return status;
 }
+
+lin_status lin_score_margins(lin_engine *engine, const lin_loss *loss, const lin_targets *targets,
+                             const char *metric, double *out, lin_error *err)
+{
+    int64_t rows = targets->rows, outputs = targets->margin_columns;
+    lin_workspace space = lin_workspace_open(engine, LIN_HOST);
+    lin_scorer *scorer = NULL;
+    float *margins = NULL;
+    lin_status status =
+        lin_workspace_take(&space, (size_t)(rows * outputs) * sizeof *margins, &margins, err);
+    for (int64_t i = 0; status == LIN_OK && i < rows * outputs; i++)
+        margins[i % outputs * rows + i / outputs] = targets->base_margins[i];
+    if (status == LIN_OK) status = lin_scorer_new(&space, loss, targets, &scorer, err);
+    if (status == LIN_OK) status = lin_scorer_metric(scorer, metric, margins, out, err);
+    lin_scorer_free(scorer);
+    lin_workspace_release(&space, 0);
+    return status;
+}
