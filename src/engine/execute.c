@@ -1,5 +1,6 @@
 /* execute.c: one step, from its claim on the cache to its finished node. */
 #include "engine/blockwise.h"
+#include "engine/cost.h"
 #include "engine/kernels.h"
 #include "engine/passes.h"
 #include "engine/views.h"
@@ -47,6 +48,7 @@ static void note_computed(lin_run *run, const lin_step *step)
     lin_engine *engine = run->engine;
     const lin_node *node = step->node;
     step->site->runs++;
+    run->work += lin_host_seconds(step->cost, engine->settings.threads);
     if (node->op->flags & LIN_OP_VIEW) {
         lin_explain(run, step->site, node, LIN_VIEWED, "it shares its input's cells");
         return;

@@ -29,6 +29,7 @@ static void count_hit(lin_run *run, const lin_node *node)
                                                        .opcode = node->op->opcode,
                                                        .seconds = node->work,
                                                        .bytes = lin_value_bytes(node->value)});
+    run->work += node->work;
     lin_site *site = site_of(run, node);
     site->kept = site->kept_bytes = 0;
     lin_explain(run, site, node, LIN_REUSED,

@@ -17,14 +17,9 @@ static lin_status start_wanted_device(lin_engine *engine, lin_error *err)
     return LIN_OK;
 }
 
-lin_status lin_run_new(lin_engine *engine, lin_run **out, lin_error *err)
+static lin_status new_run(lin_engine *engine, unsigned cancels, lin_run **out, lin_error *err)
 {
     *out = NULL;
-    unsigned cancels = engine->root->cancels;
-    double started = lin_clock_seconds();
-    LIN_TRY(start_wanted_device(engine, err));
-    lin_events_record(engine->events, (lin_event){.kind = LIN_EVENT_EXECUTE,
-                                                  .seconds = lin_clock_seconds() - started});
     lin_run *run = calloc(1, sizeof *run);
     if (!run) return lin_fail_memory(err);
     run->engine = engine;
@@ -46,6 +41,22 @@ lin_status lin_run_new(lin_engine *engine, lin_run **out, lin_error *err)
     else
         lin_run_free(run);
     return status;
+}
+
+lin_status lin_run_new(lin_engine *engine, lin_run **out, lin_error *err)
+{
+    *out = NULL;
+    unsigned cancels = engine->root->cancels;
+    double started = lin_clock_seconds();
+    LIN_TRY(start_wanted_device(engine, err));
+    lin_events_record(engine->events, (lin_event){.kind = LIN_EVENT_EXECUTE,
+                                                  .seconds = lin_clock_seconds() - started});
+    return new_run(engine, cancels, out, err);
+}
+
+lin_status lin_run_new_worker(lin_run *lead, lin_run **out, lin_error *err)
+{
+    return new_run(lead->engine, lead->cancels, out, err);
 }
 
 void lin_run_free(lin_run *run)
@@ -173,6 +184,11 @@ lin_status lin_run_wait(lin_run *run, lin_error *err)
 void lin_run_set_trips_left(lin_run *run, double trips)
 {
     run->trips_left = trips;
+}
+
+double lin_run_work(const lin_run *run)
+{
+    return run->work;
 }
 
 lin_status lin_run_check_cancel(lin_run *run, lin_error *err)

@@ -17,6 +17,8 @@ typedef struct lin_run lin_run;
 
 /* Fails under LIN_DEVICE_ALWAYS if there is no GPU. */
 LIN_CHECKED lin_status lin_run_new(lin_engine *engine, lin_run **out, lin_error *err);
+/* A run for another thread, which is cancelled whenever `lead` is. */
+LIN_CHECKED lin_status lin_run_new_worker(lin_run *lead, lin_run **out, lin_error *err);
 /* Release its nodes first. */
 void lin_run_free(lin_run *run);
 lin_engine *lin_run_engine(lin_run *run);
@@ -78,6 +80,8 @@ LIN_CHECKED lin_status lin_run_write_scalar(lin_run *run, const lin_scalar *scal
 /* How many more times the statements now being run will be, counting all the loops around them:
  * 0 outside a loop. It is a hint to placement and the cache, so a guess will do. */
 void lin_run_set_trips_left(lin_run *run, double trips);
+/* The modelled host seconds of all that the run has computed, or been spared by hits. */
+double lin_run_work(const lin_run *run);
 /* LIN_ERR_CANCELLED once the run has been cancelled. Cheap. */
 LIN_CHECKED lin_status lin_run_check_cancel(lin_run *run, lin_error *err);
 /* Where the operator that failed was written; LIN_NOWHERE if none has. */

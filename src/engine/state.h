@@ -85,6 +85,7 @@ struct lin_run {
     bool replaying; /* its nodes are the lines of a trace: in a good order, and no two alike */
     double trips_left;
     double forgone_seconds; /* that the GPU would have saved so far, had it been started */
+    double work;
     lin_position fault;
 
     /* The operators that rewrites look for or make. */

@@ -216,6 +216,19 @@ static lin_status check_shapes(const lin_operation *operation, lin_shape *out, l
     return out->rows == LIN_UNKNOWN ? LIN_OK : lin_matrix_check_size(out->rows, out->cols, err);
 }
 
+static void take_value_of(const lin_node *twin, lin_node *draft)
+{
+    lin_node found = *twin;
+    found.state = LIN_FOUND;
+    found.where = draft->where;
+    if (!twin->op) { /* another run computed it */
+        found.op = draft->op;
+        memcpy(found.params, draft->params, sizeof found.params);
+        memcpy(found.input_keys, draft->input_keys, sizeof found.input_keys);
+    }
+    *draft = found;
+}
+
 lin_status lin_graph_apply(lin_graph *graph, const lin_operation *operation, lin_node **out,
                            lin_error *err)
 {
@@ -237,11 +250,7 @@ lin_status lin_graph_apply(lin_graph *graph, const lin_operation *operation, lin
         *out = lin_node_retain(twin);
         return LIN_OK;
     }
-    if (twin) {
-        draft = *twin;
-        draft.state = LIN_FOUND;
-        draft.where = operation->where;
-    }
+    if (twin) take_value_of(twin, &draft);
     return add_node(graph, &draft, NULL, out, err);
 }
 
@@ -273,7 +282,7 @@ lin_status lin_graph_leaf(lin_graph *graph, lin_value *value, lin_key content, c
                       .shape = shape_of(value),
                       .where = where,
                       .state = LIN_FINISHED,
-                      .value = twin ? twin->value : value};
+                      .value = twin && twin->value ? twin->value : value};
     return add_node(graph, &draft, origin, out, err);
 }
 
