@@ -35,6 +35,8 @@ static int64_t find_column(const cli_data *data, lin_span word)
 static lin_status with_columns(const cli_data *data, lin_status status, lin_error *err)
 {
     const lin_sheet *sheet = &data->sheet;
+    if (!sheet->cols && data->set.table.cols == INT32_MAX)
+        return lin_fail(err, status, "%s\nA libsvm file's columns are its indices.", err->message);
     if (!sheet->names)
         return lin_fail(err, status,
                         "%s\nIt has no header, and its columns count from 0 to %" PRId64 ".",

@@ -41,6 +41,7 @@ typedef struct cli_command {
     const char *data; /* of train and predict */
     cli_words valid, parameters, columns[CLI_ROLES];
     const char *missing; /* a number or a word, or NULL */
+    const char *encoding;
     lin_sheet_options layout;
 
     bool stats;

@@ -2,9 +2,10 @@
 #ifndef LIN_CLI_DATA_H
 #define LIN_CLI_DATA_H
 
+#include "cli/store.h"
 #include "cli/trees.h"
+#include "cli/vocabulary.h"
 #include "io/libsvm.h"
-#include "trees/boost.h"
 
 /* The features and classes that a file must be read as: a model's, or the training file's. */
 typedef struct cli_schema {
@@ -16,6 +17,25 @@ typedef struct cli_schema {
 
 typedef LIN_VECTOR(int64_t) cli_indices;
 
+/* The groups that have been seen. */
+typedef struct cli_group_set {
+    int64_t *slots; /* open addressing; 0 is free */
+    size_t count, slot_count;
+    int64_t latest;
+    bool scattered; /* one of them has come again */
+} cli_group_set;
+
+/* What one pass over the file gathers, beside the rows. */
+typedef struct cli_pass {
+    int64_t windows, rows_before, window_rows;
+    int64_t sparse_cols;
+    lin_answer has_queries;
+    bool has_other_labels; /* than 0 and 1 */
+    bool vocabulary_full;  /* so predict has stopped adding to it */
+    cli_group_set groups;
+    lin_error fault; /* the first in a target; it may yet turn out to have another cause */
+} cli_pass;
+
 typedef struct cli_data {
     lin_engine *engine;
     const cli_command *command;
@@ -24,26 +44,36 @@ typedef struct cli_data {
     bool predicts;
     bool whole; /* `set` must be one table, however large, and a group's rows may lie apart */
 
-    lin_data_set set;
-    int64_t *groups;    /* with `whole`: an id for each row, or NULL */
-    lin_column classes; /* of text labels */
-    lin_text unused;    /* as in CLI_UNUSED */
+    lin_data_set set;      /* table.rows is set with batches too */
+    const int64_t *groups; /* without batches: an id for each row, or NULL */
+    lin_column classes;    /* of text labels */
+    lin_text unused;       /* as in CLI_UNUSED */
     cli_indices chosen[CLI_ROLES];
-
-    /* What `set` borrows, and what that is made from. */
-    lin_source source;
-    lin_sheet sheet; /* has no columns for libsvm */
-    lin_libsvm sparse;
-    double *cells;
     lin_column *features;
-    double *values[CLI_DROP]; /* [row][column] for each role that is a target, or NULL */
-    float *floats[CLI_DROP];
-    cli_indices group_starts;
+    cli_store store;
+    cli_pass pass;
+
+    lin_feed feed;
+    double
+        *values[CLI_DROP]; /* the window's [row][column] for each role that is a target, or NULL */
+    lin_sheet sheet;       /* has no columns for libsvm */
+    cli_indices feature_columns;
+    lin_sheet_column *plan;       /* for each of the sheet's columns */
+    cli_vocabulary *vocabularies; /* likewise */
+    lin_column group_names;       /* in the window */
 } cli_data;
 
-/* The caller sets the first seven members, and frees the data whether or not this succeeds.
- * For predict, the only targets are the base margins, and the sheet stays open. */
+/* Reads a file to train on or to score. The caller sets the first seven members, and frees the data
+ * whether or not this succeeds. The data must not move. */
 LIN_CHECKED lin_status cli_read_data(cli_data *data, lin_error *err);
+
+/* Or the caller opens it, and takes the windows. Each adds its rows to the store. For predict, the
+ * only targets are the base margins, and the categories are the window's own. */
+LIN_CHECKED lin_status cli_open_data(cli_data *data, lin_error *err);
+LIN_CHECKED lin_status cli_read_window(cli_data *data, lin_error *err);
+/* After the window that the feed calls the last. */
+LIN_CHECKED lin_status cli_end_data(cli_data *data, lin_error *err);
+
 void cli_data_free(cli_data *data);
 void cli_column_free(lin_column *column);
 cli_schema cli_schema_of(const lin_model *model, const lin_column *classes);
@@ -60,6 +90,30 @@ LIN_CHECKED lin_status cli_choose_columns(cli_data *data, lin_error *err);
 bool cli_has_role(const cli_data *data, cli_role role, int64_t column);
 /* The sheet's column for each feature. */
 LIN_CHECKED lin_status cli_choose_features(cli_data *data, cli_indices *out, lin_error *err);
-LIN_CHECKED lin_status cli_make_targets(cli_data *data, lin_error *err);
+
+LIN_CHECKED lin_status cli_open_sheet(cli_data *data, lin_error *err);
+LIN_CHECKED lin_status cli_read_sheet(cli_data *data, lin_error *err);
+/* Whether a column has proved to be text after some of it was read as numbers. If so, it prepares
+ * the columns for another pass. */
+LIN_CHECKED lin_status cli_find_late_text(cli_data *data, bool *found, lin_error *err);
+void cli_close_sheet(cli_data *data);
+/* Adds the window's categories to the vocabularies, and gives the cells provisional codes. */
+LIN_CHECKED lin_status cli_gather_categories(cli_data *data, lin_error *err);
+LIN_CHECKED lin_status cli_settle_categories(cli_data *data, lin_error *err);
+
+LIN_CHECKED lin_status cli_open_libsvm(cli_data *data, lin_error *err);
+LIN_CHECKED lin_status cli_read_libsvm(cli_data *data, lin_error *err);
+LIN_CHECKED lin_status cli_end_libsvm(cli_data *data, lin_error *err);
+
+/* Checks the window's `values`, and stores them. */
+LIN_CHECKED lin_status cli_store_targets(cli_data *data, lin_error *err);
+/* What is wrong with a target, or NULL. */
+const char *cli_target_fault(cli_role role, float value);
+LIN_CHECKED lin_status cli_read_side_files(cli_data *data, lin_error *err);
+
+/* The sizes that suit the memory budget. */
+lin_feed_options cli_feed_options(const cli_data *data);
+/* Spools the store if it has outgrown its share of the heap. */
+LIN_CHECKED lin_status cli_relieve_heap(cli_data *data, lin_error *err);
 
 #endif

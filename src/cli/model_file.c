@@ -45,14 +45,25 @@ static bool is_same_file(const char *first, const char *second)
            a.st_ino == b.st_ino;
 }
 
+static bool is_part_of(const char *path, const char *data)
+{
+    lin_part_paths parts = {0};
+    bool found = is_same_file(path, data);
+    if (lin_list_parts(data, &parts, &(lin_error){0}) == LIN_OK)
+        for (size_t i = 0; i < parts.count; i++)
+            found |= is_same_file(path, parts.items[i]);
+    lin_part_paths_free(&parts);
+    return found;
+}
+
 lin_status cli_check_output(const cli_command *command, const char *model, lin_error *err)
 {
     const char *path = command->output;
     if (!path || lin_output_is_stream(path)) return LIN_OK;
-    bool is_input = (command->data && is_same_file(path, command->data)) ||
-                    (model && is_same_file(path, model));
+    bool is_input =
+        (command->data && is_part_of(path, command->data)) || (model && is_same_file(path, model));
     for (size_t i = 0; i < command->valid.count; i++)
-        is_input |= is_same_file(path, command->valid.items[i]);
+        is_input |= is_part_of(path, command->valid.items[i]);
     if (is_input) return lin_fail(err, LIN_ERR_ARGUMENT, "-o %s would replace an input", path);
     lin_output trial;
     lin_status status = lin_output_open(path, LIN_REPLACE_FILE, &trial, err);

@@ -5,37 +5,33 @@
 #include "io/output.h"
 #include "trees/objective.h"
 
-#include <float.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-enum { NUMBERS_PER_TASK = 1 << 14, TASKS_PER_WRITE = 64 };
+enum {
+    NUMBERS_PER_TASK = 1 << 14,
+    TASKS_PER_WRITE = 64,
+    NUMBERS_PER_WRITE = NUMBERS_PER_TASK * TASKS_PER_WRITE
+};
 
 typedef struct job {
     lin_model *model;
     lin_column classes;
     cli_data data;
+    lin_prediction kind;
     bool as_class;
-    size_t width;   /* numbers for each row */
-    float *numbers; /* [row][width] */
-    lin_span *kept; /* [column][row] */
+    size_t width; /* numbers for each row */
+    size_t task_rows;
     lin_output output;
 
+    /* Of one window. */
+    lin_batch window;
+    LIN_VECTOR(lin_span) kept; /* [column][row] */
+
     /* Of one write. */
-    size_t first_row, task_rows;
+    size_t first_row, rows;
+    LIN_VECTOR(float) numbers; /* [row][width] */
     lin_text texts[TASKS_PER_WRITE];
 } job;
-
-/* With as few digits as read back the same. */
-static void add_float(lin_text *text, float value)
-{
-    char digits[32];
-    for (int count = FLT_DIG + 1; count <= FLT_DECIMAL_DIG; count++) {
-        (void)snprintf(digits, sizeof digits, "%.*g", count, (double)value);
-        if (strtof(digits, NULL) == value) break;
-    }
-    lin_text_add(text, digits);
-}
 
 static void add_field(lin_text *text, const char *field)
 {
@@ -57,13 +53,14 @@ static void add_class(const job *self, lin_text *text, size_t code)
 static void add_row(const job *self, lin_text *text, size_t row)
 {
     for (size_t k = 0; k < self->data.chosen[CLI_KEEP].count; k++) {
-        char *field = lin_copy_field(self->kept[k * (size_t)self->data.set.table.rows + row]);
+        char *field = lin_copy_field(
+            self->kept.items[k * (size_t)self->window.table.rows + self->first_row + row]);
         text->failed |= !field;
         add_field(text, field ? field : "");
         lin_text_add(text, ",");
         free(field);
     }
-    const float *numbers = self->numbers + row * self->width;
+    const float *numbers = self->numbers.items + row * self->width;
     if (self->as_class && cli_is_multiclass(lin_model_describe(self->model)->loss.objective)) {
         size_t best = 0;
         for (size_t k = 1; k < self->width; k++)
@@ -75,7 +72,7 @@ static void add_row(const job *self, lin_text *text, size_t row)
             if (self->as_class)
                 add_class(self, text, numbers[k] > 0);
             else
-                add_float(text, numbers[k]);
+                cli_add_float(text, numbers[k]);
         }
     }
     lin_text_add(text, "\n");
@@ -86,69 +83,81 @@ static void word_rows(void *user, size_t task, int worker)
     (void)worker;
     job *self = user;
     lin_text text = self->texts[task];
-    size_t first = self->first_row + task * self->task_rows;
+    size_t first = task * self->task_rows;
     text.length = 0;
-    for (size_t row = first;
-         row < LIN_MIN(first + self->task_rows, (size_t)self->data.set.table.rows); row++)
+    for (size_t row = first; row < LIN_MIN(first + self->task_rows, self->rows); row++)
         add_row(self, &text, row);
     self->texts[task] = text;
 }
 
-static lin_status write_rows(job *self, const char *path, lin_error *err)
+static lin_status compute(job *self, lin_error *err)
 {
-    LIN_TRY(lin_output_open(path, LIN_REPLACE_FILE, &self->output, err));
-    self->task_rows = NUMBERS_PER_TASK / self->width + 1;
-    for (; self->first_row < (size_t)self->data.set.table.rows;
-         self->first_row += self->task_rows * TASKS_PER_WRITE) {
-        LIN_TRY(cli_check_interrupt(err));
-        lin_parallel_for(lin_engine_threads(self->data.engine), TASKS_PER_WRITE, word_rows, self);
-        for (const lin_text *text = self->texts; text < self->texts + TASKS_PER_WRITE; text++) {
-            LIN_TRY(lin_text_status(text, err));
-            LIN_TRY(lin_output_write(&self->output, lin_text_string(text), text->length, err));
-        }
+    lin_table table = self->window.table;
+    const lin_targets *targets = &self->window.targets;
+    table.rows = (int64_t)self->rows;
+    if (table.row_starts)
+        table.row_starts += self->first_row;
+    else
+        table.cells = (const double *)table.cells + self->first_row * (size_t)table.stride;
+    LIN_TRY(lin_reserve(&self->numbers.items, &self->numbers.capacity, self->rows * self->width,
+                        sizeof(float), err));
+    lin_predicting request = {.table = &table, .kind = self->kind, .out = self->numbers.items};
+    if (targets->base_margins)
+        request.base_margins =
+            targets->base_margins + self->first_row * (size_t)targets->margin_columns;
+    return lin_model_predict(self->data.engine, self->model, &request, err);
+}
+
+static lin_status write_rows(job *self, lin_error *err)
+{
+    size_t tasks = (self->rows + self->task_rows - 1) / self->task_rows;
+    lin_parallel_for(lin_engine_threads(self->data.engine), tasks, word_rows, self);
+    for (const lin_text *text = self->texts; text < self->texts + tasks; text++) {
+        LIN_TRY(lin_text_status(text, err));
+        LIN_TRY(lin_output_write(&self->output, lin_text_string(text), text->length, err));
     }
-    LIN_TRY(lin_output_finish(&self->output, err));
-    return lin_output_commit(&self->output, err);
+    return cli_check_interrupt(err);
 }
 
-static lin_status compute(job *self, const char *kind, lin_error *err)
+static lin_status read_window(job *self, lin_error *err)
 {
-    const lin_model_header *header = lin_model_describe(self->model);
-    const lin_data_set *set = &self->data.set;
-    if (set->targets.base_margins && set->targets.margin_columns != header->outputs)
-        return lin_fail(err, LIN_ERR_ARGUMENT,
-                        "--base-margin names %d columns, but the model has %d outputs",
-                        set->targets.margin_columns, header->outputs);
-    lin_predicting request = {.table = &set->table,
-                              .base_margins = set->targets.base_margins,
-                              .kind = strcmp(kind, "shap") == 0    ? LIN_PREDICT_SHAP
-                                      : strcmp(kind, "value") == 0 ? LIN_PREDICT_VALUE
-                                                                   : LIN_PREDICT_MARGIN};
-    self->width = (size_t)header->outputs *
-                  (request.kind == LIN_PREDICT_SHAP ? (size_t)header->feature_count + 1 : 1);
-    request.out = self->numbers = calloc((size_t)set->table.rows + 1, self->width * sizeof(float));
-    if (!request.out) return lin_fail_memory(err);
-    return set->table.rows > 0 ? lin_model_predict(self->data.engine, self->model, &request, err)
-                               : LIN_OK;
-}
+    cli_data *data = &self->data;
+    cli_store_clear(&data->store);
+    LIN_TRY(cli_read_window(data, err));
+    lin_table shape = data->set.table;
+    shape.rows = data->pass.window_rows;
+    self->window = cli_store_view(&data->store, shape);
 
-static lin_status read_kept(job *self, lin_error *err)
-{
-    const cli_data *data = &self->data;
-    size_t rows = (size_t)data->set.table.rows, count = data->chosen[CLI_KEEP].count;
-    self->kept = calloc(rows * count + 1, sizeof *self->kept);
-    if (!self->kept) return lin_fail_memory(err);
+    size_t rows = (size_t)shape.rows, count = data->chosen[CLI_KEEP].count;
+    LIN_TRY(lin_reserve(&self->kept.items, &self->kept.capacity, rows * count + 1, sizeof(lin_span),
+                        err));
     for (size_t k = 0; k < count; k++)
         LIN_TRY(lin_sheet_read_text(lin_engine_threads(data->engine), &data->sheet,
-                                    data->chosen[CLI_KEEP].items[k], self->kept + k * rows, err));
+                                    data->chosen[CLI_KEEP].items[k], self->kept.items + k * rows,
+                                    err));
     return LIN_OK;
 }
 
-static lin_status predict(job *self, const cli_command *command, cli_schema *schema, lin_error *err)
+static lin_status predict_windows(job *self, lin_error *err)
 {
-    LIN_TRY(cli_load_model(command->file, &self->model, err));
-    LIN_TRY(cli_get_classes(self->model, &self->classes, err));
-    lin_objective objective = lin_model_describe(self->model)->loss.objective;
+    self->task_rows = NUMBERS_PER_TASK / self->width + 1;
+    size_t most_rows = NUMBERS_PER_WRITE / self->width + 1;
+    do {
+        LIN_TRY(read_window(self, err));
+        size_t rows = (size_t)self->window.table.rows;
+        for (self->first_row = 0; self->first_row < rows; self->first_row += self->rows) {
+            self->rows = LIN_MIN(rows - self->first_row, most_rows);
+            LIN_TRY(compute(self, err));
+            LIN_TRY(write_rows(self, err));
+        }
+    } while (!self->data.feed.last);
+    return cli_end_data(&self->data, err);
+}
+
+static lin_status choose_output(job *self, const cli_command *command, lin_error *err)
+{
+    const lin_model_header *header = lin_model_describe(self->model);
+    lin_objective objective = header->loss.objective;
     const char *kind = command->format                      ? command->format
                        : objective == LIN_OBJECTIVE_SOFTMAX ? "class"
                                                             : "value";
@@ -157,15 +166,37 @@ static lin_status predict(job *self, const cli_command *command, cli_schema *sch
         return lin_fail(err, LIN_ERR_ARGUMENT,
                         "--output class needs a classifier, but %s is for %s", command->file,
                         lin_objective_name(objective));
+    self->kind = strcmp(kind, "shap") == 0    ? LIN_PREDICT_SHAP
+                 : strcmp(kind, "value") == 0 ? LIN_PREDICT_VALUE
+                                              : LIN_PREDICT_MARGIN;
+    self->width = (size_t)header->outputs *
+                  (self->kind == LIN_PREDICT_SHAP ? (size_t)header->feature_count + 1 : 1);
+    return LIN_OK;
+}
+
+static lin_status predict(job *self, const cli_command *command, cli_schema *schema, lin_error *err)
+{
+    LIN_TRY(cli_load_model(command->file, &self->model, err));
+    LIN_TRY(cli_get_classes(self->model, &self->classes, err));
+    LIN_TRY(choose_output(self, command, err));
     LIN_TRY(cli_check_output(command, command->file, err));
 
     *schema = cli_schema_of(self->model, &self->classes);
     self->data.missing = command->missing ? command->missing
                                           : lin_model_attribute(self->model, LIN_MISSING_ATTRIBUTE);
-    LIN_TRY(cli_read_data(&self->data, err));
-    LIN_TRY(read_kept(self, err));
-    LIN_TRY(compute(self, kind, err));
-    return write_rows(self, command->output ? command->output : "/dev/fd/1", err);
+    LIN_TRY(cli_open_data(&self->data, err));
+    int margins = (int)self->data.chosen[CLI_BASE_MARGIN].count,
+        outputs = lin_model_describe(self->model)->outputs;
+    if (margins > 0 && margins != outputs)
+        return lin_fail(err, LIN_ERR_ARGUMENT,
+                        "--base-margin names %d columns, but the model has %d outputs", margins,
+                        outputs);
+
+    LIN_TRY(lin_output_open(command->output ? command->output : "/dev/fd/1", LIN_REPLACE_FILE,
+                            &self->output, err));
+    LIN_TRY(predict_windows(self, err));
+    LIN_TRY(lin_output_finish(&self->output, err));
+    return lin_output_commit(&self->output, err);
 }
 
 static lin_status run(lin_context *context, const cli_command *command, lin_error *err)
@@ -181,8 +212,8 @@ static lin_status run(lin_context *context, const cli_command *command, lin_erro
     lin_output_close(&self.output);
     for (size_t i = 0; i < TASKS_PER_WRITE; i++)
         lin_text_free(&self.texts[i]);
-    free(self.kept);
-    free(self.numbers);
+    free(self.kept.items);
+    free(self.numbers.items);
     cli_data_free(&self.data);
     cli_column_free(&self.classes);
     lin_model_free(self.model);

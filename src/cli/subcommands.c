@@ -6,6 +6,7 @@
     X(cli_replay_subcommand)                                                                       \
     X(cli_train_subcommand)                                                                        \
     X(cli_predict_subcommand)                                                                      \
+    X(cli_search_subcommand)                                                                       \
     X(cli_convert_subcommand)                                                                      \
     X(cli_info_subcommand)
 

@@ -36,12 +36,23 @@ static lin_status parse_layout(cli_parser *line, const cli_flag *self)
     return LIN_OK;
 }
 
+static lin_status parse_encoding(cli_parser *line, const cli_flag *self)
+{
+    return cli_take_value(line, self, &line->command->encoding);
+}
+
 const cli_flag cli_table_flags[] = {
-    {"--label", cli_parse_columns}, {"--weight", cli_parse_columns},
-    {"--group", cli_parse_columns}, {"--base-margin", cli_parse_columns},
-    {"--drop", cli_parse_columns},  {"--categorical", cli_parse_columns},
-    {"--header", parse_layout},     {"--decimal", parse_layout},
-    {"--separator", parse_layout},  {0},
+    {"--label", cli_parse_columns},
+    {"--weight", cli_parse_columns},
+    {"--group", cli_parse_columns},
+    {"--base-margin", cli_parse_columns},
+    {"--drop", cli_parse_columns},
+    {"--categorical", cli_parse_columns},
+    {"--header", parse_layout},
+    {"--decimal", parse_layout},
+    {"--separator", parse_layout},
+    {"--encoding", parse_encoding},
+    {0},
 };
 
 /* The value of a word such as eta=0.1 if it has that key, or NULL. */
@@ -81,7 +92,11 @@ lin_status cli_add_table_word(cli_parser *line, const char *word)
 {
     cli_command *command = line->command;
     if (cli_is_parameter(command, word)) return add_parameter(line, word);
-    if (command->data) return lin_fail(line->err, LIN_ERR_ARGUMENT, "unexpected '%s'", word);
+    if (command->data)
+        return lin_fail(line->err, LIN_ERR_ARGUMENT, "unexpected '%s'%s", word,
+                        access(word, F_OK) == 0
+                            ? "; for several files, give their folder, or a pattern in quotes"
+                            : "");
     command->data = word;
     return LIN_OK;
 }

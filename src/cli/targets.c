@@ -1,111 +1,76 @@
-/* Labels, weights, groups and base margins, from columns or from the files beside the data. */
+/* A window's labels, weights, groups and base margins. */
 #include "cli/data.h"
-
-#include "io/fields.h"
-#include "io/paths.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 static const char *const role_nouns[CLI_DROP] = {"label", "weight", "group", "base margin"};
 
 static lin_status refuse_cell(const cli_data *data, cli_role role, int64_t row, size_t k,
                               const char *fault, lin_error *err)
 {
+    int64_t number = data->pass.rows_before + row + 1;
     if (data->chosen[role].count == 0)
         return lin_fail(err, LIN_ERR_FORMAT, "%s: the %s of row %" PRId64 " %s", data->path,
-                        role_nouns[role], row + 1, fault);
+                        role_nouns[role], number, fault);
     int64_t column = data->chosen[role].items[k];
     lin_place place = lin_sheet_cell(&data->sheet, row, column);
     return lin_fail_at(err, place.part, place.text, "the %s of row %" PRId64 ", %s in %s, %s",
-                       role_nouns[role], row + 1, lin_quote(place.text).text,
+                       role_nouns[role], number, lin_quote(place.text).text,
                        lin_sheet_title(&data->sheet, column).text, fault);
 }
 
-typedef LIN_VECTOR(double) number_list;
-
-static lin_status list_numbers(const lin_source *source, bool counts, number_list *out,
-                               lin_error *err)
+static int64_t *find_slot(const cli_group_set *set, int64_t id)
 {
-    lin_cursor cursor = lin_cursor_at_start(source);
-    for (lin_span line; lin_cursor_next_filled_line(&cursor, &line);) {
-        double value;
-        if (!lin_parse_cell(lin_trim(line), &value) ||
-            (counts && !(value >= 1 && value <= INT32_MAX && value == floor(value))))
-            return lin_fail_at(err, cursor.part, line, "%s is not %s", lin_quote(line).text,
-                               counts ? "a number of rows" : "a number");
-        LIN_TRY(LIN_PUSH(out, value, err));
+    for (size_t at = (size_t)id >> 1;; at++) {
+        int64_t *slot = &set->slots[at & (set->slot_count - 1)];
+        if (*slot == 0 || *slot == id) return slot;
     }
+}
+
+static lin_status start_group(cli_group_set *set, int64_t id, lin_error *err)
+{
+    if (set->count * 4 >= set->slot_count * 3) {
+        cli_group_set old = *set;
+        int64_t *slots = calloc(LIN_MAX(old.slot_count * 2, (size_t)64), sizeof *slots);
+        if (!slots) return lin_fail_memory(err);
+        set->slots = slots;
+        set->slot_count = LIN_MAX(old.slot_count * 2, (size_t)64);
+        for (size_t i = 0; i < old.slot_count; i++)
+            if (old.slots[i]) *find_slot(set, old.slots[i]) = old.slots[i];
+        free(old.slots);
+    }
+    int64_t *slot = find_slot(set, id);
+    set->scattered |= *slot != 0;
+    set->count += *slot == 0;
+    set->latest = *slot = id;
     return LIN_OK;
 }
 
-/* Reads DATA.query or DATA.weight, if the data have no such column and the file exists. */
-static lin_status read_side_file(cli_data *data, cli_role role, lin_error *err)
+/* A hash, so that the names need not be kept. It is never 0. */
+static int64_t group_id(const cli_data *data, double value)
 {
-    const char *ending = role == CLI_GROUP ? "query" : "weight", *dot = strrchr(data->path, '.');
-    lin_path path;
-    LIN_TRY(lin_path_format(&path, err, "%s.%s", data->path, ending));
-    if (access(path.text, F_OK) != 0 && dot && strcmp(dot, ".gz") == 0)
-        LIN_TRY(
-            lin_path_format(&path, err, "%.*s.%s", (int)(dot - data->path), data->path, ending));
-    if (data->values[role] || access(path.text, F_OK) != 0) return LIN_OK;
+    const char *name = data->sheet.cols ? data->group_names.categories[(size_t)value] : NULL;
+    return (int64_t)((name ? lin_hash(name, strlen(name)) : lin_hash(&value, sizeof value)).low |
+                     1);
+}
 
-    lin_source source;
-    number_list numbers = {0};
-    lin_status status = lin_source_open_as_utf8(path.text, &source, err);
-    if (status == LIN_OK) status = list_numbers(&source, role == CLI_GROUP, &numbers, err);
-    lin_source_close(&source);
-    int64_t rows = 0;
-    for (size_t i = 0; status == LIN_OK && i < numbers.count; i++) {
-        if (role == CLI_GROUP) status = LIN_PUSH(&data->group_starts, rows, err);
-        rows += role == CLI_GROUP ? (int64_t)numbers.items[i] : 1;
+static lin_status store_groups(cli_data *data, lin_error *err)
+{
+    const double *values = data->values[CLI_GROUP];
+    cli_group_set *set = &data->pass.groups;
+    int64_t *ids = NULL;
+    LIN_TRY(cli_store_extend(&data->store, CLI_GROUP, (size_t)data->pass.window_rows, &ids, err));
+    for (int64_t i = 0; i < data->pass.window_rows; i++) {
+        if (isnan(values[i])) return refuse_cell(data, CLI_GROUP, i, 0, "is missing", err);
+        ids[i] = i > 0 && values[i] == values[i - 1] ? ids[i - 1] : group_id(data, values[i]);
+        if (ids[i] != set->latest) LIN_TRY(start_group(set, ids[i], err));
+        if (set->scattered && !data->whole)
+            return refuse_cell(data, CLI_GROUP, i, 0, "has ended before\nSort the rows by group.",
+                               err);
     }
-    if (role == CLI_GROUP)
-        free(numbers.items);
-    else
-        data->values[role] = numbers.items;
-    LIN_TRY(status);
-    if (rows != data->set.table.rows)
-        return lin_fail(err, LIN_ERR_SHAPE, "%s covers %" PRId64 " rows, but %s has %" PRId64,
-                        path.text, rows, data->path, data->set.table.rows);
-    cli_note("%ss are read from %s", role_nouns[role], path.text);
     return LIN_OK;
-}
-
-static int by_group_then_row(const void *first, const void *second, void *groups)
-{
-    int64_t a = *(const int64_t *)first, b = *(const int64_t *)second;
-    const double *group = groups;
-    return group[a] != group[b] ? (group[a] > group[b]) - (group[a] < group[b]) : (a > b) - (a < b);
-}
-
-static lin_status find_groups(cli_data *data, lin_error *err)
-{
-    double *groups = data->values[CLI_GROUP];
-    cli_indices *starts = &data->group_starts;
-    for (int64_t i = 0; i < data->set.table.rows; i++) {
-        if (isnan(groups[i])) return refuse_cell(data, CLI_GROUP, i, 0, "is missing", err);
-        if (i == 0 || groups[i] != groups[i - 1]) LIN_TRY(LIN_PUSH(starts, i, err));
-    }
-    int64_t *sorted = calloc(starts->count + 1, sizeof *sorted), again = INT64_MAX;
-    if (!sorted) return lin_fail_memory(err);
-    for (size_t i = 0; i < starts->count; i++)
-        sorted[i] = starts->items[i];
-    qsort_r(sorted, starts->count, sizeof *sorted, by_group_then_row, groups);
-    for (size_t i = 1; i < starts->count; i++)
-        if (groups[sorted[i]] == groups[sorted[i - 1]]) again = LIN_MIN(again, sorted[i]);
-    free(sorted);
-    if (data->whole) {
-        data->groups = calloc((size_t)data->set.table.rows, sizeof *data->groups);
-        if (!data->groups) return lin_fail_memory(err);
-        for (int64_t i = 0; i < data->set.table.rows; i++)
-            data->groups[i] = (int64_t)groups[i];
-        if (again != INT64_MAX) starts->count = 0;
-    }
-    if (again == INT64_MAX || data->whole) return LIN_OK;
-    return refuse_cell(data, CLI_GROUP, again, 0, "has ended before\nSort the rows by group.", err);
 }
 
 static lin_status renumber_classes(cli_data *data, const lin_column *known, lin_error *err)
@@ -114,7 +79,7 @@ static lin_status renumber_classes(cli_data *data, const lin_column *known, lin_
     if (!data->classes.categorical)
         return lin_fail(err, LIN_ERR_TYPE, "the labels of %s are numbers, but the model's are text",
                         data->path);
-    for (int64_t i = 0; i < data->set.table.rows; i++) {
+    for (int64_t i = 0; i < data->pass.window_rows; i++) {
         if (isnan(labels[i])) continue;
         const char *name = data->classes.categories[(size_t)labels[i]];
         size_t code = 0;
@@ -127,46 +92,57 @@ static lin_status renumber_classes(cli_data *data, const lin_column *known, lin_
     return LIN_OK;
 }
 
-static lin_status make_floats(cli_data *data, cli_role role, int *columns, lin_error *err)
+const char *cli_target_fault(cli_role role, float value)
+{
+    return isnan(value)                      ? "is missing"
+           : isinf(value)                    ? "is beyond the range of float32"
+           : role == CLI_WEIGHT && value < 0 ? "is negative"
+                                             : NULL;
+}
+
+static lin_status store_floats(cli_data *data, cli_role role, lin_error *err)
 {
     if (!data->values[role]) return LIN_OK;
     size_t width = LIN_MAX(data->chosen[role].count, (size_t)1),
-           count = (size_t)data->set.table.rows * width;
-    *columns = (int)width;
-    float *floats = data->floats[role] = calloc(count + 1, sizeof *floats);
-    if (!floats) return lin_fail_memory(err);
+           count = (size_t)data->pass.window_rows * width;
+    float *floats = NULL;
+    LIN_TRY(cli_store_extend(&data->store, role, count, &floats, err));
     for (size_t i = 0; i < count; i++) {
         floats[i] = (float)data->values[role][i];
-        const char *fault = isnan(floats[i])                      ? "is missing"
-                            : isinf(floats[i])                    ? "is beyond the range of float32"
-                            : role == CLI_WEIGHT && floats[i] < 0 ? "is negative"
-                                                                  : NULL;
+        const char *fault = cli_target_fault(role, floats[i]);
         if (fault) return refuse_cell(data, role, (int64_t)(i / width), i % width, fault, err);
+        if (role == CLI_LABEL && floats[i] != 0 && floats[i] != 1)
+            data->pass.has_other_labels = true;
     }
     return LIN_OK;
 }
 
-lin_status cli_make_targets(cli_data *data, lin_error *err)
+/* A libsvm line without a weight has 1, if any line has one. */
+static lin_status pad_weights(cli_data *data, int64_t rows, lin_error *err)
 {
-    lin_targets *targets = &data->set.targets;
-    targets->rows = data->set.table.rows;
-    LIN_TRY(make_floats(data, CLI_BASE_MARGIN, &targets->margin_columns, err));
-    targets->base_margins = data->floats[CLI_BASE_MARGIN];
-    if (data->predicts) return LIN_OK;
-    if (targets->rows == 0) return lin_fail(err, LIN_ERR_SHAPE, "%s has no rows", data->path);
+    enum { STEP_ROWS = 1 << 16 };
+    for (int64_t left; (left = rows - cli_store_count(&data->store, CLI_WEIGHT)) > 0;) {
+        float *weights = NULL;
+        size_t count = (size_t)LIN_MIN(left, STEP_ROWS);
+        LIN_TRY(cli_store_extend(&data->store, CLI_WEIGHT, count, &weights, err));
+        for (size_t i = 0; i < count; i++)
+            weights[i] = 1;
+        LIN_TRY(cli_relieve_heap(data, err));
+    }
+    return LIN_OK;
+}
 
-    int weight_columns = 0;
+lin_status cli_store_targets(cli_data *data, lin_error *err)
+{
+    const cli_pass *pass = &data->pass;
+    LIN_TRY(store_floats(data, CLI_BASE_MARGIN, err));
+    if (data->predicts) return LIN_OK;
     if (data->schema && data->schema->classes->categorical)
         LIN_TRY(renumber_classes(data, data->schema->classes, err));
-    LIN_TRY(make_floats(data, CLI_LABEL, &targets->columns, err));
-    LIN_TRY(read_side_file(data, CLI_WEIGHT, err));
-    LIN_TRY(make_floats(data, CLI_WEIGHT, &weight_columns, err));
-    LIN_TRY(data->values[CLI_GROUP] ? find_groups(data, err)
-                                    : read_side_file(data, CLI_GROUP, err));
-    targets->group_count = (int64_t)data->group_starts.count;
-    if (targets->group_count > 0) LIN_TRY(LIN_PUSH(&data->group_starts, targets->rows, err));
-    targets->labels = data->floats[CLI_LABEL];
-    targets->weights = data->floats[CLI_WEIGHT];
-    targets->group_starts = targets->group_count > 0 ? data->group_starts.items : NULL;
-    return LIN_OK;
+    LIN_TRY(store_floats(data, CLI_LABEL, err));
+    if (data->values[CLI_WEIGHT] || cli_store_count(&data->store, CLI_WEIGHT) > 0)
+        LIN_TRY(pad_weights(
+            data, pass->rows_before + (data->values[CLI_WEIGHT] ? 0 : pass->window_rows), err));
+    LIN_TRY(store_floats(data, CLI_WEIGHT, err));
+    return data->values[CLI_GROUP] ? store_groups(data, err) : LIN_OK;
 }

@@ -5,10 +5,8 @@
 
 static lin_status choose_objective(const cli_data *data, lin_tree_params *params, lin_error *err)
 {
-    const lin_targets *targets = &data->set.targets;
-    bool binary = true;
-    for (int64_t i = 0; binary && i < targets->rows * targets->columns; i++)
-        binary = targets->labels[i] == 0 || targets->labels[i] == 1;
+    bool binary = !data->pass.has_other_labels,
+         grouped = cli_store_count(&data->store, CLI_GROUP) > 0;
     bool text = cli_schema_of_data(data).classes->categorical, counted = params->loss.classes > 1;
     const char *name = counted || (text && !binary) ? "multi:softprob"
                        : binary                     ? "binary:logistic"
@@ -18,7 +16,7 @@ static lin_status choose_objective(const cli_data *data, lin_tree_params *params
              : text   ? "the labels are text"
              : binary ? "the labels are 0 or 1"
                       : "the labels are numbers",
-             targets->group_starts ? "; objective=rank:ndcg ranks within the groups" : "");
+             grouped ? "; objective=rank:ndcg ranks within the groups" : "");
     return lin_tree_params_set(params, "objective", name, err);
 }
 

@@ -32,6 +32,8 @@ static inline bool cli_is_binary(lin_objective objective)
            objective == LIN_OBJECTIVE_LOGIT_RAW;
 }
 
+/* With as few digits as read back the same. */
+void cli_add_float(lin_text *text, float value);
 /* What wipes a progress bar off standard error; empty unless that is a terminal. */
 const char *cli_clear_line(void);
 

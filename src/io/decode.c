@@ -1,38 +1,9 @@
 #include "io/decode.h"
 
 #include <errno.h>
-#include <iconv.h>
+#include <strings.h>
 
-#define ZLIB_CONST
-#include <zlib.h>
-
-enum { BUFFER_BYTES = 1 << 16, MOST_INPUT_BYTES = 1 << 30, GZIP_WINDOW = MAX_WBITS + 16 };
-
-lin_status lin_gunzip(lin_span bytes, const char *path, lin_text *out, lin_error *err)
-{
-    z_stream stream = {0};
-    if (inflateInit2(&stream, GZIP_WINDOW) != Z_OK) return lin_fail_memory(err);
-    int result = Z_OK;
-    while (result == Z_OK && !out->failed) {
-        char buffer[BUFFER_BYTES];
-        stream.next_in = (const Bytef *)bytes.begin;
-        stream.avail_in = (uInt)LIN_MIN(lin_span_length(bytes), (size_t)MOST_INPUT_BYTES);
-        stream.next_out = (Bytef *)buffer;
-        stream.avail_out = sizeof buffer;
-        result = inflate(&stream, Z_NO_FLUSH);
-        lin_text_append(out, buffer, sizeof buffer - stream.avail_out);
-        bytes.begin = (const char *)stream.next_in;
-        if (result == Z_STREAM_END && !lin_span_is_empty(bytes)) result = inflateReset(&stream);
-    }
-    lin_status status = LIN_OK;
-    if (out->failed || result == Z_MEM_ERROR)
-        status = lin_fail(err, LIN_ERR_MEMORY, "cannot unpack %s: out of memory", path);
-    else if (result != Z_STREAM_END)
-        status = lin_fail(err, LIN_ERR_FORMAT, "%s is a damaged gzip file: %s", path,
-                          stream.msg ? stream.msg : "it is cut short");
-    inflateEnd(&stream);
-    return status;
-}
+enum { BUFFER_BYTES = 1 << 16, LONGEST_CHARACTER = 4 };
 
 /* The length of the well-formed character of several bytes that starts the text, or 0. */
 static size_t utf8_length(lin_span text)
@@ -47,7 +18,8 @@ static size_t utf8_length(lin_span text)
     return at[1] >= least && at[1] <= most ? length : 0;
 }
 
-static bool is_utf8(lin_span text)
+/* Where the well-formed text ends. *beyond_ascii is set if that has a longer character. */
+static const char *end_of_utf8(lin_span text, bool *beyond_ascii)
 {
     while (!lin_span_is_empty(text)) {
         uint64_t words[4];
@@ -59,43 +31,94 @@ static bool is_utf8(lin_span text)
             }
         }
         size_t length = (unsigned char)*text.begin < 0x80 ? 1 : utf8_length(text);
-        if (length == 0) return false;
+        if (length == 0) break;
+        if (length > 1) *beyond_ascii = true;
         text.begin += length;
     }
-    return true;
+    return text.begin;
 }
 
-const char *lin_foreign_encoding(lin_span bytes)
+const char *lin_wide_encoding(lin_span start)
 {
-    if (lin_span_starts_with(bytes, "\xff\xfe")) return "UTF-16LE";
-    if (lin_span_starts_with(bytes, "\xfe\xff")) return "UTF-16BE";
-    if (lin_span_length(bytes) >= 4) {
-        const char *at = bytes.begin;
-        if (at[0] && !at[1] && at[2] && !at[3]) return "UTF-16LE";
-        if (!at[0] && at[1] && !at[2] && at[3]) return "UTF-16BE";
-    }
-    return is_utf8(bytes) ? NULL : "Windows-1252";
+    if (lin_span_starts_with(start, "\xff\xfe")) return "UTF-16LE";
+    if (lin_span_starts_with(start, "\xfe\xff")) return "UTF-16BE";
+    if (lin_span_length(start) < 4) return NULL;
+    const char *at = start.begin;
+    if (at[0] && !at[1] && at[2] && !at[3]) return "UTF-16LE";
+    return !at[0] && at[1] && !at[2] && at[3] ? "UTF-16BE" : NULL;
 }
 
-lin_status lin_recode(lin_span bytes, const char *encoding, const char *path, lin_text *out,
-                      lin_error *err)
+static lin_status refuse_byte(const lin_decoder *decoder, char byte, lin_error *err)
 {
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
+    return lin_fail(err, LIN_ERR_FORMAT,
+                    "the byte 0x%02x is not %s text\nSave the file as UTF-8, or name its encoding "
+                    "with --encoding.",
+                    (unsigned char)byte, decoder->encoding);
+}
+
+/* Moves the text from `from` on behind what is held. */
+static lin_status hold(lin_decoder *decoder, lin_text *text, size_t from, lin_error *err)
+{
+    lin_text_append(&decoder->held, text->data + from, text->length - from);
+    text->length = from;
+    return lin_text_status(&decoder->held, err);
+}
+
+static lin_status convert(lin_decoder *decoder, lin_text *text, size_t from, bool last,
+                          lin_error *err)
+{
+    if (!decoder->converts) decoder->converter = iconv_open("UTF-8", decoder->encoding);
+    decoder->converts = (intptr_t)decoder->converter != -1;
+    if (!decoder->converts)
         return lin_fail(err, LIN_ERR_UNSUPPORTED,
-                        "%s is %s text, which this system cannot convert\nSave it as UTF-8.", path,
-                        encoding);
-    char *from = (char *)bytes.begin;
-    size_t left = lin_span_length(bytes);
-    bool valid = true;
-    while (left > 0 && valid) {
+                        "this system cannot convert the encoding '%s'\n'iconv -l' lists those "
+                        "that it can.",
+                        decoder->encoding);
+    LIN_TRY(hold(decoder, text, from, err));
+    lin_text *held = &decoder->held;
+    char *next = held->data;
+    int cause = E2BIG;
+    while (held->length > 0 && cause == E2BIG) {
         char buffer[BUFFER_BYTES], *to = buffer;
         size_t room = sizeof buffer;
-        valid = iconv(converter, &from, &left, &to, &room) != (size_t)-1 || errno == E2BIG;
-        lin_text_append(out, buffer, sizeof buffer - room);
+        if (iconv(decoder->converter, &next, &held->length, &to, &room) == (size_t)-1)
+            cause = errno;
+        lin_text_append(text, buffer, sizeof buffer - room);
     }
-    iconv_close(converter);
-    if (valid) return lin_text_status(out, err);
-    return lin_fail(err, LIN_ERR_FORMAT, "%s is neither UTF-8 nor %s text: see byte %zu", path,
-                    encoding, lin_span_length(bytes) - left + 1);
+    memmove(held->data, next, held->length);
+    LIN_TRY(lin_text_status(text, err));
+    return held->length > 0 && (last || cause != EINVAL) ? refuse_byte(decoder, *held->data, err)
+                                                         : LIN_OK;
+}
+
+lin_status lin_decode(lin_decoder *decoder, lin_text *text, size_t from, bool last, lin_error *err)
+{
+    if (decoder->encoding && strcasecmp(decoder->encoding, "UTF-8") != 0)
+        return convert(decoder, text, from, last, err);
+    if (decoder->held.length > 0) {
+        LIN_TRY(hold(decoder, text, from, err));
+        lin_text_append(text, decoder->held.data, decoder->held.length);
+        decoder->held.length = 0;
+        LIN_TRY(lin_text_status(text, err));
+    }
+    bool beyond_ascii = false;
+    lin_span fresh = {text->data + from, text->data + text->length};
+    const char *end = end_of_utf8(fresh, &beyond_ascii);
+    if (end == fresh.end || (!last && fresh.end - end < LONGEST_CHARACTER)) {
+        if (beyond_ascii) decoder->encoding = "UTF-8";
+        return hold(decoder, text, (size_t)(end - text->data), err);
+    }
+    if (decoder->encoding) {
+        text->length = (size_t)(end - text->data);
+        return refuse_byte(decoder, *end, err);
+    }
+    decoder->encoding = "Windows-1252";
+    return convert(decoder, text, from, last, err);
+}
+
+void lin_decoder_close(lin_decoder *decoder)
+{
+    if (decoder->converts) iconv_close(decoder->converter);
+    lin_text_free(&decoder->held);
+    *decoder = (lin_decoder){0};
 }

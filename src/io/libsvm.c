@@ -22,6 +22,13 @@ static bool next_row(lin_span *rest, lin_span *row)
     return false;
 }
 
+static bool next_row_of_any_part(lin_cursor *cursor, lin_span *row)
+{
+    while (!next_row(&cursor->rest, row))
+        if (!lin_cursor_next_part(cursor)) return false;
+    return true;
+}
+
 static bool split_pair(lin_span word, lin_span *left, lin_span *right)
 {
     const char *colon = memchr(word.begin, ':', lin_span_length(word));
@@ -32,9 +39,10 @@ static bool split_pair(lin_span word, lin_span *left, lin_span *right)
 
 bool lin_is_libsvm(const lin_source *source)
 {
-    lin_span rest = lin_cursor_at_start(source).rest, row, left, right;
+    lin_cursor cursor = lin_cursor_at_start(source);
+    lin_span row, left, right;
     int pairs = 0, others = 0;
-    for (int i = 0; i < SAMPLE_LINES && next_row(&rest, &row); i++) {
+    for (int i = 0; i < SAMPLE_LINES && next_row_of_any_part(&cursor, &row); i++) {
         lin_next_word(&row);
         lin_span word = lin_next_word(&row);
         if (lin_span_is_empty(word)) continue;
@@ -56,6 +64,7 @@ typedef struct chunk_size {
 typedef struct reading {
     lin_chunk *chunks;
     chunk_size *sizes;
+    lin_answer queries;
     lin_libsvm *out;
 } reading;
 
@@ -91,9 +100,12 @@ static lin_status read_targets(lin_libsvm *out, const lin_part *part, lin_span *
     if (weighted && (!out->weights || !lin_parse_cell(weight, &out->weights[index])))
         return lin_fail_at(err, part, label, "the weight %s is not a number",
                            lin_quote(weight).text);
-    if (!out->queries) return LIN_OK;
 
-    lin_span query = lin_next_word(row);
+    lin_span rest = *row, query = lin_next_word(&rest);
+    if (!out->queries && lin_span_starts_with(query, query_prefix))
+        return lin_fail_at(err, part, label, "this line has a qid, but others have none");
+    if (!out->queries) return LIN_OK;
+    *row = rest;
     int64_t number;
     if (!lin_span_starts_with(query, query_prefix))
         return lin_fail_at(err, part, label, "this line has no qid, but others have");
@@ -191,6 +203,7 @@ static lin_status allocate(const reading *run, size_t chunk_count, lin_error *er
         total.has_weights |= run->sizes[i].has_weights;
         total.has_queries |= run->sizes[i].has_queries;
     }
+    if (run->queries != LIN_DETECT) total.has_queries = run->queries == LIN_YES;
     size_t rows = (size_t)out->rows + 1, entries = (size_t)total.entries + 1;
     out->row_starts = calloc(rows, sizeof *out->row_starts);
     out->indices = calloc(entries, sizeof *out->indices);
@@ -204,10 +217,10 @@ static lin_status allocate(const reading *run, size_t chunk_count, lin_error *er
     return LIN_OK;
 }
 
-static lin_status read_chunks(lin_threads *threads, lin_chunks *chunks, lin_libsvm *out,
-                              lin_error *err)
+static lin_status read_chunks(lin_threads *threads, lin_chunks *chunks, lin_answer queries,
+                              lin_libsvm *out, lin_error *err)
 {
-    reading run = {chunks->items, calloc(chunks->count + 1, sizeof(chunk_size)), out};
+    reading run = {chunks->items, calloc(chunks->count + 1, sizeof(chunk_size)), queries, out};
     if (!run.sizes) return lin_fail_memory(err);
     lin_parallel_for(threads, chunks->count, measure_chunk, &run);
     lin_status status = allocate(&run, chunks->count, err);
@@ -219,13 +232,13 @@ static lin_status read_chunks(lin_threads *threads, lin_chunks *chunks, lin_libs
     return status;
 }
 
-lin_status lin_read_libsvm(lin_threads *threads, const lin_source *source, lin_libsvm *out,
-                           lin_error *err)
+lin_status lin_read_libsvm(lin_threads *threads, const lin_source *source, lin_answer queries,
+                           lin_libsvm *out, lin_error *err)
 {
     *out = (lin_libsvm){0};
     lin_chunks chunks = {0};
     lin_status status = lin_cut_chunks(lin_cursor_at_start(source), &chunks, err);
-    if (status == LIN_OK) status = read_chunks(threads, &chunks, out, err);
+    if (status == LIN_OK) status = read_chunks(threads, &chunks, queries, out, err);
     free(chunks.items);
     return status;
 }

@@ -3,7 +3,7 @@
 #define LIN_IO_LIBSVM_H
 
 #include "base/threads.h"
-#include "io/source.h"
+#include "io/sheet.h"
 
 typedef struct lin_libsvm {
     int64_t rows, cols; /* indices are as written, so `cols` is the largest plus 1 */
@@ -16,9 +16,10 @@ typedef struct lin_libsvm {
 
 /* Told from the first lines. */
 bool lin_is_libsvm(const lin_source *source);
-/* Free the result whether or not this succeeds. */
+/* `queries` says whether earlier lines had a qid, if there were any. Free the result whether or not
+ * this succeeds. */
 LIN_CHECKED lin_status lin_read_libsvm(lin_threads *threads, const lin_source *source,
-                                       lin_libsvm *out, lin_error *err);
+                                       lin_answer queries, lin_libsvm *out, lin_error *err);
 void lin_libsvm_free(lin_libsvm *table);
 
 #endif

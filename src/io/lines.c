@@ -31,6 +31,23 @@ bool lin_next_line(lin_span *rest, lin_span *line)
     return true;
 }
 
+size_t lin_count_line_ends(lin_span text)
+{
+    /* A block's count fits in a byte, so the compiler takes many bytes at once. */
+    enum { BLOCK_BYTES = 128 };
+    size_t count = 0;
+    const char *at = text.begin;
+    for (; text.end - at > BLOCK_BYTES; at += BLOCK_BYTES) {
+        unsigned char ends = 0;
+        for (int i = 0; i < BLOCK_BYTES; i++)
+            ends += (at[i] == '\n') | ((at[i] == '\r') & (at[i + 1] != '\n'));
+        count += ends;
+    }
+    for (; at < text.end; at++)
+        count += *at == '\n' || (*at == '\r' && (at + 1 == text.end || at[1] != '\n'));
+    return count;
+}
+
 bool lin_span_starts_with(lin_span text, const char *prefix)
 {
     size_t length = strlen(prefix);

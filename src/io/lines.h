@@ -61,6 +61,7 @@ static inline lin_span lin_next_word(lin_span *rest)
 /* Takes the next line off *rest, or returns false. A line ends in LF, CRLF, CR or with the text;
  * *line leaves the ending out. */
 bool lin_next_line(lin_span *rest, lin_span *line);
+size_t lin_count_line_ends(lin_span text);
 
 bool lin_span_starts_with(lin_span text, const char *prefix);
 bool lin_span_contains(lin_span text, const char *part);

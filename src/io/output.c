@@ -191,30 +191,31 @@ lin_status lin_output_open(const char *path, lin_replace replace, lin_output *ou
 
 /* ---- Writing ------------------------------------------------------------------------------- */
 
-static lin_status write_all(lin_output *output, const char *bytes, size_t size, lin_error *err)
-{
-    while (size > 0) {
-        ssize_t written = write(output->descriptor, bytes, size);
-        if (written < 0 && errno == EINTR) continue;
-        if (written < 0) return lin_fail_system(err, "write", output->path);
-        bytes += written;
-        size -= (size_t)written;
-    }
-    return LIN_OK;
-}
-
-/* A closed pipe, or a limit on file size, raises a signal that would end the process. */
-lin_status lin_output_write(lin_output *output, const char *bytes, size_t size, lin_error *err)
+bool lin_write_all(int descriptor, const char *bytes, size_t size)
 {
     sigset_t fatal, previous;
     sigemptyset(&fatal);
     sigaddset(&fatal, SIGPIPE);
     sigaddset(&fatal, SIGXFSZ);
     pthread_sigmask(SIG_BLOCK, &fatal, &previous);
-    lin_status status = write_all(output, bytes, size, err);
-    if (status != LIN_OK) sigtimedwait(&fatal, NULL, &(struct timespec){0});
+    while (size > 0) {
+        ssize_t written = write(descriptor, bytes, size);
+        if (written < 0 && errno == EINTR) continue;
+        if (written < 0) break;
+        bytes += written;
+        size -= (size_t)written;
+    }
+    int cause = errno;
+    if (size > 0) sigtimedwait(&fatal, NULL, &(struct timespec){0});
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    return status;
+    errno = cause;
+    return size == 0;
+}
+
+lin_status lin_output_write(lin_output *output, const char *bytes, size_t size, lin_error *err)
+{
+    if (lin_write_all(output->descriptor, bytes, size)) return LIN_OK;
+    return lin_fail_system(err, "write", output->path);
 }
 
 lin_status lin_output_finish(lin_output *output, lin_error *err)

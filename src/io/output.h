@@ -37,4 +37,8 @@ LIN_CHECKED lin_status lin_output_finish(lin_output *output, lin_error *err);
 LIN_CHECKED lin_status lin_output_commit(lin_output *output, lin_error *err);
 void lin_output_close(lin_output *output);
 
+/* False, with errno, if not all could be written. A closed pipe or a size limit raises no signal.
+ */
+bool lin_write_all(int descriptor, const char *bytes, size_t size);
+
 #endif

@@ -39,13 +39,22 @@ bool lin_next_record(lin_span *rest, char separator, lin_span *record)
     if (!lin_next_line(rest, record)) return false;
     if (!has_odd_quotes(*record)) return true;
 
-    const char *at = find_field_end((lin_span){record->begin, rest->end}, separator);
-    while (at < rest->end && *at == separator)
-        at = find_field_end((lin_span){at + 1, rest->end}, separator);
-    record->end = rest->begin = at;
-    lin_span line_ending;
-    lin_next_line(rest, &line_ending);
+    const char *reach = record->end + LIN_MIN(rest->end - record->end, LIN_QUOTE_REACH);
+    const char *at = find_field_end((lin_span){record->begin, reach}, separator);
+    while (at < reach && *at == separator)
+        at = find_field_end((lin_span){at + 1, reach}, separator);
+    lin_span rest_of_line = {at, at};
+    rest->begin = at;
+    lin_next_line(rest, &rest_of_line);
+    record->end = rest_of_line.end;
     return true;
+}
+
+bool lin_record_may_go_on(lin_span record, const char *end)
+{
+    lin_span line;
+    return end - record.end < LIN_QUOTE_REACH && lin_next_line(&record, &line) &&
+           has_odd_quotes(line);
 }
 
 bool lin_record_is_empty(lin_span record, char separator)

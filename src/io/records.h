@@ -4,8 +4,14 @@
 
 #include "io/fields.h"
 
+/* A quote that is not closed this near the end of its record's first line is plain text. So a
+ * stray one never makes a reader hold the rest of the file. */
+enum { LIN_QUOTE_REACH = 1 << 20 };
+
 /* Takes the next record off *rest, or returns false. */
 bool lin_next_record(lin_span *rest, char separator, lin_span *record);
+/* Whether text after `end` could make the record a different one. */
+bool lin_record_may_go_on(lin_span record, const char *end);
 /* Whether it holds nothing but spaces and separators. */
 bool lin_record_is_empty(lin_span record, char separator);
 

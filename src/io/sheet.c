@@ -2,6 +2,7 @@
 
 #include "io/records.h"
 #include "io/sheet_layout.h"
+#include "io/sheet_parts.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -24,39 +25,65 @@ bool lin_sheet_next_row(const lin_sheet *sheet, lin_span *rest, lin_span *row)
     return false;
 }
 
-static bool has_quotes(lin_cursor cursor)
-{
-    do {
-        if (memchr(cursor.rest.begin, '"', lin_span_length(cursor.rest))) return true;
-    } while (lin_cursor_next_part(&cursor));
-    return false;
-}
-
 /* Only a walk from the start tells whether a line ends between quotes. */
-static lin_status cut_between_records(lin_sheet *sheet, lin_cursor cursor, lin_error *err)
+static lin_status cut_between_records(lin_sheet *sheet, const lin_part *part, lin_span rest,
+                                      lin_error *err)
 {
-    while (!lin_span_is_empty(cursor.rest) || lin_cursor_next_part(&cursor)) {
-        lin_chunk chunk = {.part = cursor.part, .text = cursor.rest, .first_record = sheet->rows};
-        for (lin_span row; cursor.rest.begin - chunk.text.begin < CHUNK_BYTES &&
-                           lin_sheet_next_row(sheet, &cursor.rest, &row);)
-            chunk.records++;
-        chunk.text.end = cursor.rest.begin;
-        sheet->rows += chunk.records;
+    bool file_goes_on = sheet->feed->unread == rest.end;
+    while (!lin_span_is_empty(rest)) {
+        lin_chunk chunk = {.part = part, .text = rest};
+        for (lin_span row;
+             rest.begin - chunk.text.begin < CHUNK_BYTES && lin_sheet_next_row(sheet, &rest, &row);
+             chunk.records++)
+            if (file_goes_on && lin_record_may_go_on(row, rest.end)) {
+                sheet->feed->unread = rest.begin = rest.end = row.begin;
+                break;
+            }
+        chunk.text.end = rest.begin;
         LIN_TRY(LIN_PUSH(&sheet->chunks, chunk, err));
     }
     return LIN_OK;
 }
 
-lin_status lin_sheet_open(lin_threads *threads, const lin_source *source,
-                          const lin_sheet_options *options, lin_sheet *sheet, lin_error *err)
+static bool has_quotes(const lin_source *window)
 {
-    *sheet = (lin_sheet){.source = source, .keep_empty_rows = options->keep_empty_rows};
-    lin_cursor cursor = lin_cursor_at_start(source);
-    LIN_TRY(lin_find_layout(options, &cursor, sheet, err));
-    if (has_quotes(cursor)) return cut_between_records(sheet, cursor, err);
-    LIN_TRY(lin_cut_chunks(cursor, &sheet->chunks, err));
-    sheet->rows = lin_number_records(threads, &sheet->chunks, is_row, sheet);
+    for (size_t i = 0; i < window->parts.count; i++)
+        if (lin_span_contains(window->parts.items[i].text, "\"")) return true;
+    return false;
+}
+
+lin_status lin_sheet_find_rows(lin_threads *threads, lin_sheet *sheet, lin_error *err)
+{
+    const lin_source *window = &sheet->feed->window;
+    bool quotes = has_quotes(window);
+    sheet->rows = 0;
+    sheet->chunks.count = 0;
+    for (size_t i = 0; i < window->parts.count; i++) {
+        lin_part *part = &window->parts.items[i];
+        lin_span rest = part->text;
+        if (part->lines_before == 0) LIN_TRY(lin_skip_header(sheet, part, &rest, err));
+        lin_source alone = {.parts = {part, 1}};
+        LIN_TRY(quotes ? cut_between_records(sheet, part, rest, err)
+                       : lin_cut_chunks((lin_cursor){&alone, part, rest}, &sheet->chunks, err));
+    }
+    for (size_t i = 0; quotes && i < sheet->chunks.count; i++) {
+        sheet->chunks.items[i].first_record = sheet->rows;
+        sheet->rows += sheet->chunks.items[i].records;
+    }
+    if (!quotes) sheet->rows = lin_number_records(threads, &sheet->chunks, is_row, sheet);
     return LIN_OK;
+}
+
+lin_status lin_sheet_open(lin_feed *feed, const lin_sheet_options *options, lin_sheet *sheet,
+                          lin_error *err)
+{
+    *sheet = (lin_sheet){.feed = feed, .keep_empty_rows = options->keep_empty_rows};
+    lin_text joined = {0};
+    lin_part start = lin_join_starts(&feed->window, &joined);
+    lin_status status = lin_text_status(&joined, err);
+    if (status == LIN_OK) status = lin_find_layout(options, &start, sheet, err);
+    lin_text_free(&joined);
+    return status;
 }
 
 void lin_sheet_close(lin_sheet *sheet)

@@ -1,12 +1,14 @@
 /* sheet.h: a table of delimited text (CSV, TSV), as people and spreadsheets save it.
  *
- * Results and messages depend on the text alone, never on the number of threads. */
+ * It is read a window at a time. Results and messages depend on the text alone, never on the number
+ * of threads. */
 #ifndef LIN_IO_SHEET_H
 #define LIN_IO_SHEET_H
 
 #include "data/table.h"
 #include "io/cells.h"
 #include "io/chunks.h"
+#include "io/source_feed.h"
 
 typedef enum lin_answer { LIN_DETECT, LIN_YES, LIN_NO } lin_answer;
 
@@ -22,20 +24,21 @@ typedef struct lin_sheet_options {
 } lin_sheet_options;
 
 typedef struct lin_sheet {
-    const lin_source *source; /* borrowed */
+    lin_feed *feed; /* borrowed */
     char separator;
     lin_cell_style style;
     bool keep_empty_rows;
-    int64_t rows, cols;
-    char **names;    /* NULL without a header; a name may be empty */
-    int title_lines; /* passed over, above the header */
+    int64_t rows, cols; /* the rows are the window's */
+    char **names;       /* NULL without a header; a name may be empty */
+    int title_lines;    /* passed over, above the header */
     lin_chunks chunks;
 } lin_sheet;
 
-/* Finds the layout and counts the rows. Close the sheet whether or not this succeeds. */
-LIN_CHECKED lin_status lin_sheet_open(lin_threads *threads, const lin_source *source,
-                                      const lin_sheet_options *options, lin_sheet *sheet,
-                                      lin_error *err);
+/* Finds the layout in the feed's first window. Close the sheet whether or not this succeeds. */
+LIN_CHECKED lin_status lin_sheet_open(lin_feed *feed, const lin_sheet_options *options,
+                                      lin_sheet *sheet, lin_error *err);
+/* Counts the rows of the feed's window, which all that follows works on. */
+LIN_CHECKED lin_status lin_sheet_find_rows(lin_threads *threads, lin_sheet *sheet, lin_error *err);
 void lin_sheet_close(lin_sheet *sheet);
 
 /* Takes the next row off *rest, which is a chunk's text, or returns false. */
@@ -58,19 +61,27 @@ typedef enum lin_column_type {
     LIN_COLUMN_TEXT
 } lin_column_type;
 
-/* How to read one column, and what was found in it. */
+/* How to read one column, and what all windows so far have shown of it. */
 typedef struct lin_sheet_column {
-    lin_column_type type; /* reading settles LIN_COLUMN_EITHER */
-    double *cells;        /* row i goes to cells[i * stride]: a number, a category's code or NaN */
+    lin_column_type type;
+    double *cells; /* row i goes to cells[i * stride]: a number, a category's code or NaN */
     int64_t stride;
     const char *advice; /* a note for the message about a word among numbers, or NULL */
-    lin_column *values; /* gets the categories of text, in byte order; the caller frees them */
-    int64_t numbers;    /* how many cells of a column that was LIN_COLUMN_EITHER are numbers */
+    lin_column *values; /* gets the window's categories, in byte order; the caller frees them */
+
+    bool is_text; /* in this window */
+    int64_t seen[LIN_CELL_KINDS];
+    bool read_as_numbers; /* were some cells, so their spelling is lost */
+    char *stray;          /* the message about the first word, or NULL; the caller frees it */
+    bool text_from_start;
 } lin_sheet_column;
 
-/* Takes one entry for each of the sheet's columns. A word among numbers is an error. */
+/* Takes one entry for each of the sheet's columns. A word among numbers is an error, which for
+ * LIN_COLUMN_EITHER comes with the last window. */
 LIN_CHECKED lin_status lin_sheet_read(lin_threads *threads, const lin_sheet *sheet,
                                       lin_sheet_column *columns, lin_error *err);
+/* Prepares for a second pass, in which the column has the type that the first has found. */
+void lin_sheet_column_restart(lin_sheet_column *column);
 /* One column's text, for each row. Doubled quotes stay doubled. */
 LIN_CHECKED lin_status lin_sheet_read_text(lin_threads *threads, const lin_sheet *sheet,
                                            int64_t column, lin_span *out, lin_error *err);

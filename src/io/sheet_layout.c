@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { SAMPLE_RECORDS = 200, SAMPLE_BYTES = 1 << 20, LEAST_SAMPLED = 3, MOST_TITLE_LINES = 20 };
+enum { SAMPLE_RECORDS = 200, LEAST_SAMPLED = 3, MOST_TITLE_LINES = 20 };
 enum { LEAST_NUMBERED_COLUMNS = 5 };
 
 /* The first records that are not empty. */
@@ -22,7 +22,7 @@ static void take_sample(lin_span text, char separator, sample *out)
     *out = (sample){.separator = separator};
     const char *start = text.begin;
     for (lin_span record; out->count < SAMPLE_RECORDS &&
-                          (out->count < LEAST_SAMPLED || text.begin - start < SAMPLE_BYTES) &&
+                          (out->count < LEAST_SAMPLED || text.begin - start < LIN_SAMPLE_BYTES) &&
                           lin_next_record(&text, separator, &record);) {
         if (lin_record_is_empty(record, separator)) continue;
         lin_fields fields = lin_record_fields(record, &out->separator);
@@ -191,28 +191,29 @@ static lin_status copy_names(lin_sheet *sheet, const column_sample *columns, lin
     return LIN_OK;
 }
 
-/* Excel reads and writes a first line such as "sep=;". */
-static char take_separator_line(lin_cursor *cursor)
+char lin_take_separator_line(lin_span *text)
 {
-    lin_span rest = cursor->rest, line;
+    lin_span rest = *text, line;
     if (!lin_next_line(&rest, &line) || lin_span_length(line) != strlen("sep=;") ||
         !lin_span_starts_with(line, "sep="))
         return '\0';
-    cursor->rest = rest;
+    *text = rest;
     return line.end[-1];
 }
 
-lin_status lin_find_layout(const lin_sheet_options *options, lin_cursor *cursor, lin_sheet *sheet,
-                           lin_error *err)
+lin_status lin_find_layout(const lin_sheet_options *options, const lin_part *start,
+                           lin_sheet *sheet, lin_error *err)
 {
-    sheet->separator = take_separator_line(cursor);
+    lin_span text = start->text;
+    sheet->separator = lin_take_separator_line(&text);
     if (options->separator) sheet->separator = options->separator;
-    if (!sheet->separator) sheet->separator = choose_separator(cursor->rest);
+    if (!sheet->separator) sheet->separator = choose_separator(text);
     sample lines;
-    take_sample(cursor->rest, sheet->separator, &lines);
-    if (lines.count == 0) return lin_fail(err, LIN_ERR_FORMAT, "%s is empty", sheet->source->path);
+    take_sample(text, sheet->separator, &lines);
+    if (lines.count == 0)
+        return lin_fail(err, LIN_ERR_FORMAT, "%s is empty", sheet->feed->window.path);
     if (memchr(lines.records[0].begin, '\0', lin_span_length(lines.records[0])))
-        return lin_fail(err, LIN_ERR_FORMAT, "%s is not a text file", cursor->part->path);
+        return lin_fail(err, LIN_ERR_FORMAT, "%s is not a text file", start->path);
     sheet->style.missing = options->missing;
     sheet->style.decimal_comma = options->decimal_comma == LIN_DETECT
                                      ? uses_decimal_commas(&lines)
@@ -229,11 +230,8 @@ lin_status lin_find_layout(const lin_sheet_options *options, lin_cursor *cursor,
     bool header = options->header == LIN_YES || first > 0 ||
                   (options->header == LIN_DETECT && has_known_name(&lines, first, options));
     if (!header && options->header == LIN_DETECT)
-        status = detect_header(sheet, options, columns, cursor->part, &header, err);
-    if (status == LIN_OK && header) {
-        status = copy_names(sheet, columns, err);
-        cursor->rest.begin = lines.records[first].end;
-    }
+        status = detect_header(sheet, options, columns, start, &header, err);
+    if (status == LIN_OK && header) status = copy_names(sheet, columns, err);
     free(columns);
     return status;
 }

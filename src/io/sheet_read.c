@@ -1,5 +1,5 @@
-/* A first pass reads every cell as a number, and counts those that are not. The columns that turn
- * out to be text get a second. */
+/* A first pass reads every cell as a number, and counts those that are not. The columns that are
+ * mostly text so far get a second. */
 #include "io/records.h"
 #include "io/sheet_text.h"
 
@@ -9,6 +9,7 @@
 
 typedef struct tally {
     int64_t cells[LIN_CELL_KINDS]; /* but for plain numbers */
+    int64_t absent;                /* missing as text too */
     int64_t first_odd_row;         /* of a word or a dressed number, if there is one */
 } tally;
 
@@ -56,7 +57,9 @@ static bool read_row(const number_pass *pass, lin_span row, int64_t index, tally
         if (pass->quick && lin_take_plain_number(&fields, cell)) continue;
         if (!lin_next_record_field(&fields, &text)) return false;
         if (odd_cells(&tallies[j]) == 0) tallies[j].first_odd_row = index;
-        tallies[j].cells[lin_read_cell(&sheet->style, text, cell)]++;
+        lin_cell_kind kind = lin_read_cell(&sheet->style, text, cell);
+        tallies[j].cells[kind]++;
+        tallies[j].absent += kind == LIN_CELL_MISSING && lin_text_is_missing(&sheet->style, text);
     }
     while (lin_next_record_field(&fields, &text))
         if (!lin_span_is_empty(text)) return false;
@@ -73,6 +76,7 @@ static void add_tallies(number_pass *pass, const tally *more)
             total->first_odd_row = more[j].first_odd_row;
         for (int kind = 0; kind < LIN_CELL_KINDS; kind++)
             total->cells[kind] += more[j].cells[kind];
+        total->absent += more[j].absent;
     }
     pthread_mutex_unlock(&pass->lock);
 }
@@ -112,21 +116,32 @@ static lin_status refuse_word(const lin_sheet *sheet, int64_t index, const lin_s
                        column->advice ? "\n" : "", column->advice ? column->advice : "");
 }
 
-static lin_status settle_types(const lin_sheet *sheet, const tally *tallies,
-                               lin_sheet_column *columns, lin_error *err)
+static lin_status settle_type(const lin_sheet *sheet, int64_t index, lin_sheet_column *column,
+                              tally counts, lin_error *err)
 {
-    for (int64_t j = 0; j < sheet->cols; j++) {
-        lin_sheet_column *column = &columns[j];
-        const int64_t *cells = tallies[j].cells;
-        if (column->type == LIN_COLUMN_EITHER) {
-            column->numbers = sheet->rows - cells[LIN_CELL_MISSING] - odd_cells(&tallies[j]);
-            bool text = cells[LIN_CELL_WORD] > column->numbers + cells[LIN_CELL_DRESSED];
-            column->type = text ? LIN_COLUMN_TEXT : LIN_COLUMN_NUMBERS;
-        }
-        if (column->type == LIN_COLUMN_NUMBERS && odd_cells(&tallies[j]) > 0)
-            return refuse_word(sheet, j, column, &tallies[j], err);
+    column->is_text = column->type == LIN_COLUMN_TEXT;
+    if (column->type == LIN_COLUMN_NUMBERS && odd_cells(&counts) > 0)
+        return refuse_word(sheet, index, column, &counts, err);
+    if (column->type != LIN_COLUMN_EITHER) return LIN_OK;
+
+    int64_t *seen = column->seen;
+    counts.cells[LIN_CELL_NUMBER] =
+        sheet->rows - counts.cells[LIN_CELL_MISSING] - odd_cells(&counts);
+    for (int kind = 0; kind < LIN_CELL_KINDS; kind++)
+        seen[kind] += counts.cells[kind];
+    column->is_text = column->text_from_start ||
+                      seen[LIN_CELL_WORD] > seen[LIN_CELL_NUMBER] + seen[LIN_CELL_DRESSED];
+    column->read_as_numbers |= !column->is_text && counts.absent < sheet->rows;
+
+    /* Only the last window tells whether a word was a stray one, and by then its place is gone. */
+    if (!column->stray && odd_cells(&counts) > 0) {
+        lin_error stray;
+        (void)refuse_word(sheet, index, column, &counts, &stray);
+        column->stray = strdup(stray.message);
+        if (!column->stray) return lin_fail_memory(err);
     }
-    return LIN_OK;
+    if (!sheet->feed->last || column->is_text || !column->stray) return LIN_OK;
+    return lin_fail(err, LIN_ERR_FORMAT, "%s", column->stray);
 }
 
 lin_status lin_sheet_read(lin_threads *threads, const lin_sheet *sheet, lin_sheet_column *columns,
@@ -139,8 +154,19 @@ lin_status lin_sheet_read(lin_threads *threads, const lin_sheet *sheet, lin_shee
     if (!pass.tallies) return lin_fail_memory(err);
     lin_status status =
         lin_parse_chunks(threads, sheet->chunks.items, sheet->chunks.count, read_chunk, &pass, err);
-    if (status == LIN_OK) status = settle_types(sheet, pass.tallies, columns, err);
+    for (int64_t j = 0; status == LIN_OK && j < sheet->cols; j++)
+        status = settle_type(sheet, j, &columns[j], pass.tallies[j], err);
     pthread_mutex_destroy(&pass.lock);
     free(pass.tallies);
     return status == LIN_OK ? lin_read_categories(threads, sheet, columns, err) : status;
+}
+
+void lin_sheet_column_restart(lin_sheet_column *column)
+{
+    free(column->stray);
+    *column = (lin_sheet_column){.type = column->type,
+                                 .stride = column->stride,
+                                 .advice = column->advice,
+                                 .values = column->values,
+                                 .text_from_start = column->is_text};
 }

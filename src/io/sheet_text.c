@@ -80,7 +80,7 @@ static lin_status list_words(void *job, const lin_chunk *chunk, lin_error *err)
         for (int64_t j = 0; j < run->width; j++) {
             const lin_sheet_column *column = &run->columns[j];
             bool present = lin_next_record_field(&fields, &text);
-            if (column->type != LIN_COLUMN_TEXT) continue;
+            if (!column->is_text) continue;
             column->cells[i * column->stride] = NAN;
             if (!present || lin_text_is_missing(&sheet->style, text)) continue;
             uint64_t hash = lin_hash(text.begin, lin_span_length(text)).low + (uint64_t)j;
@@ -164,7 +164,7 @@ static void renumber_cells(void *job, size_t task, int worker)
     const word *own = run->lists[task].words.items, *merged = run->merged.words.items;
     for (int64_t j = 0; j < run->width; j++) {
         const lin_sheet_column *column = &run->columns[j];
-        if (column->type != LIN_COLUMN_TEXT) continue;
+        if (!column->is_text) continue;
         for (int64_t i = chunk->first_record; i < chunk->first_record + chunk->records; i++) {
             double *cell = &column->cells[i * column->stride];
             if (!isnan(*cell)) *cell = (double)merged[own[(size_t)*cell].code].code;
@@ -177,7 +177,7 @@ lin_status lin_read_categories(lin_threads *threads, const lin_sheet *sheet,
 {
     coding run = {.sheet = sheet, .columns = columns};
     for (int64_t j = 0; j < sheet->cols; j++)
-        if (columns[j].type == LIN_COLUMN_TEXT) {
+        if (columns[j].is_text) {
             columns[j].values->categorical = true;
             run.width = j + 1;
         }

@@ -4,7 +4,7 @@
 
 #include "io/sheet.h"
 
-/* Fills in the cells and the categories of each column of LIN_COLUMN_TEXT. */
+/* Fills in the cells and the categories of each column that is text. */
 LIN_CHECKED lin_status lin_read_categories(lin_threads *threads, const lin_sheet *sheet,
                                            lin_sheet_column *columns, lin_error *err);
 

@@ -1,12 +1,11 @@
 #include "io/source.h"
 
-#include "io/decode.h"
+#include "io/output.h"
 #include "io/paths.h"
-#include "io/whole_file.h"
+#include "io/source_input.h"
+#include "io/source_parts.h"
 
-#include <dirent.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,144 +13,111 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LEAST_MAPPED_BYTES = 1 << 20 };
+enum { LEAST_MAPPED_BYTES = 1 << 20, MOST_HEAP_BYTES = 8 << 20, HUGE_PAGE_BYTES = 2 << 20 };
 
-/* Leaves the part as it is if the file is small or cannot be mapped. */
-static void try_to_map(lin_part *part)
+static bool map(lin_part *part, int descriptor, off_t least_bytes)
 {
     struct stat info;
-    if (stat(part->path, &info) != 0 || !S_ISREG(info.st_mode)) return;
-    int descriptor = open(part->path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) return;
-    if (fstat(descriptor, &info) == 0 && info.st_size >= LEAST_MAPPED_BYTES) {
-        char *bytes = mmap(NULL, (size_t)info.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-        if (bytes != MAP_FAILED) {
-            part->storage = bytes;
-            part->mapped_bytes = (size_t)info.st_size;
-            part->text = (lin_span){bytes, bytes + info.st_size};
-        }
-    }
-    close(descriptor);
+    if (fstat(descriptor, &info) != 0 || info.st_size < least_bytes) return false;
+    char *bytes = mmap(NULL, (size_t)info.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (bytes == MAP_FAILED) return false;
+    part->storage = bytes;
+    part->mapped_bytes = (size_t)info.st_size;
+    part->text = (lin_span){bytes, bytes + info.st_size};
+    return true;
 }
 
-static lin_status load(lin_part *part, lin_error *err)
+static bool map_plain_file(lin_part *part, off_t least_bytes)
 {
-    try_to_map(part);
-    if (part->storage) return LIN_OK;
-    lin_text text = {0};
-    lin_status status = lin_read_whole_file(part->path, &text, err);
-    const char *bytes = lin_text_string(&text);
-    part->storage = text.data;
-    part->text = (lin_span){bytes, bytes + text.length};
+    if (lin_source_is_stream(part->path)) return false;
+    int descriptor = open(part->path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return false;
+    char start[2];
+    bool mapped = pread(descriptor, start, sizeof start, 0) == sizeof start &&
+                  memcmp(start, LIN_GZIP_SIGNATURE, sizeof start) != 0 &&
+                  map(part, descriptor, least_bytes);
+    close(descriptor);
+    return mapped;
+}
+
+/* Maps a copy of the text and the rest of the input. */
+static lin_status map_copy(lin_part *part, lin_input *input, lin_text *text, lin_error *err)
+{
+    /* Not /tmp, which is often memory itself. */
+    const char *folder = getenv("TMPDIR");
+    if (!folder || !*folder) folder = "/var/tmp";
+    lin_path path;
+    LIN_TRY(lin_path_format(&path, err, "%s/lineal-XXXXXX", folder));
+    int descriptor = mkostemp(path.text, O_CLOEXEC);
+    if (descriptor >= 0) unlink(path.text);
+
+    lin_status status = LIN_OK;
+    bool written = descriptor >= 0, ended = false;
+    while (written && status == LIN_OK && text->length > 0) {
+        written = lin_write_all(descriptor, text->data, text->length);
+        text->length = 0;
+        if (written) status = lin_input_read(input, LEAST_MAPPED_BYTES, text, &ended, err);
+    }
+    if (status == LIN_OK && !(written && map(part, descriptor, 1))) {
+        lin_error_set_system(err, "keep a temporary copy in", folder);
+        status = lin_fail(err, LIN_ERR_IO, "%s: %s\nTMPDIR names another folder.", part->path,
+                          err->message);
+    }
+    if (descriptor >= 0) close(descriptor);
     return status;
 }
 
-static lin_status check_encoding(lin_part *part, lin_error *err)
+static lin_status load(lin_part *part, size_t *heap_room, lin_error *err)
 {
-    static const struct {
-        const char *signature, *name, *advice;
-    } foreign[] = {
-        {"\xff\xfe", "UTF-16 text", "Save it as UTF-8."},
-        {"\xfe\xff", "UTF-16 text", "Save it as UTF-8."},
-        {"\x28\xb5\x2f\xfd", "compressed with zstd", "Unpack it, or use gzip."},
-        {"\xfd\x37zXZ", "compressed with xz", "Unpack it, or use gzip."},
-        {"PAR1\x15", "a Parquet file", "Save it as csv."},
-        {"PK\x03\x04", "a zip archive or a workbook", "Unpack it, or save it as csv."},
-        {"SEQ\x06", "in SystemDS's binary format", "Write it as csv, text or mm."},
-    };
-    for (size_t i = 0; i < LIN_COUNT(foreign); i++)
-        if (lin_span_starts_with(part->text, foreign[i].signature))
-            return lin_fail(err, LIN_ERR_UNSUPPORTED, "%s is %s, which is not supported\n%s",
-                            part->path, foreign[i].name, foreign[i].advice);
-    if (lin_span_starts_with(part->text, "\xef\xbb\xbf")) part->text.begin += 3;
+    if (map_plain_file(part, (off_t)LIN_MIN(*heap_room, (size_t)LEAST_MAPPED_BYTES))) return LIN_OK;
+    lin_input *input = NULL;
+    lin_text text = {0};
+    bool ended = false;
+    lin_status status = lin_input_open(part->path, &input, err);
+    if (status == LIN_OK) status = lin_input_read(input, *heap_room + 1, &text, &ended, err);
+    if (status == LIN_OK && !ended) status = map_copy(part, input, &text, err);
+    lin_input_close(input);
+    if (status != LIN_OK || !ended) {
+        lin_text_free(&text);
+        return status;
+    }
+    char *fitted = realloc(text.data, text.length + 1), *bytes = fitted ? fitted : text.data;
+    part->storage = bytes;
+    part->text = (lin_span){bytes, bytes + text.length};
+    *heap_room -= text.length;
     return LIN_OK;
 }
 
-static void free_storage(lin_part *part)
+static void free_part(lin_part *part)
 {
     if (part->mapped_bytes)
         munmap(part->storage, part->mapped_bytes);
     else
         free(part->storage);
-}
-
-static void free_part(lin_part *part)
-{
-    free_storage(part);
     free(part->path);
 }
 
-static void replace_text(lin_part *part, lin_text text)
+void lin_part_forget(const lin_part *part, lin_span text)
 {
-    free_storage(part);
-    const char *bytes = lin_text_string(&text);
-    *part = (lin_part){part->path, {bytes, bytes + text.length}, text.data, 0};
+    if (!part->mapped_bytes) return;
+    char *start = part->storage;
+    size_t first = (size_t)(text.begin - start) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+    size_t end = ((size_t)(text.end - start) / HUGE_PAGE_BYTES + 1) * HUGE_PAGE_BYTES;
+    (void)madvise(start + first, LIN_MIN(end, part->mapped_bytes) - first, MADV_DONTNEED);
 }
 
-static lin_status unpack(lin_part *part, lin_error *err)
-{
-    if (!lin_span_starts_with(part->text, "\x1f\x8b")) return LIN_OK;
-    lin_text text = {0};
-    lin_status status = lin_gunzip(part->text, part->path, &text, err);
-    replace_text(part, text);
-    return status;
-}
-
-static lin_status recode(lin_source *source, lin_part *part, lin_error *err)
-{
-    const char *encoding = lin_foreign_encoding(part->text);
-    if (!encoding) return LIN_OK;
-    if (!strstr(encoding, "UTF-16")) LIN_TRY(check_encoding(part, err));
-    source->encoding = encoding;
-    lin_text text = {0};
-    lin_status status = lin_recode(part->text, encoding, part->path, &text, err);
-    replace_text(part, text);
-    return status;
-}
-
-static lin_status add_part(lin_source *source, const char *path, lin_error *err)
+static lin_status add_part(lin_source *source, const char *path, size_t *heap_room, lin_error *err)
 {
     lin_part part = {.path = strdup(path)};
     if (!part.path) return lin_fail_memory(err);
-    lin_status status = load(&part, err);
-    if (status == LIN_OK) status = unpack(&part, err);
-    if (status == LIN_OK && source->recodes) status = recode(source, &part, err);
-    if (status == LIN_OK) status = check_encoding(&part, err);
+    lin_status status = load(&part, heap_room, err);
+    if (status == LIN_OK) status = lin_check_signature(path, part.text, err);
+    if (status == LIN_OK && lin_span_starts_with(part.text, LIN_BYTE_ORDER_MARK))
+        part.text.begin += strlen(LIN_BYTE_ORDER_MARK);
+    lin_part_forget(&part, (lin_span){part.text.begin, part.text.begin});
     bool wanted = status == LIN_OK && !lin_span_is_empty(part.text);
     if (wanted) status = LIN_PUSH(&source->parts, part, err);
     if (!wanted || status != LIN_OK) free_part(&part);
-    return status;
-}
-
-static int holds_data(const struct dirent *entry)
-{
-    static const char *const companions[] = {"[._]*", "*.crc", "*.mtd"};
-    for (size_t i = 0; i < LIN_COUNT(companions); i++)
-        if (fnmatch(companions[i], entry->d_name, 0) == 0) return false;
-    return true;
-}
-
-static int compare_names(const struct dirent **a, const struct dirent **b)
-{
-    return strcmp((*a)->d_name, (*b)->d_name);
-}
-
-static lin_status add_folder(lin_source *source, const char *folder, lin_error *err)
-{
-    struct dirent **entries;
-    int count = scandir(folder, &entries, holds_data, compare_names);
-    if (count < 0) return lin_fail_system(err, "read", folder);
-
-    lin_status status = LIN_OK;
-    for (int i = 0; i < count; i++) {
-        lin_path path;
-        if (status == LIN_OK)
-            status = lin_path_format(&path, err, "%.*s/%s", lin_path_length(folder), folder,
-                                     entries[i]->d_name);
-        if (status == LIN_OK) status = add_part(source, path.text, err);
-        free(entries[i]);
-    }
-    free(entries);
     return status;
 }
 
@@ -161,24 +127,40 @@ bool lin_source_is_stream(const char *path)
     return stat(path, &info) == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode);
 }
 
-static lin_status add_all(lin_source *source, lin_error *err)
+static lin_key stamp_files(const lin_part_paths *paths)
 {
-    const char *path = source->path;
-    struct stat info;
-    if (stat(path, &info) != 0) return lin_fail_system(err, "read", path);
-    return S_ISDIR(info.st_mode) ? add_folder(source, path, err) : add_part(source, path, err);
+    lin_key stamp = {0};
+    for (size_t i = 0; i < paths->count; i++) {
+        struct stat info;
+        if (stat(paths->items[i], &info) != 0 || !S_ISREG(info.st_mode)) continue;
+        int64_t facts[] = {(int64_t)info.st_dev, (int64_t)info.st_ino, info.st_size,
+                           info.st_mtim.tv_sec,  info.st_mtim.tv_nsec, info.st_ctim.tv_sec,
+                           info.st_ctim.tv_nsec};
+        stamp = lin_hash_after(stamp, facts, sizeof facts);
+    }
+    return stamp;
+}
+
+bool lin_source_has_changed(const lin_source *source)
+{
+    lin_part_paths paths = {0};
+    bool same = lin_list_parts(source->path, &paths, &(lin_error){0}) == LIN_OK &&
+                lin_key_equal(stamp_files(&paths), source->stamp);
+    lin_part_paths_free(&paths);
+    return !same;
 }
 
 lin_status lin_source_open(const char *path, lin_source *source, lin_error *err)
 {
+    lin_part_paths paths = {0};
+    lin_status status = lin_list_parts(path, &paths, err);
     *source = (lin_source){.path = path};
-    return add_all(source, err);
-}
-
-lin_status lin_source_open_as_utf8(const char *path, lin_source *source, lin_error *err)
-{
-    *source = (lin_source){.path = path, .recodes = true};
-    return add_all(source, err);
+    if (status == LIN_OK) source->stamp = stamp_files(&paths);
+    size_t heap_room = MOST_HEAP_BYTES;
+    for (size_t i = 0; status == LIN_OK && i < paths.count; i++)
+        status = add_part(source, paths.items[i], &heap_room, err);
+    lin_part_paths_free(&paths);
+    return status;
 }
 
 void lin_source_close(lin_source *source)
@@ -221,9 +203,13 @@ bool lin_cursor_next_filled_line(lin_cursor *cursor, lin_span *line)
 
 void lin_error_set_at(lin_error *err, const lin_part *part, lin_span place, const char *format, ...)
 {
-    size_t number = 1;
-    for (lin_span rest = part->text, line; lin_next_line(&rest, &line) && line.end < place.begin;)
-        number++;
+    size_t number = part->lines_before + 1;
+    for (lin_span step = {.end = part->text.begin}; step.end < place.begin;) {
+        step = (lin_span){step.end, step.end + LIN_MIN(place.begin - step.end, HUGE_PAGE_BYTES)};
+        if (step.end < place.begin && step.end[-1] == '\r' && *step.end == '\n') step.end++;
+        number += lin_count_line_ends(step);
+        lin_part_forget(part, step);
+    }
 
     char cause[sizeof err->message];
     va_list arguments;

@@ -1,15 +1,18 @@
-/* source.h: the text behind a path, be it a file, a pipe or a folder of parts, gzipped or not.
+/* source.h: the text behind a path, be it a file, a pipe or several parts, gzipped or not.
  *
+ * All but a few megabytes are mapped, from a nameless temporary file where need be.
  * Ownership: spans into a source last until it is closed. */
 #ifndef LIN_IO_SOURCE_H
 #define LIN_IO_SOURCE_H
 
+#include "base/hash.h"
 #include "base/vector.h"
 #include "io/lines.h"
 
 typedef struct lin_part {
     char *path;
-    lin_span text; /* never empty, and without a byte-order mark */
+    lin_span text;       /* never empty, and without a byte-order mark */
+    size_t lines_before; /* 0 unless the text is a later piece of its file */
     void *storage;
     size_t mapped_bytes; /* 0 if `storage` is from malloc */
 } lin_part;
@@ -17,18 +20,18 @@ typedef struct lin_part {
 typedef struct lin_source {
     const char *path;           /* borrowed */
     LIN_VECTOR(lin_part) parts; /* in the order of their names */
-    bool recodes;
-    const char *encoding; /* from which a part was converted, or NULL */
+    lin_key stamp;              /* of the files' sizes, dates and inodes */
 } lin_source;
 
 /* Whether opening the path uses its content up, as with a pipe. */
 bool lin_source_is_stream(const char *path);
 /* Close the source whether or not this succeeds. */
 LIN_CHECKED lin_status lin_source_open(const char *path, lin_source *source, lin_error *err);
-/* The same, but converts UTF-16 and Windows-1252. */
-LIN_CHECKED lin_status lin_source_open_as_utf8(const char *path, lin_source *source,
-                                               lin_error *err);
 void lin_source_close(lin_source *source);
+/* Whether a file has come, gone or been written to since the source was opened. */
+bool lin_source_has_changed(const lin_source *source);
+/* Lets the pages around the text leave memory. Spans stay valid. Any thread may call it. */
+void lin_part_forget(const lin_part *part, lin_span text);
 
 /* A walk through the lines of all parts. */
 typedef struct lin_cursor {

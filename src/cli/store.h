@@ -1,0 +1,61 @@
+/* store.h: the parsed rows of a file. They collect in the heap, and if they outgrow it, move to a
+ * spool in the memory manager, from which they are served in batches. */
+#ifndef LIN_CLI_STORE_H
+#define LIN_CLI_STORE_H
+
+#include "cli/command.h"
+#include "data/strip.h"
+#include "trees/boost.h"
+
+/* The arrays. Each role that is a target is one too: of floats, or for groups, of int64 ids. */
+enum {
+    CLI_CELLS = CLI_DROP, /* float64 in the heap, and float32, which trees compare, in the spool */
+    CLI_INDICES,
+    CLI_ROW_STARTS,
+    CLI_ARRAYS
+};
+
+typedef struct cli_array {
+    char *items; /* those that follow the spooled ones */
+    size_t count, capacity;
+    lin_strip *spooled;
+} cli_array;
+
+/* The final code for each of a column's provisional ones. */
+typedef struct cli_recoding {
+    int array;
+    int64_t column;
+    uint32_t *codes;
+} cli_recoding;
+
+/* Start from zeros. */
+typedef struct cli_store {
+    cli_array arrays[CLI_ARRAYS];
+    bool spooled;
+    LIN_VECTOR(cli_recoding) recodings; /* owns their codes */
+
+    lin_table shape;
+    int64_t next_row;
+    lin_batches batches;
+    LIN_VECTOR(int64_t) group_starts;
+} cli_store;
+
+/* Adds room for `count` items, and stores its address in the pointer that `address` points to. */
+LIN_CHECKED lin_status cli_store_extend(cli_store *store, int array, size_t count, void *address,
+                                        lin_error *err);
+LIN_CHECKED lin_status cli_store_append(cli_store *store, int array, const void *items,
+                                        size_t count, lin_error *err);
+int64_t cli_store_count(const cli_store *store, int array);
+/* Forgets the rows in the heap. */
+void cli_store_clear(cli_store *store);
+/* Moves the rows to the spool if they take more than `heap_bytes`, or if earlier ones are there. */
+LIN_CHECKED lin_status cli_store_relieve(cli_store *store, lin_memory *memory, size_t heap_bytes,
+                                         lin_error *err);
+
+/* The rows in the heap, in a table with the size, the columns and the missing value of `shape`. */
+lin_batch cli_store_view(const cli_store *store, lin_table shape);
+/* Ends the storing. The set, whose table has its shape, gets the rows or their batches. */
+LIN_CHECKED lin_status cli_store_serve(cli_store *store, lin_data_set *set, lin_error *err);
+void cli_store_free(cli_store *store);
+
+#endif
