@@ -86,7 +86,7 @@ static void add_device(lin_engine *engine, lin_text *text)
 static void add_host(lin_engine *engine, lin_text *text)
 {
     lin_tally restored = lin_total(engine, LIN_EVENT_RESTORE, LIN_HOST);
-    lin_tally spilled = lin_total(engine, LIN_EVENT_EVICT, LIN_HOST);
+    lin_tally spilled = lin_total(engine, LIN_EVENT_SPILL, LIN_HOST);
     lin_text_printf(text, "Number of executed CPU inst:\t%" PRIu64 ".\n",
                     lin_total(engine, LIN_EVENT_OPERATOR, LIN_HOST).count);
     lin_text_printf(text, "Host mem disk count (write / read):\t%" PRIu64 " / %" PRIu64 ".\n",

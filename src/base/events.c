@@ -1,12 +1,14 @@
 #include "base/events.h"
 
-#include <pthread.h>
+#include "base/fork.h"
+
 #include <stdlib.h>
 
 enum { FIRST_CAPACITY = 64 };
 
 struct lin_events {
     pthread_mutex_t mutex;
+    lin_fork_guard guard;
     lin_tally totals[LIN_EVENT_KINDS][LIN_SIDES];
     lin_event_sum *sites; /* open addressing; a free slot has no opcode */
     size_t count, capacity;
@@ -16,14 +18,15 @@ lin_status lin_events_new(lin_events **out, lin_error *err)
 {
     *out = calloc(1, sizeof **out);
     if (!*out) return lin_fail_memory(err);
-    pthread_mutex_init(&(*out)->mutex, NULL);
+    (*out)->guard.mutex = &(*out)->mutex;
+    lin_fork_guard_begin(&(*out)->guard);
     return LIN_OK;
 }
 
 void lin_events_free(lin_events *events)
 {
     if (!events) return;
-    pthread_mutex_destroy(&events->mutex);
+    lin_fork_guard_end(&events->guard);
     free(events->sites);
     free(events);
 }

@@ -27,7 +27,9 @@ typedef enum lin_event_kind {
     LIN_EVENT_EVICT,          /* a live value left the device for the host, or the host for disk */
     LIN_EVENT_FORCE_POOL,     /* the driver refused, so the pool was given back */
     LIN_EVENT_FORCE_UNPINNED, /* it refused again, so all that was unpinned left */
-    LIN_EVENT_RESTORE,        /* a value came back from disk */
+    LIN_EVENT_SPILL,          /* a value was written to disk, which it is once at most */
+    LIN_EVENT_RESTORE,        /* a value, or a part of one, was read from there */
+    LIN_EVENT_LOCK,           /* host pages were locked, for the device to reach */
 
     LIN_EVENT_HIT,  /* `seconds` is the modelled work saved */
     LIN_EVENT_MISS, /* `seconds` is the modelled work done instead */
@@ -39,10 +41,11 @@ typedef enum lin_event_kind {
     LIN_EVENT_PARTIAL_HIT,    /* a result was assembled from cached pieces */
     LIN_EVENT_FUNCTION_HIT,   /* a call was skipped whole */
     LIN_EVENT_FOLDER_HIT,     /* a result was read from the cache folder */
+    LIN_EVENT_FOLDER_PUT,     /* or written to it */
     LIN_EVENT_FUSE,           /* an operator ran as part of a fused kernel */
     LIN_EVENT_PLAN_REPLAY,    /* a plan was taken from an earlier trip */
     LIN_EVENT_KERNEL_COMPILE, /* a fused kernel was compiled */
-    LIN_EVENT_STREAM,         /* bytes that a scan sent to a device without their staying */
+    LIN_EVENT_STREAM,         /* bytes that a scan brought to a side without their staying */
     LIN_EVENT_KINDS
 } lin_event_kind;
 

@@ -1,12 +1,11 @@
 #include "base/threads.h"
 
 #include "base/clock.h"
+#include "base/fork.h"
 
-#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 /* Waking a sleeper costs tens of microseconds, and loops tend to come in bursts. */
 enum { SPIN_NANOSECONDS = 50000 };
@@ -19,8 +18,9 @@ typedef struct worker {
 
 struct lin_threads {
     int count;
+    lin_fork_guard guard;
     atomic_bool busy; /* its holder runs the one loop, and owns the next two members */
-    pid_t process;    /* in which the workers were started, or 0 */
+    bool running;
     int started;
 
     pthread_mutex_t mutex; /* held to change all that follows, but for `next_task` */
@@ -76,27 +76,36 @@ static void *work(void *opaque)
     }
 }
 
-/* A forked child has none of the workers, and locks in an unknown state, so all begins anew.
- * If the system refuses a thread, fewer do the same work. */
+bool lin_thread_start(pthread_t *thread, void *(*run)(void *user), void *user)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(thread, NULL, run, user) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
+}
+
+/* If the system refuses a thread, fewer do the same work. */
 static void start_workers(lin_threads *threads)
 {
     pthread_mutex_init(&threads->mutex, NULL);
     pthread_cond_init(&threads->wake, NULL);
     pthread_cond_init(&threads->idle, NULL);
-    threads->process = getpid();
-    threads->started = 0;
-
-    /* Signals are for the program's own threads. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    while (threads->started < threads->count - 1) {
+    threads->running = true;
+    for (threads->started = 0; threads->started < threads->count - 1; threads->started++) {
         worker *next = &threads->workers[threads->started];
         *next = (worker){.threads = threads, .index = threads->started + 1};
-        if (pthread_create(&next->thread, NULL, work, next) != 0) break;
-        threads->started++;
+        if (!lin_thread_start(&next->thread, work, next)) break;
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+/* The child of a fork has none of the workers, so all begins anew. */
+static void enter_child(void *opaque)
+{
+    lin_threads *threads = opaque;
+    threads->running = threads->open = threads->busy = false;
+    threads->helping = 0;
 }
 
 lin_status lin_threads_new(int count, lin_threads **out, lin_error *err)
@@ -105,12 +114,16 @@ lin_status lin_threads_new(int count, lin_threads **out, lin_error *err)
     *out = calloc(1, sizeof(lin_threads) + (size_t)count * sizeof(worker));
     if (!*out) return lin_fail_memory(err);
     (*out)->count = count;
+    (*out)->guard = (lin_fork_guard){.in_child = enter_child, .user = *out};
+    lin_fork_guard_begin(&(*out)->guard);
     return LIN_OK;
 }
 
 void lin_threads_free(lin_threads *threads)
 {
-    if (threads && threads->process == getpid()) {
+    if (!threads) return;
+    lin_fork_guard_end(&threads->guard);
+    if (threads->running) {
         pthread_mutex_lock(&threads->mutex);
         threads->stopping = true;
         pthread_cond_broadcast(&threads->wake);
@@ -133,7 +146,7 @@ void lin_parallel_for(lin_threads *threads, size_t tasks, lin_task_fn *run, void
             run(job, task, 0);
         return;
     }
-    if (threads->process != getpid()) start_workers(threads);
+    if (!threads->running) start_workers(threads);
 
     pthread_mutex_lock(&threads->mutex);
     threads->run = run;

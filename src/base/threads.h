@@ -8,6 +8,8 @@
 
 #include "base/status.h"
 
+#include <pthread.h>
+
 typedef struct lin_threads lin_threads;
 
 /* `worker` is below lin_threads_count, and distinct among the tasks of a loop that run at once. */
@@ -19,5 +21,9 @@ int lin_threads_count(const lin_threads *threads);
 
 /* Runs tasks 0 to `tasks` - 1, handed out in order, and returns when all have ended. */
 void lin_parallel_for(lin_threads *threads, size_t tasks, lin_task_fn *run, void *job);
+
+/* A thread outside the pool, for waiting on a disk. Like the pool's, it leaves signals to the
+ * program's own threads. False if the system refuses. */
+bool lin_thread_start(pthread_t *thread, void *(*run)(void *user), void *user);
 
 #endif

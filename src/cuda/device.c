@@ -33,51 +33,90 @@ static void release(void *state, void *address)
     (void)cudaFree(address);
 }
 
-static lin_status allocate_pinned(void *state, size_t bytes, void **out, lin_error *err)
+static size_t free_bytes_now(void *state)
+{
+    size_t free_bytes = 0, total_bytes = 0;
+    lin_gpu_enter(state);
+    (void)lin_gpu_check(cudaMemGetInfo(&free_bytes, &total_bytes), "measuring", NULL);
+    return free_bytes;
+}
+
+static bool lock_pages(void *state, void *address, size_t bytes)
 {
     lin_gpu_enter(state);
-    return lin_gpu_check(cudaHostAlloc(out, bytes, cudaHostAllocDefault), "pinning memory", err);
+    return lin_gpu_check(cudaHostRegister(address, bytes, cudaHostRegisterPortable), "locking",
+                         NULL) == LIN_OK;
 }
 
-static void release_pinned(void *state, void *address)
+static void unlock_pages(void *state, void *address)
 {
     lin_gpu_enter(state);
-    (void)cudaFreeHost(address);
+    (void)cudaHostUnregister(address);
 }
 
-/* ---- The queue ----------------------------------------------------------------------------- */
+/* ---- The queues ---------------------------------------------------------------------------- */
 
-static lin_status zero(void *state, void *address, size_t bytes, lin_error *err)
+static cudaStream_t stream_of(void *state, lin_queue queue)
 {
-    return lin_gpu_check(cudaMemsetAsync(address, 0, bytes, lin_gpu_enter(state)->stream),
-                         "zeroing", err);
+    lin_gpu *gpu = lin_gpu_enter(state);
+    if (queue == LIN_QUEUE_MAIN) return gpu->stream;
+    return queue == LIN_QUEUE_UP ? gpu->uploads : gpu->downloads;
 }
 
-static lin_status upload(void *state, void *to, const void *pinned, size_t bytes, lin_error *err)
+static lin_status zero(void *state, lin_queue queue, void *address, size_t bytes, lin_error *err)
+{
+    return lin_gpu_check(cudaMemsetAsync(address, 0, bytes, stream_of(state, queue)), "zeroing",
+                         err);
+}
+
+static lin_status upload(void *state, lin_queue queue, void *to, const void *from, size_t bytes,
+                         lin_error *err)
 {
     return lin_gpu_check(
-        cudaMemcpyAsync(to, pinned, bytes, cudaMemcpyHostToDevice, lin_gpu_enter(state)->stream),
+        cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, stream_of(state, queue)),
         "uploading", err);
 }
 
-static lin_status download(void *state, void *pinned, const void *from, size_t bytes,
+static lin_status download(void *state, lin_queue queue, void *to, const void *from, size_t bytes,
                            lin_error *err)
 {
     return lin_gpu_check(
-        cudaMemcpyAsync(pinned, from, bytes, cudaMemcpyDeviceToHost, lin_gpu_enter(state)->stream),
+        cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream_of(state, queue)),
         "downloading", err);
 }
 
-static lin_status set_fence(void *state, int fence, lin_error *err)
+static lin_status new_fence(void *state, lin_fence **out, lin_error *err)
 {
-    lin_gpu *gpu = lin_gpu_enter(state);
-    return lin_gpu_check(cudaEventRecord(gpu->fences[fence], gpu->stream), "transferring", err);
+    cudaEvent_t event = NULL;
+    lin_gpu_enter(state);
+    LIN_TRY(lin_gpu_check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "transferring",
+                          err));
+    *out = (lin_fence *)event;
+    return LIN_OK;
 }
 
-static lin_status wait_fence(void *state, int fence, lin_error *err)
+static void free_fence(void *state, lin_fence *fence)
 {
-    return lin_gpu_check(cudaEventSynchronize(lin_gpu_enter(state)->fences[fence]), "transferring",
-                         err);
+    lin_gpu_enter(state);
+    (void)cudaEventDestroy((cudaEvent_t)fence);
+}
+
+static lin_status set_fence(void *state, lin_queue queue, lin_fence *fence, lin_error *err)
+{
+    return lin_gpu_check(cudaEventRecord((cudaEvent_t)fence, stream_of(state, queue)),
+                         "transferring", err);
+}
+
+static lin_status follow_fence(void *state, lin_queue queue, lin_fence *fence, lin_error *err)
+{
+    return lin_gpu_check(cudaStreamWaitEvent(stream_of(state, queue), (cudaEvent_t)fence, 0),
+                         "transferring", err);
+}
+
+static lin_status wait_fence(void *state, lin_fence *fence, lin_error *err)
+{
+    lin_gpu_enter(state);
+    return lin_gpu_check(cudaEventSynchronize((cudaEvent_t)fence), "transferring", err);
 }
 
 static lin_status wait_all(void *state, lin_error *err)
@@ -135,10 +174,9 @@ static lin_status start(lin_gpu *gpu, lin_device *device, lin_error *err)
     (void)snprintf(device->name, sizeof device->name, "%.127s", properties.name);
 
     LIN_TRY(lin_gpu_check(cudaSetDevice(gpu->ordinal), "starting", err));
-    LIN_TRY(lin_gpu_check(cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking),
-                          "starting", err));
-    for (int i = 0; i < LIN_DEVICE_FENCES; i++)
-        LIN_TRY(lin_gpu_check(cudaEventCreateWithFlags(&gpu->fences[i], cudaEventDisableTiming),
+    cudaStream_t *streams[] = {&gpu->stream, &gpu->uploads, &gpu->downloads};
+    for (size_t i = 0; i < LIN_COUNT(streams); i++)
+        LIN_TRY(lin_gpu_check(cudaStreamCreateWithFlags(streams[i], cudaStreamNonBlocking),
                               "starting", err));
     return lin_gpu_check(cudaMemGetInfo(&device->free_bytes, &device->total_bytes), "starting",
                          err);
@@ -149,9 +187,9 @@ static void close_gpu(void *state)
     lin_gpu *gpu = lin_gpu_enter(state);
     lin_solver_close(&gpu->solver);
     lin_blas_close(&gpu->blas);
-    for (int i = 0; i < LIN_DEVICE_FENCES; i++)
-        if (gpu->fences[i]) (void)cudaEventDestroy(gpu->fences[i]);
-    if (gpu->stream) (void)cudaStreamDestroy(gpu->stream);
+    cudaStream_t streams[] = {gpu->stream, gpu->uploads, gpu->downloads};
+    for (size_t i = 0; i < LIN_COUNT(streams); i++)
+        if (streams[i]) (void)cudaStreamDestroy(streams[i]);
     free(gpu);
 }
 
@@ -167,12 +205,16 @@ lin_status LIN_PLUGIN_OPEN(int ordinal, lin_backend *out, lin_error *err)
     lin_device device = {.state = gpu,
                          .allocate = allocate,
                          .release = release,
-                         .allocate_pinned = allocate_pinned,
-                         .release_pinned = release_pinned,
-                         .zero = zero,
-                         .upload = upload,
-                         .download = download,
-                         .set_fence = set_fence,
+.free_bytes_now = free_bytes_now,
+.lock_pages = lock_pages,
+.unlock_pages = unlock_pages,
+.zero = zero,
+.upload = upload,
+.download = download,
+.new_fence = new_fence,
+.free_fence = free_fence,
+.set_fence = set_fence,
+.follow_fence = follow_fence,
                          .wait_fence = wait_fence,
                          .wait_all = wait_all};
     lin_status status = start(gpu, &device, err);

@@ -9,8 +9,8 @@
 
 typedef struct lin_gpu {
     int ordinal;
-    cudaStream_t stream; /* the device's one queue */
-    cudaEvent_t fences[LIN_DEVICE_FENCES];
+    cudaStream_t stream; /* the main queue, which takes the kernels */
+    cudaStream_t uploads, downloads;
     int architecture; /* 90 for compute capability 9.0 */
     int processors, most_shared_bytes;
     lin_blas blas;

@@ -10,7 +10,7 @@ lin_status lin_buffer_new(lin_memory *memory, size_t bytes, lin_position origin,
 {
     lin_buffer *buffer = *out = malloc(sizeof *buffer);
     if (!buffer) return lin_fail_memory(err);
-    *buffer = (lin_buffer){.memory = memory, .owners = 1, .bytes = bytes, .origin = origin};
+    *buffer = (lin_buffer){.memory = memory, .owners = 1, .handles = 1, .version = 1, .bytes = bytes, .origin = origin};
 
     pthread_mutex_lock(&memory->mutex);
     buffer->next = memory->buffers;
@@ -28,17 +28,21 @@ lin_buffer *lin_buffer_retain(lin_buffer *buffer)
 
 static void drop_copy(lin_buffer *buffer, lin_side side)
 {
-    if (!buffer->copies[side].address) return;
     atomic_store_explicit(&buffer->resides[side], false, memory_order_relaxed);
+    if (!buffer->copies[side].address || buffer->pins[side] > 0) return;
     lin_ladder_return(buffer->memory, side, buffer->copies[side], buffer->origin);
     buffer->copies[side] = (lin_chunk){0};
 }
 
-static void drop_disk_copy(lin_buffer *buffer)
+static void unpin_all(lin_buffer *buffer, lin_side side)
 {
-    if (buffer->on_disk)
-        lin_spill_discard(&buffer->memory->spill, buffer->disk_offset, buffer->bytes);
-    buffer->on_disk = false;
+    if (buffer->pins[side] > 0) buffer->memory->tiers[side].pinned -= buffer->copies[side].bytes;
+    buffer->pins[side] = 0;
+}
+
+void lin_buffer_drop_handle(lin_buffer *buffer)
+{
+    if (--buffer->handles == 0) free(buffer);
 }
 
 void lin_buffer_release(lin_buffer *buffer)
@@ -48,35 +52,36 @@ void lin_buffer_release(lin_buffer *buffer)
     /* Under the lock, so that eviction never picks a buffer that is being freed. */
     pthread_mutex_lock(&memory->mutex);
     if (--buffer->owners == 0) {
-        drop_copy(buffer, LIN_HOST);
-        drop_copy(buffer, LIN_DEVICE);
-        drop_disk_copy(buffer);
+        for (int side = 0; side < LIN_SIDES; side++) {
+            unpin_all(buffer, side);
+            drop_copy(buffer, side);
+        }
+        lin_extent_free(&buffer->extent);
         *(buffer->previous ? &buffer->previous->next : &memory->buffers) = buffer->next;
         if (buffer->next) buffer->next->previous = buffer->previous;
-        free(buffer);
+        buffer->version++;
+        if (buffer->handles > 1) (void)lin_mirrors_drop(memory, LIN_DEVICE, 0);
+        lin_buffer_drop_handle(buffer);
     }
     pthread_mutex_unlock(&memory->mutex);
-}
-
-static lin_status restore(lin_buffer *buffer, void *to, lin_error *err)
-{
-    double started = lin_clock_seconds();
-    LIN_TRY(lin_spill_read(&buffer->memory->spill, buffer->disk_offset, to, buffer->bytes, err));
-    lin_memory_record(buffer->memory, LIN_EVENT_RESTORE, LIN_HOST, buffer->origin, buffer->bytes,
-                      started);
-    return LIN_OK;
 }
 
 /* Fills the new copy on `side` from the nearest tier that has the content. */
 static lin_status fetch(lin_buffer *buffer, lin_side side, lin_error *err)
 {
-    void *to = buffer->copies[side].address, *from = NULL;
-    if (side == LIN_HOST && buffer->on_disk) return restore(buffer, to, err);
-    lin_side source = lin_other_side(side);
-    LIN_TRY(lin_buffer_pin(buffer, source, LIN_READ, &from, err));
+    lin_memory *memory = buffer->memory;
+    void *to = buffer->copies[side].address;
+    if (buffer->lost)
+        return lin_fail(err, LIN_ERR_DEVICE,
+                        "this value is with the GPU, in the process that this one was forked from");
+    if (side == LIN_HOST && !buffer->on_disk)
+        return lin_memory_send(memory, side, to, buffer->copies[LIN_DEVICE].address, buffer->bytes,
+                               buffer->origin, err);
+    lin_content source;
+    LIN_TRY(lin_content_open(buffer, 0, false, &source, err));
     lin_status status =
-        lin_memory_send(buffer->memory, side, to, from, buffer->bytes, buffer->origin, err);
-    lin_buffer_unpin(buffer, source);
+        lin_memory_fill(memory, side, to, &source, buffer->bytes, buffer->origin, err);
+    lin_content_close(&source);
     return status;
 }
 
@@ -86,7 +91,7 @@ static lin_status zero(lin_buffer *buffer, lin_side side, lin_error *err)
     void *address = buffer->copies[side].address;
     double started = lin_clock_seconds();
     if (side == LIN_DEVICE)
-        LIN_TRY(device->zero(device->state, address, buffer->bytes, err));
+        LIN_TRY(device->zero(device->state, LIN_QUEUE_MAIN, address, buffer->bytes, err));
     else
         lin_parallel_copy(buffer->memory->threads, address, NULL, buffer->bytes);
     lin_memory_record(buffer->memory, LIN_EVENT_ZERO, side, buffer->origin, buffer->bytes, started);
@@ -96,8 +101,9 @@ static lin_status zero(lin_buffer *buffer, lin_side side, lin_error *err)
 static lin_status make_resident(lin_buffer *buffer, lin_side side, bool with_content,
                                 lin_error *err)
 {
-    lin_chunk chunk;
-    LIN_TRY(lin_ladder_obtain(buffer->memory, side, buffer->bytes, buffer->origin, &chunk, err));
+    lin_chunk chunk = buffer->copies[side];
+    if (!chunk.address)
+        LIN_TRY(lin_ladder_obtain(buffer->memory, side, buffer->bytes, buffer->origin, &chunk, err));
     buffer->copies[side] = chunk;
     lin_status status = with_content ? fetch(buffer, side, err) : LIN_OK;
     if (status == LIN_OK)
@@ -107,6 +113,16 @@ static lin_status make_resident(lin_buffer *buffer, lin_side side, bool with_con
     return status;
 }
 
+void lin_buffer_changed(lin_buffer *buffer, lin_side side)
+{
+    pthread_mutex_lock(&buffer->memory->mutex);
+    drop_copy(buffer, lin_other_side(side));
+    buffer->on_disk = buffer->lost = false;
+    buffer->sent_in_parts = 0;
+    buffer->version++;
+    pthread_mutex_unlock(&buffer->memory->mutex);
+}
+
 lin_status lin_buffer_pin(lin_buffer *buffer, lin_side side, lin_access access, void **address,
                           lin_error *err)
 {
@@ -114,15 +130,11 @@ lin_status lin_buffer_pin(lin_buffer *buffer, lin_side side, lin_access access, 
     pthread_mutex_lock(&memory->mutex);
     lin_status status = LIN_OK;
     if (!buffer->resides[side])
-        status = make_resident(buffer, side, access == LIN_READ || access == LIN_UPDATE, err);
+        status = make_resident(buffer, side, lin_access_reads(access), err);
     if (status == LIN_OK && access == LIN_ZERO) status = zero(buffer, side, err);
     if (status == LIN_OK) {
-        if (access != LIN_READ) {
-            drop_copy(buffer, lin_other_side(side));
-            drop_disk_copy(buffer);
-            buffer->sent_in_parts = 0;
-        }
-        buffer->pins[side]++;
+        if (access != LIN_READ) lin_buffer_changed(buffer, side);
+        if (buffer->pins[side]++ == 0) memory->tiers[side].pinned += buffer->copies[side].bytes;
         buffer->uses++;
         buffer->last_use = ++memory->pins;
         *address = buffer->copies[side].address;
@@ -134,33 +146,102 @@ lin_status lin_buffer_pin(lin_buffer *buffer, lin_side side, lin_access access, 
 void lin_buffer_unpin(lin_buffer *buffer, lin_side side)
 {
     pthread_mutex_lock(&buffer->memory->mutex);
-    buffer->pins[side]--;
+    if (buffer->pins[side] > 1) {
+        buffer->pins[side]--;
+    } else {
+        unpin_all(buffer, side);
+        if (!buffer->resides[side]) drop_copy(buffer, side);
+    }
     pthread_mutex_unlock(&buffer->memory->mutex);
 }
 
-lin_status lin_buffer_evict(lin_buffer *buffer, lin_side side, bool *evicted, lin_error *err)
+void lin_buffer_unpin_last(lin_buffer *buffer, lin_side side)
+{
+    pthread_mutex_lock(&buffer->memory->mutex);
+    buffer->last_use = buffer->uses = 0;
+    lin_buffer_unpin(buffer, side);
+    pthread_mutex_unlock(&buffer->memory->mutex);
+}
+
+bool lin_buffer_is_pinned(lin_buffer *buffer, lin_side side)
+{
+    pthread_mutex_lock(&buffer->memory->mutex);
+    bool pinned = buffer->pins[side] > 0;
+    pthread_mutex_unlock(&buffer->memory->mutex);
+    return pinned;
+}
+
+bool lin_buffer_lock(lin_buffer *buffer)
 {
     lin_memory *memory = buffer->memory;
+    lin_chunk *chunk = &buffer->copies[LIN_HOST];
+    pthread_mutex_lock(&memory->mutex);
+    if (memory->device && !chunk->locked_by) {
+        double started = lin_clock_seconds();
+        lin_chunk_lock(chunk, memory->device);
+        if (chunk->locked_by)
+            lin_memory_record(memory, LIN_EVENT_LOCK, LIN_HOST, buffer->origin, chunk->bytes,
+                              started);
+    }
+    bool locked = chunk->locked_by != NULL;
+    pthread_mutex_unlock(&memory->mutex);
+    return locked;
+}
+
+bool lin_buffer_is_locked(lin_buffer *buffer)
+{
+    pthread_mutex_lock(&buffer->memory->mutex);
+    bool locked = buffer->copies[LIN_HOST].locked_by != NULL;
+    pthread_mutex_unlock(&buffer->memory->mutex);
+    return locked;
+}
+
+/* Puts the content a tier below `side`, unless it is there already. */
+static lin_status save(lin_buffer *buffer, lin_side side, lin_error *err)
+{
+    if (buffer->on_disk) return LIN_OK;
+    if (side == LIN_DEVICE)
+        return buffer->resides[LIN_HOST] ? LIN_OK : make_resident(buffer, LIN_HOST, true, err);
     double started = lin_clock_seconds();
+    LIN_TRY(lin_spill_write(&buffer->memory->spill, buffer->copies[side].address, buffer->bytes,
+                            &buffer->extent, err));
+    buffer->on_disk = true;
+    lin_memory_record(buffer->memory, LIN_EVENT_SPILL, side, buffer->origin, buffer->bytes, started);
+    return LIN_OK;
+}
+
+lin_status lin_buffer_evict(lin_buffer *buffer, lin_side side, lin_error *err)
+{
+    lin_memory *memory = buffer->memory;
     lin_status status = LIN_OK;
-    /* Making room on the host may drop the cached result that owns this buffer. */
-    lin_buffer_retain(buffer);
-    if (side == LIN_DEVICE) {
-        if (!buffer->resides[LIN_HOST] && !buffer->on_disk)
-            status = make_resident(buffer, LIN_HOST, true, err);
-        *evicted = status == LIN_OK;
-    } else {
-        if (!buffer->on_disk)
-            buffer->on_disk = lin_spill_write(&memory->spill, buffer->copies[side].address,
-                                              buffer->bytes, &buffer->disk_offset);
-        *evicted = buffer->on_disk;
+    pthread_mutex_lock(&memory->mutex);
+    if (buffer->resides[side] && buffer->pins[side] == 0) {
+        double started = lin_clock_seconds();
+        /* Making room on the host may drop the cached result that owns this buffer. */
+        lin_buffer_retain(buffer);
+        status = save(buffer, side, err);
+        if (status == LIN_OK) {
+            drop_copy(buffer, side);
+            lin_memory_record(memory, LIN_EVENT_EVICT, side, buffer->origin, buffer->bytes, started);
+        }
+        lin_buffer_release(buffer);
     }
-    if (*evicted) {
-        drop_copy(buffer, side);
-        lin_memory_record(memory, LIN_EVENT_EVICT, side, buffer->origin, buffer->bytes, started);
-    }
-    lin_buffer_release(buffer);
+    pthread_mutex_unlock(&memory->mutex);
     return status;
+}
+
+void lin_buffer_after_fork(lin_buffer *buffer)
+{
+    for (int side = 0; side < LIN_SIDES; side++) {
+        if (!buffer->copies[side].address || (side == LIN_HOST && !buffer->copies[side].locked_by))
+            continue;
+        unpin_all(buffer, side);
+        buffer->memory->tiers[side].live -= buffer->copies[side].bytes;
+        buffer->copies[side] = (lin_chunk){0};
+        buffer->resides[side] = false;
+        buffer->lost = !buffer->resides[LIN_HOST] && !buffer->on_disk;
+        buffer->mirror.version = 0;
+    }
 }
 
 bool lin_buffer_prefers_part(lin_buffer *buffer, lin_side side, size_t bytes)
@@ -177,6 +258,11 @@ bool lin_buffer_prefers_part(lin_buffer *buffer, lin_side side, size_t bytes)
     return crowds || cheaper;
 }
 
+lin_memory *lin_buffer_manager(const lin_buffer *buffer)
+{
+    return buffer->memory;
+}
+
 size_t lin_buffer_bytes(const lin_buffer *buffer)
 {
     return buffer->bytes;
@@ -190,4 +276,9 @@ bool lin_buffer_resides(const lin_buffer *buffer, lin_side side)
 size_t lin_buffer_owners(const lin_buffer *buffer)
 {
     return buffer->owners;
+}
+
+bool lin_buffer_is_lost(const lin_buffer *buffer)
+{
+    return buffer->lost;
 }

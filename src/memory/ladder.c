@@ -2,13 +2,8 @@
 #include "base/clock.h"
 #include "memory/manager.h"
 
-#include <stdlib.h>
-#include <sys/mman.h>
-
 enum {
     SMALL_HOST_BYTES = 32 << 10, /* below this malloc is the better pool, and is not logged */
-    HUGE_PAGE_BYTES = 2 << 20,
-    CACHE_LINE_BYTES = 64,
     DEVICE_GRAIN_BYTES = 256,
     HOST_POOL_ALLOWANCE = 16 << 20
 };
@@ -35,22 +30,10 @@ static lin_status out_of_memory(const request *wanted, lin_error *err)
 
 /* ---- The system's memory ------------------------------------------------------------------- */
 
-static void *allocate_host(size_t bytes)
-{
-    /* Huge pages make the first touch several times faster. */
-    bool huge = bytes >= (size_t)2 * HUGE_PAGE_BYTES;
-    void *address = NULL;
-    if (posix_memalign(&address, huge ? HUGE_PAGE_BYTES : CACHE_LINE_BYTES, bytes) != 0)
-        return NULL;
-    if (huge) (void)madvise(address, bytes, MADV_HUGEPAGE);
-    return address;
-}
-
 static lin_status allocate_fresh(const request *wanted, lin_chunk *out, lin_error *err)
 {
-    *out = (lin_chunk){NULL, wanted->bytes};
     if (is_small(wanted->side, wanted->bytes)) {
-        out->address = malloc(wanted->bytes);
+        *out = lin_chunk_allocate(wanted->bytes);
         return out->address ? LIN_OK : out_of_memory(wanted, err);
     }
 
@@ -58,9 +41,10 @@ static lin_status allocate_fresh(const request *wanted, lin_chunk *out, lin_erro
     double started = lin_clock_seconds();
     lin_status status = LIN_OK;
     if (wanted->side == LIN_DEVICE) {
+        *out = (lin_chunk){.bytes = wanted->bytes};
         status = device->allocate(device->state, wanted->bytes, &out->address, err);
     } else {
-        out->address = allocate_host(wanted->bytes);
+        *out = lin_chunk_allocate(wanted->bytes);
         if (!out->address) status = out_of_memory(wanted, err);
     }
     lin_memory_record(wanted->memory,
@@ -72,14 +56,14 @@ static lin_status allocate_fresh(const request *wanted, lin_chunk *out, lin_erro
 static void release(lin_memory *memory, lin_side side, lin_chunk chunk, lin_position origin)
 {
     if (is_small(side, chunk.bytes)) {
-        free(chunk.address);
+        lin_chunk_free(chunk);
         return;
     }
     double started = lin_clock_seconds();
     if (side == LIN_DEVICE)
         memory->device->release(memory->device->state, chunk.address);
     else
-        free(chunk.address);
+        lin_chunk_free(chunk);
     lin_memory_record(memory, LIN_EVENT_RELEASE, side, origin, chunk.bytes, started);
 }
 
@@ -139,10 +123,13 @@ void lin_ladder_return(lin_memory *memory, lin_side side, lin_chunk chunk, lin_p
 
 /* ---- Eviction ------------------------------------------------------------------------------ */
 
-static bool drop_cached(const request *wanted)
+/* Frees what costs least to do without: a cached result, or else mirrors. */
+static bool drop_spare(const request *wanted, size_t shortfall)
 {
     lin_memory *memory = wanted->memory;
-    return memory->reclaim && memory->reclaim(memory->reclaim_user, wanted->side);
+    return lin_mirrors_drop(memory, wanted->side, 0) ||
+           (memory->reclaim && memory->reclaim(memory->reclaim_user, wanted->side)) ||
+           lin_mirrors_drop(memory, wanted->side, shortfall);
 }
 
 static bool leaves_before(const lin_buffer *a, const lin_buffer *b, lin_eviction policy,
@@ -167,8 +154,8 @@ static lin_status evict_one(const request *wanted, size_t shortfall, bool *evict
         if (!victim || leaves_before(buffer, victim, wanted->memory->settings.eviction, shortfall))
             victim = buffer;
     }
-    *evicted = false;
-    return victim ? lin_buffer_evict(victim, side, evicted, err) : LIN_OK;
+    *evicted = victim != NULL;
+    return victim ? lin_buffer_evict(victim, side, err) : LIN_OK;
 }
 
 static lin_status evict_all_unpinned(const request *wanted, lin_error *err)
@@ -176,7 +163,7 @@ static lin_status evict_all_unpinned(const request *wanted, lin_error *err)
     double started = lin_clock_seconds();
     const lin_tier *tier = &wanted->memory->tiers[wanted->side];
     size_t before = tier->live;
-    while (drop_cached(wanted))
+    while (drop_spare(wanted, SIZE_MAX))
         continue;
     for (bool evicted = true; evicted;)
         LIN_TRY(evict_one(wanted, 0, &evicted, err));
@@ -188,10 +175,21 @@ static lin_status evict_all_unpinned(const request *wanted, lin_error *err)
 
 /* ---- The ladder ---------------------------------------------------------------------------- */
 
+void lin_ladder_review(lin_memory *memory)
+{
+    lin_tier *tier = &memory->tiers[LIN_DEVICE];
+    memory->refused = false;
+    if (!memory->device) return;
+    /* Not all that is free: the driver rounds sizes up, and libraries need some. */
+    size_t free_bytes = memory->device->free_bytes_now(memory->device->state);
+    tier->budget = LIN_MIN(tier->granted, tier->live + tier->pool.bytes + free_bytes / 16 * 15);
+}
+
 /* The driver may refuse what the budget allows: memory is fragmented, or another process has it. */
 static lin_status insist(const request *wanted, lin_chunk *out, lin_error *err)
 {
     lin_status status = allocate_fresh(wanted, out, err);
+    wanted->memory->refused |= status == LIN_ERR_MEMORY;
     if (status == LIN_ERR_MEMORY && wanted->memory->tiers[wanted->side].pool.count > 0) {
         release_pool_as(wanted, LIN_EVENT_FORCE_POOL);
         status = allocate_fresh(wanted, out, err);
@@ -222,7 +220,7 @@ static lin_status climb(const request *wanted, lin_chunk *out, lin_error *err)
 
         if (tier->pool.count > 0)
             release_pool_as(wanted, LIN_EVENT_POOL_RELEASE);
-        else if (drop_cached(wanted))
+        else if (drop_spare(wanted, needed - tier->budget))
             continue;
         else if (rides_along(wanted))
             break;
@@ -238,13 +236,16 @@ lin_status lin_ladder_obtain(lin_memory *memory, lin_side side, size_t bytes, li
 {
     lin_tier *tier = &memory->tiers[side];
     request wanted = {memory, side, LIN_MAX(bytes, 1), origin};
+    if (tier->budget < tier->granted && tier->live + wanted.bytes > tier->budget)
+        lin_ladder_review(memory);
     if (wanted.bytes > (side == LIN_HOST ? memory->machine_bytes : tier->budget))
         return out_of_memory(&wanted, err);
     if (side == LIN_DEVICE && !memory->settings.eager_release)
         wanted.bytes += -wanted.bytes % DEVICE_GRAIN_BYTES;
 
-    LIN_TRY(climb(&wanted, out, err));
-    tier->live += out->bytes;
+    lin_status status = climb(&wanted, out, err);
+    if (status == LIN_OK) tier->live += out->bytes;
     tier->peak = LIN_MAX(tier->peak, tier->live);
-    return LIN_OK;
+    if (memory->refused) lin_ladder_review(memory);
+    return status;
 }

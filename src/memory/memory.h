@@ -6,7 +6,8 @@
  * Ownership: buffers are counted. Release them all before freeing their manager.
  * Threads: any; one recursive mutex guards the manager.
  * Failure: a device allocation that no rung of the ladder can serve is LIN_ERR_MEMORY. The host
- *   goes over its budget before it refuses, when all that it holds is pinned. */
+ *   goes over its budget before it refuses, when all that it holds is pinned. A disk that will not
+ *   take what the host has no room for is LIN_ERR_IO. */
 #ifndef LIN_MEMORY_MEMORY_H
 #define LIN_MEMORY_MEMORY_H
 
@@ -31,10 +32,12 @@ typedef struct lin_memory_settings {
 } lin_memory_settings;
 
 typedef struct lin_memory_usage {
-    size_t budget, live, pooled, peak;
+    size_t budget; /* a device's falls while another process has its memory */
+    size_t live, pooled, peak;
 } lin_memory_usage;
 
-/* Drops one cached result that holds memory on `side`. Returns false when there is none. */
+/* Drops one cached result that holds memory on `side`, or moves it down a tier. Returns false when
+ * there is none. */
 typedef bool lin_reclaim_fn(void *user, lin_side side);
 
 LIN_CHECKED lin_status lin_memory_new(const lin_memory_settings *settings, lin_threads *threads,
@@ -46,6 +49,8 @@ void lin_memory_on_pressure(lin_memory *memory, lin_reclaim_fn *reclaim, void *u
 /* Gives the pools back to the system. */
 void lin_memory_trim(lin_memory *memory);
 lin_memory_usage lin_memory_used(lin_memory *memory, lin_side side);
+/* The host's budget, and the room that the disk has left. */
+size_t lin_memory_capacity(const lin_memory *memory);
 
 /* Copies between the host's ordinary memory and a pinned buffer's address on the device.
  * `side` is where the bytes go. A download waits for the work queued before it. */
@@ -60,6 +65,11 @@ typedef enum lin_access {
     LIN_ZERO    /* the old content goes; the new is zero */
 } lin_access;
 
+static inline bool lin_access_reads(lin_access access)
+{
+    return access == LIN_READ || access == LIN_UPDATE;
+}
+
 /* Takes no memory until the first pin, which must write. `origin` tags the buffer's events. */
 LIN_CHECKED lin_status lin_buffer_new(lin_memory *memory, size_t bytes, lin_position origin,
                                       lin_buffer **out, lin_error *err);
@@ -71,13 +81,22 @@ LIN_CHECKED lin_status lin_buffer_pin(lin_buffer *buffer, lin_side side, lin_acc
                                       void **address, lin_error *err);
 void lin_buffer_unpin(lin_buffer *buffer, lin_side side);
 
+/* Copies a part out to the host's ordinary memory. A buffer on disk stays there. */
+LIN_CHECKED lin_status lin_buffer_read(lin_buffer *buffer, size_t offset, size_t bytes, void *to,
+                                       lin_error *err);
+/* Frees its copy on `side`, unless that is pinned, and saves the content a tier down if need be. */
+LIN_CHECKED lin_status lin_buffer_evict(lin_buffer *buffer, lin_side side, lin_error *err);
+
 /* Whether a reader on `side` that wants only `bytes` of the buffer should have just those sent.
  * Once the parts add up to the whole, the answer is no, unless the whole would crowd the side. */
 bool lin_buffer_prefers_part(lin_buffer *buffer, lin_side side, size_t bytes);
 
 /* These take no lock. A buffer on disk resides on neither side. */
+lin_memory *lin_buffer_manager(const lin_buffer *buffer);
 size_t lin_buffer_bytes(const lin_buffer *buffer);
 bool lin_buffer_resides(const lin_buffer *buffer, lin_side side);
 size_t lin_buffer_owners(const lin_buffer *buffer);
+/* Whether its content stayed behind in the parent of a fork, with the device. */
+bool lin_buffer_is_lost(const lin_buffer *buffer);
 
 #endif

@@ -2,13 +2,7 @@
 #ifndef LIN_MEMORY_POOL_H
 #define LIN_MEMORY_POOL_H
 
-#include <stdbool.h>
-#include <stddef.h>
-
-typedef struct lin_chunk {
-    void *address;
-    size_t bytes;
-} lin_chunk;
+#include "memory/chunk.h"
 
 enum { LIN_POOL_SLOTS = 128 };
 

@@ -1,67 +1,148 @@
 #include "memory/spill.h"
 
+#include "base/descriptor.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
-static bool open_file(lin_spill *spill)
+enum { BLOCK_BYTES = 4096 };
+
+struct lin_spill_file {
+    int descriptor;
+    int64_t end;
+    size_t extents;
+    bool sealed;
+    char folder[];
+};
+
+static bool is_memory(const char *folder)
 {
-    /* Not /tmp, which is often memory itself. */
-    const char *folder = getenv("TMPDIR");
+    struct statfs system;
+    return statfs(folder, &system) == 0 &&
+           (system.f_type == TMPFS_MAGIC || system.f_type == RAMFS_MAGIC);
+}
+
+/* A folder that is memory itself would free none. */
+static const char *choose_folder(void)
+{
+    static const char *const usual[] = {"/var/tmp", "/tmp"};
+    const char *given = getenv("TMPDIR");
+    if (given && !*given) given = NULL;
+    if (given && !is_memory(given)) return given;
+    for (size_t i = 0; i < LIN_COUNT(usual); i++)
+        if (access(usual[i], W_OK) == 0 && !is_memory(usual[i])) return usual[i];
+    return given ? given : "/tmp";
+}
+
+size_t lin_spill_room(void)
+{
+    struct statfs system;
+    return statfs(choose_folder(), &system) == 0 ? system.f_bavail * (size_t)system.f_bsize : 0;
+}
+
+static int open_nameless(const char *folder)
+{
+    int descriptor = open(folder, O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+    if (descriptor >= 0) return descriptor;
+    /* Some file systems need a name for a moment. */
     char path[PATH_MAX];
-    (void)snprintf(path, sizeof path, "%s/lineal-XXXXXX", folder && *folder ? folder : "/var/tmp");
-    spill->descriptor = mkostemp(path, O_CLOEXEC);
-    spill->open = spill->descriptor >= 0;
-    if (spill->open) unlink(path);
-    return spill->open;
+    (void)snprintf(path, sizeof path, "%s/lineal-XXXXXX", folder);
+    descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor >= 0) unlink(path);
+    return descriptor;
 }
 
-bool lin_spill_write(lin_spill *spill, const void *bytes, size_t size, int64_t *offset)
+static lin_status cannot_write(const char *folder, size_t bytes, int cause, lin_error *err)
 {
-    if (!spill->open && !open_file(spill)) return false;
-    for (size_t done = 0; done < size;) {
-        ssize_t written = pwrite(spill->descriptor, (const char *)bytes + done, size - done,
-                                 spill->end + (int64_t)done);
-        if (written < 0 && errno == EINTR) continue;
-        if (written <= 0) {
-            lin_spill_discard(spill, spill->end, done);
-            return false;
-        }
-        done += (size_t)written;
-    }
-    *offset = spill->end;
-    spill->end += (int64_t)size;
-    return true;
+    return lin_fail(err, LIN_ERR_IO,
+                    "cannot move %.1f MiB from memory to a file in %s: %s\n"
+                    "Set TMPDIR to a folder with room, or raise the budget (--memory).",
+                    (double)bytes / (1 << 20), folder, strerror(cause));
 }
 
-lin_status lin_spill_read(lin_spill *spill, int64_t offset, void *bytes, size_t size,
-                          lin_error *err)
+static lin_status open_file(lin_spill *spill, size_t bytes, lin_error *err)
 {
-    for (size_t done = 0; done < size;) {
-        ssize_t got =
-            pread(spill->descriptor, (char *)bytes + done, size - done, offset + (int64_t)done);
-        if (got < 0 && errno == EINTR) continue;
-        if (got <= 0)
-            return lin_fail(err, LIN_ERR_IO, "cannot read a value back from disk: %s",
-                            got < 0 ? strerror(errno) : "the temporary file was cut short");
-        done += (size_t)got;
+    const char *folder = choose_folder();
+    int descriptor = open_nameless(folder);
+    if (descriptor < 0) return cannot_write(folder, bytes, errno, err);
+    size_t length = strlen(folder) + 1;
+    spill->file = calloc(1, sizeof *spill->file + length);
+    if (!spill->file) {
+        close(descriptor);
+        return lin_fail_memory(err);
     }
+    spill->file->descriptor = descriptor;
+    memcpy(spill->file->folder, folder, length);
     return LIN_OK;
 }
 
-void lin_spill_discard(lin_spill *spill, int64_t offset, size_t size)
+static void close_if_unused(lin_spill_file *file)
 {
-    /* A file system without holes keeps the space until the process ends. */
-    (void)fallocate(spill->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset,
-                    (off_t)size);
+    if (!file->sealed || file->extents > 0) return;
+    close(file->descriptor);
+    free(file);
 }
 
-void lin_spill_close(lin_spill *spill)
+static int64_t whole_blocks(size_t bytes)
 {
-    if (spill->open) close(spill->descriptor);
-    *spill = (lin_spill){0};
+    return (int64_t)(bytes + -bytes % BLOCK_BYTES);
+}
+
+lin_status lin_spill_write(lin_spill *spill, const void *from, size_t bytes, lin_extent *extent,
+                           lin_error *err)
+{
+    if (extent->file != spill->file) lin_extent_free(extent);
+    if (!spill->file) LIN_TRY(open_file(spill, bytes, err));
+    lin_spill_file *file = spill->file;
+    if (!extent->file) {
+        *extent = (lin_extent){file, file->end, bytes};
+        file->end += whole_blocks(bytes);
+        file->extents++;
+    }
+    int cause = lin_write_at(file->descriptor, extent->offset, from, bytes);
+    if (cause == 0) return LIN_OK;
+    lin_status status = cannot_write(file->folder, bytes, cause, err);
+    lin_extent_free(extent);
+    return status;
+}
+
+lin_status lin_extent_read(lin_extent extent, lin_threads *threads, size_t offset, void *to,
+                           size_t bytes, lin_error *err)
+{
+    int cause =
+        lin_read_at(threads, extent.file->descriptor, extent.offset + (int64_t)offset, to, bytes);
+    if (cause == 0) return LIN_OK;
+    return lin_fail(err, LIN_ERR_IO, "cannot read a value back from a file in %s: %s",
+                    extent.file->folder, strerror(cause));
+}
+
+void lin_extent_free(lin_extent *extent)
+{
+    lin_spill_file *file = extent->file;
+    if (!file) return;
+    int64_t length = whole_blocks(extent->bytes);
+    if (!file->sealed) {
+        /* A file system without holes keeps the space until it is written again. */
+        (void)fallocate(file->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                        extent->offset, length);
+        if (extent->offset + length == file->end) file->end = extent->offset;
+    }
+    if (--file->extents == 0) file->end = 0;
+    close_if_unused(file);
+    *extent = (lin_extent){0};
+}
+
+void lin_spill_seal(lin_spill *spill)
+{
+    if (!spill->file) return;
+    spill->file->sealed = true;
+    close_if_unused(spill->file);
+    spill->file = NULL;
 }

@@ -1,21 +1,38 @@
-/* spill.h: the disk tier, one nameless file in $TMPDIR that goes with the process. */
+/* spill.h: the disk tier, in nameless files that only their user can open and that go with the
+ * process, however it ends.
+ *
+ * Threads: reads are safe from any; the caller guards the rest. */
 #ifndef LIN_MEMORY_SPILL_H
 #define LIN_MEMORY_SPILL_H
 
-#include "base/status.h"
+#include "base/threads.h"
+
+typedef struct lin_spill_file lin_spill_file;
 
 /* Start from `{0}`. */
 typedef struct lin_spill {
-    bool open;
-    int descriptor;
-    int64_t end;
+    lin_spill_file *file; /* where new extents go */
 } lin_spill;
 
-/* False if the disk will not take it. */
-bool lin_spill_write(lin_spill *spill, const void *bytes, size_t size, int64_t *offset);
-LIN_CHECKED lin_status lin_spill_read(lin_spill *spill, int64_t offset, void *bytes, size_t size,
-                                      lin_error *err);
-void lin_spill_discard(lin_spill *spill, int64_t offset, size_t size);
-void lin_spill_close(lin_spill *spill);
+/* A place on disk. Start from `{0}`, which is none. */
+typedef struct lin_extent {
+    lin_spill_file *file;
+    int64_t offset;
+    size_t bytes;
+} lin_extent;
+
+/* Writes over the extent, which must then be of this size, or else makes one. */
+LIN_CHECKED lin_status lin_spill_write(lin_spill *spill, const void *from, size_t bytes,
+                                       lin_extent *extent, lin_error *err);
+/* `threads` may be NULL. */
+LIN_CHECKED lin_status lin_extent_read(lin_extent extent, lin_threads *threads, size_t offset,
+                                       void *to, size_t bytes, lin_error *err);
+void lin_extent_free(lin_extent *extent);
+/* The free bytes of the disk that takes the files. */
+size_t lin_spill_room(void);
+
+/* Leaves the file as it is for good, as both sides of a fork must. It closes with its last extent,
+ * and later writes go to another. */
+void lin_spill_seal(lin_spill *spill);
 
 #endif

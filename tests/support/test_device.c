@@ -8,75 +8,123 @@
 
 enum {
     MOST_KERNELS = 128,
-    MOST_COPIES = 64,
+    MOST_QUEUED = 64,
     HEADER_BYTES = 64,
     GARBAGE = 0xFF /* a NaN in every cell */
 };
 
-typedef struct queued_copy {
+/* The work of a queue so far. */
+struct lin_fence {
+    lin_queue queue;
+    size_t until;
+};
+
+/* It follows a fence, and then copies, or zeroes if there is no `from`. */
+typedef struct queued_work {
+    lin_fence after;
     void *to;
     const void *from;
     size_t bytes;
-} queued_copy;
+} queued_work;
+
+typedef struct work_queue {
+    queued_work items[MOST_QUEUED];
+    size_t queued, done; /* counts since the start */
+} work_queue;
 
 typedef struct test_device {
     test_device_controls controls;
     lin_backend cpu;
     size_t blocks;
 
-    pthread_mutex_t mutex; /* guards the queue: kernels come from outside the manager's lock */
-    queued_copy copies[MOST_COPIES];
-    size_t queued, done; /* counts since the start */
-    size_t fences[LIN_DEVICE_FENCES];
+    pthread_mutex_t mutex; /* guards the queues */
+    work_queue queues[LIN_QUEUES];
 
     lin_kernel kernels[MOST_KERNELS + 1]; /* one for each of the CPU's */
     const lin_kernel *tables[2];
 } test_device;
 
-/* ---- The queue ----------------------------------------------------------------------------- */
+/* ---- The queues ---------------------------------------------------------------------------- */
 
-static void run_copies(test_device *device, size_t until)
+/* Runs no more than the fence calls for. */
+static void run_until(test_device *device, lin_fence fence)
 {
-    pthread_mutex_lock(&device->mutex);
-    for (; device->done < LIN_MIN(until, device->queued); device->done++) {
-        const queued_copy *copy = &device->copies[device->done % MOST_COPIES];
-        memcpy(copy->to, copy->from, copy->bytes);
+    work_queue *queue = &device->queues[fence.queue];
+    for (; queue->done < LIN_MIN(fence.until, queue->queued); queue->done++) {
+        const queued_work *work = &queue->items[queue->done % MOST_QUEUED];
+        run_until(device, work->after);
+        if (work->from)
+            memcpy(work->to, work->from, work->bytes);
+        else if (work->to)
+            memset(work->to, 0, work->bytes);
     }
+}
+
+static lin_status wait_fence(void *state, lin_fence *fence, lin_error *err)
+{
+    (void)err;
+    test_device *device = state;
+    pthread_mutex_lock(&device->mutex);
+    run_until(device, *fence);
     pthread_mutex_unlock(&device->mutex);
+    return LIN_OK;
 }
 
 static lin_status wait_all(void *state, lin_error *err)
 {
-    (void)err;
-    run_copies(state, SIZE_MAX);
-    return LIN_OK;
+    return wait_fence(state, &(lin_fence){LIN_QUEUE_MAIN, SIZE_MAX}, err);
 }
 
-static lin_status queue_copy(void *state, void *to, const void *from, size_t bytes, lin_error *err)
+static lin_status add_work(test_device *device, lin_queue which, queued_work work)
 {
-    (void)err;
-    test_device *device = state;
-    if (device->queued >= MOST_COPIES) run_copies(device, device->queued - MOST_COPIES + 1);
+    work_queue *queue = &device->queues[which];
     pthread_mutex_lock(&device->mutex);
-    device->copies[device->queued++ % MOST_COPIES] = (queued_copy){to, from, bytes};
+    if (queue->queued - queue->done == MOST_QUEUED)
+        run_until(device, (lin_fence){which, queue->done + 1});
+    queue->items[queue->queued++ % MOST_QUEUED] = work;
     pthread_mutex_unlock(&device->mutex);
     return LIN_OK;
 }
 
-static lin_status set_fence(void *state, int fence, lin_error *err)
+static lin_status copy(void *state, lin_queue queue, void *to, const void *from, size_t bytes,
+                       lin_error *err)
+{
+    (void)err;
+    return add_work(state, queue, (queued_work){.to = to, .from = from, .bytes = bytes});
+}
+
+static lin_status zero(void *state, lin_queue queue, void *address, size_t bytes, lin_error *err)
+{
+    return copy(state, queue, address, NULL, bytes, err);
+}
+
+static lin_status new_fence(void *state, lin_fence **out, lin_error *err)
+{
+    (void)state;
+    *out = calloc(1, sizeof **out);
+    return *out ? LIN_OK : lin_fail_memory(err);
+}
+
+static void free_fence(void *state, lin_fence *fence)
+{
+    (void)state;
+    free(fence);
+}
+
+static lin_status set_fence(void *state, lin_queue queue, lin_fence *fence, lin_error *err)
 {
     (void)err;
     test_device *device = state;
-    device->fences[fence] = device->queued;
+    pthread_mutex_lock(&device->mutex);
+    *fence = (lin_fence){queue, device->queues[queue].queued};
+    pthread_mutex_unlock(&device->mutex);
     return LIN_OK;
 }
 
-static lin_status wait_fence(void *state, int fence, lin_error *err)
+static lin_status follow_fence(void *state, lin_queue queue, lin_fence *fence, lin_error *err)
 {
     (void)err;
-    test_device *device = state;
-    run_copies(device, device->fences[fence]);
-    return LIN_OK;
+    return add_work(state, queue, (queued_work){.after = *fence});
 }
 
 /* ---- Memory -------------------------------------------------------------------------------- */
@@ -103,31 +151,27 @@ static void release(void *state, void *address)
     char *block = (char *)address - HEADER_BYTES;
     size_t bytes = 0;
     memcpy(&bytes, block, sizeof bytes);
-    run_copies(device, SIZE_MAX);
+    (void)wait_all(device, NULL);
     device->controls.used -= bytes;
     device->blocks--;
     free(block);
 }
 
-static lin_status allocate_pinned(void *state, size_t bytes, void **out, lin_error *err)
+static size_t free_bytes_now(void *state)
 {
-    (void)state;
-    *out = malloc(bytes);
-    return *out ? LIN_OK : lin_fail_memory(err);
+    const test_device_controls *controls = &((test_device *)state)->controls;
+    return controls->capacity - LIN_MIN(controls->used, controls->capacity);
 }
 
-static void release_pinned(void *state, void *address)
+static bool lock_pages(void *state, void *address, size_t bytes)
 {
-    (void)state;
-    free(address);
+    (void)address, (void)bytes;
+    return !((test_device *)state)->controls.refuse_locks;
 }
 
-static lin_status zero(void *state, void *address, size_t bytes, lin_error *err)
+static void unlock_pages(void *state, void *address)
 {
-    (void)err;
-    run_copies(state, SIZE_MAX);
-    memset(address, 0, bytes);
-    return LIN_OK;
+    (void)state, (void)address;
 }
 
 /* ---- Kernels ------------------------------------------------------------------------------- */
@@ -135,7 +179,7 @@ static lin_status zero(void *state, void *address, size_t bytes, lin_error *err)
 static lin_status run_on_cpu(lin_call *call, lin_error *err)
 {
     test_device *device = call->state;
-    run_copies(device, SIZE_MAX);
+    (void)wait_all(device, NULL);
     call->state = device->cpu.state;
     return lin_backend_find(&device->cpu, call->kernel)(call, err);
 }
@@ -181,12 +225,16 @@ lin_status test_device_open(int ordinal, lin_backend *out, lin_error *err)
                                     .total_bytes = capacity,
                                     .allocate = allocate,
                                     .release = release,
-                                    .allocate_pinned = allocate_pinned,
-                                    .release_pinned = release_pinned,
-                                    .zero = zero,
-                                    .upload = queue_copy,
-                                    .download = queue_copy,
-                                    .set_fence = set_fence,
+.free_bytes_now = free_bytes_now,
+.lock_pages = lock_pages,
+.unlock_pages = unlock_pages,
+.zero = zero,
+.upload = copy,
+.download = copy,
+.new_fence = new_fence,
+.free_fence = free_fence,
+.set_fence = set_fence,
+.follow_fence = follow_fence,
                                     .wait_fence = wait_fence,
                                     .wait_all = wait_all}};
     return LIN_OK;

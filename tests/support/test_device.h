@@ -15,6 +15,7 @@ typedef struct test_device_controls {
     size_t most_blocks;
     /* The allocation with this number, from 1, is refused. */
     size_t refuse_allocation;
+    bool refuse_locks;
 } test_device_controls;
 
 /* A lin_plugin_open_fn. The capacity starts at 4 GiB. */

@@ -234,7 +234,8 @@ static void another_process_may_take_the_memory(void **state)
     size_t first = make(self, LIN_DEVICE, 2 * MIB), second = make(self, LIN_DEVICE, 2 * MIB);
     expect_intact(self, first, LIN_DEVICE);
     expect_intact(self, second, LIN_DEVICE);
-    assert_int_equal(count(self, LIN_EVENT_FORCE_UNPINNED), 3);
+    assert_int_equal(count(self, LIN_EVENT_FORCE_UNPINNED), 1);
+    assert_in_range(lin_memory_used(self->memory, LIN_DEVICE).budget, 2 * MIB, 3 * MIB);
 }
 
 static void the_ring_carries_more_than_it_holds(void **state)
