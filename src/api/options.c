@@ -209,6 +209,7 @@ static const key_row keys[] = {
     OFF_KEY("partial-reuse", no_partial_reuse),
     OFF_KEY("rewrites", no_rewrites),
     OFF_KEY("fusion", no_fusion),
+    SWITCH_KEY("eager-fusion", eager_fusion),
     SWITCH_KEY("trace", trace),
     SWITCH_KEY("compact-traces", compact_traces),
     SWITCH_KEY("explain", explain),

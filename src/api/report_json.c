@@ -127,6 +127,9 @@ lin_status lin_report_stats_json(lin_engine *engine, lin_text *text, lin_error *
     add_seconds(&json, root, "compilation_seconds", compiling);
     add_seconds(&json, root, "execution_seconds", executing);
     add_count(&json, root, "rewrites", lin_total_of_both(engine, LIN_EVENT_REWRITE).count);
+    add_count(&json, root, "fused_operators", lin_total_of_both(engine, LIN_EVENT_FUSE).count);
+    add_count(&json, root, "plans_replayed",
+              lin_total_of_both(engine, LIN_EVENT_PLAN_REPLAY).count);
     add_count(&json, root, "updates_in_place", lin_total_of_both(engine, LIN_EVENT_IN_PLACE).count);
     add_side(&json, root, LIN_HOST);
     add_side(&json, root, LIN_DEVICE);

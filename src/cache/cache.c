@@ -50,8 +50,14 @@ static double score_of(const lin_cache *cache, const entry *item)
     return 0; /* all tie, and ties go by last use */
 }
 
+static bool is_doubtful(const entry *item)
+{
+    return item->result.is_doubtful && item->hits == 0;
+}
+
 static bool leaves_before(const entry *a, const entry *b)
 {
+    if (is_doubtful(a) != is_doubtful(b)) return is_doubtful(a);
     return a->score != b->score ? a->score < b->score : a->last_use < b->last_use;
 }
 

@@ -22,7 +22,8 @@ typedef struct lin_result {
     lin_value *value;
     double work; /* modelled seconds to make it again */
     uint32_t height;
-    lin_key content; /* of a parsed file: the hash of its cells */
+    bool is_doubtful; /* under any policy it leaves first, until it has had a hit */
+    lin_key content;  /* of a parsed file: the hash of its cells */
 } lin_result;
 
 LIN_CHECKED lin_status lin_cache_new(size_t budget, lin_cache_policy policy, lin_events *events,

@@ -185,6 +185,7 @@ static lin_status start(lin_gpu *gpu, lin_device *device, lin_error *err)
 static void close_gpu(void *state)
 {
     lin_gpu *gpu = lin_gpu_enter(state);
+    lin_programs_close(&gpu->programs);
     lin_solver_close(&gpu->solver);
     lin_blas_close(&gpu->blas);
     cudaStream_t streams[] = {gpu->stream, gpu->uploads, gpu->downloads};
@@ -205,16 +206,16 @@ lin_status LIN_PLUGIN_OPEN(int ordinal, lin_backend *out, lin_error *err)
     lin_device device = {.state = gpu,
                          .allocate = allocate,
                          .release = release,
-.free_bytes_now = free_bytes_now,
-.lock_pages = lock_pages,
-.unlock_pages = unlock_pages,
-.zero = zero,
-.upload = upload,
-.download = download,
-.new_fence = new_fence,
-.free_fence = free_fence,
-.set_fence = set_fence,
-.follow_fence = follow_fence,
+                         .free_bytes_now = free_bytes_now,
+                         .lock_pages = lock_pages,
+                         .unlock_pages = unlock_pages,
+                         .zero = zero,
+                         .upload = upload,
+                         .download = download,
+                         .new_fence = new_fence,
+                         .free_fence = free_fence,
+                         .set_fence = set_fence,
+                         .follow_fence = follow_fence,
                          .wait_fence = wait_fence,
                          .wait_all = wait_all};
     lin_status status = start(gpu, &device, err);

@@ -10,7 +10,12 @@ lin_status lin_buffer_new(lin_memory *memory, size_t bytes, lin_position origin,
 {
     lin_buffer *buffer = *out = malloc(sizeof *buffer);
     if (!buffer) return lin_fail_memory(err);
-    *buffer = (lin_buffer){.memory = memory, .owners = 1, .handles = 1, .version = 1, .bytes = bytes, .origin = origin};
+    *buffer = (lin_buffer){.memory = memory,
+                           .owners = 1,
+                           .handles = 1,
+                           .version = 1,
+                           .bytes = bytes,
+                           .origin = origin};
 
     pthread_mutex_lock(&memory->mutex);
     buffer->next = memory->buffers;
@@ -103,7 +108,8 @@ static lin_status make_resident(lin_buffer *buffer, lin_side side, bool with_con
 {
     lin_chunk chunk = buffer->copies[side];
     if (!chunk.address)
-        LIN_TRY(lin_ladder_obtain(buffer->memory, side, buffer->bytes, buffer->origin, &chunk, err));
+        LIN_TRY(
+            lin_ladder_obtain(buffer->memory, side, buffer->bytes, buffer->origin, &chunk, err));
     buffer->copies[side] = chunk;
     lin_status status = with_content ? fetch(buffer, side, err) : LIN_OK;
     if (status == LIN_OK)
@@ -129,8 +135,7 @@ lin_status lin_buffer_pin(lin_buffer *buffer, lin_side side, lin_access access, 
     lin_memory *memory = buffer->memory;
     pthread_mutex_lock(&memory->mutex);
     lin_status status = LIN_OK;
-    if (!buffer->resides[side])
-        status = make_resident(buffer, side, lin_access_reads(access), err);
+    if (!buffer->resides[side]) status = make_resident(buffer, side, lin_access_reads(access), err);
     if (status == LIN_OK && access == LIN_ZERO) status = zero(buffer, side, err);
     if (status == LIN_OK) {
         if (access != LIN_READ) lin_buffer_changed(buffer, side);
@@ -206,7 +211,8 @@ static lin_status save(lin_buffer *buffer, lin_side side, lin_error *err)
     LIN_TRY(lin_spill_write(&buffer->memory->spill, buffer->copies[side].address, buffer->bytes,
                             &buffer->extent, err));
     buffer->on_disk = true;
-    lin_memory_record(buffer->memory, LIN_EVENT_SPILL, side, buffer->origin, buffer->bytes, started);
+    lin_memory_record(buffer->memory, LIN_EVENT_SPILL, side, buffer->origin, buffer->bytes,
+                      started);
     return LIN_OK;
 }
 
@@ -222,7 +228,8 @@ lin_status lin_buffer_evict(lin_buffer *buffer, lin_side side, lin_error *err)
         status = save(buffer, side, err);
         if (status == LIN_OK) {
             drop_copy(buffer, side);
-            lin_memory_record(memory, LIN_EVENT_EVICT, side, buffer->origin, buffer->bytes, started);
+            lin_memory_record(memory, LIN_EVENT_EVICT, side, buffer->origin, buffer->bytes,
+                              started);
         }
         lin_buffer_release(buffer);
     }

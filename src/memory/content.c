@@ -8,7 +8,7 @@ static bool has_room_to_spare(const lin_tier *host, size_t bytes)
 }
 
 lin_status lin_content_open(lin_buffer *buffer, size_t offset, bool wanted_again, lin_content *out,
-                           lin_error *err)
+                            lin_error *err)
 {
     lin_memory *memory = buffer->memory;
     lin_status status = LIN_OK;
@@ -22,16 +22,16 @@ lin_status lin_content_open(lin_buffer *buffer, size_t offset, bool wanted_again
         status = lin_buffer_pin(buffer, LIN_HOST, LIN_READ, &address, err);
         if (status == LIN_OK)
             *out = (lin_content){.address = (char *)address + offset,
-                                .locked = wanted_again ? lin_buffer_lock(buffer)
-                                                       : lin_buffer_is_locked(buffer),
-                                .buffer = buffer};
+                                 .locked = wanted_again ? lin_buffer_lock(buffer)
+                                                        : lin_buffer_is_locked(buffer),
+                                 .buffer = buffer};
     }
     pthread_mutex_unlock(&memory->mutex);
     return status;
 }
 
-lin_status lin_content_read(const lin_content *source, lin_threads *threads, size_t offset, void *to,
-                           size_t bytes, lin_error *err)
+lin_status lin_content_read(const lin_content *source, lin_threads *threads, size_t offset,
+                            void *to, size_t bytes, lin_error *err)
 {
     if (source->address) {
         lin_parallel_copy(threads, to, source->address + offset, bytes);

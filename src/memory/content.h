@@ -16,10 +16,10 @@ typedef struct lin_content {
 /* The buffer's content from `offset` on. Content that is `wanted_again` comes up from disk if the
  * host has room to spare, and has its pages locked. */
 LIN_CHECKED lin_status lin_content_open(lin_buffer *buffer, size_t offset, bool wanted_again,
-                                       lin_content *out, lin_error *err);
+                                        lin_content *out, lin_error *err);
 /* Takes no lock of a manager. `threads` may be NULL for content on disk. */
 LIN_CHECKED lin_status lin_content_read(const lin_content *source, lin_threads *threads,
-                                       size_t offset, void *to, size_t bytes, lin_error *err);
+                                        size_t offset, void *to, size_t bytes, lin_error *err);
 /* Accepts `{0}`, and leaves that. */
 void lin_content_close(lin_content *source);
 

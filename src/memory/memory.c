@@ -116,7 +116,8 @@ lin_status lin_memory_send(lin_memory *memory, lin_side side, void *to, const vo
 {
     if (!memory->device) return lin_fail(err, LIN_ERR_DEVICE, "this process has no GPU running");
     if (side == LIN_DEVICE)
-        return lin_memory_fill(memory, side, to, &(lin_content){.address = from}, bytes, origin, err);
+        return lin_memory_fill(memory, side, to, &(lin_content){.address = from}, bytes, origin,
+                               err);
     /* Waiting for the kernels that make the value is no part of the transfer's time. */
     LIN_TRY(memory->device->wait_all(memory->device->state, err));
     pthread_mutex_lock(&memory->mutex);

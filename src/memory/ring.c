@@ -14,7 +14,8 @@ static lin_status take_slot(lin_ring *ring, size_t bytes, lin_ring_slot **out, l
     LIN_TRY(device->wait_fence(device->state, slot->idle, err));
     if (slot->chunk.bytes >= bytes) return LIN_OK;
 
-    lin_chunk larger = lin_chunk_allocate(bytes <= SMALL_SLOT_BYTES ? SMALL_SLOT_BYTES : SLOT_BYTES);
+    lin_chunk larger =
+        lin_chunk_allocate(bytes <= SMALL_SLOT_BYTES ? SMALL_SLOT_BYTES : SLOT_BYTES);
     if (!larger.address) return lin_fail_memory(err);
     lin_chunk_lock(&larger, device);
     lin_chunk_free(slot->chunk);

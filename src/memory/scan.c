@@ -207,7 +207,8 @@ static lin_status arrange(lin_scan *scan, demand wanted, size_t room, size_t oth
 
     /* What comes from disk needs its slot on the host too. */
     size_t slot_room = LIN_MIN(room, lin_memory_used(scan->memory, LIN_HOST).budget / 2);
-    size_t slots = LIN_MIN(slot_room / wanted.step_bytes, LIN_SCAN_SLOTS - (wanted.writes ? 0U : 1U));
+    size_t slots =
+        LIN_MIN(slot_room / wanted.step_bytes, LIN_SCAN_SLOTS - (wanted.writes ? 0U : 1U));
     slots = LIN_MAX(slots, 1);
     room = less(room, slots * wanted.step_bytes + others);
     for (claim which = WRITTEN; which <= ANY; which++)

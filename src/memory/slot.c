@@ -30,7 +30,7 @@ struct lin_slot {
     const lin_device *device; /* NULL on the host */
     lin_fence *filled, *used, *drained;
     lin_scan_span *spans; /* NULL while it is empty */
-    bool changing; /* the kernels that use it may write */
+    bool changing;        /* the kernels that use it may write */
 
     bool reading;
     pthread_t reader;
@@ -63,7 +63,8 @@ static bool is_at_hand(const lin_slot *slot, const lin_scan_span *span)
     return span->buffer->resides[LIN_HOST] || !lin_access_reads(span->access);
 }
 
-static lin_status fill_part(lin_slot *slot, const part *share, const lin_scan_span *span, lin_error *err)
+static lin_status fill_part(lin_slot *slot, const part *share, const lin_scan_span *span,
+                            lin_error *err)
 {
     const lin_device *device = slot->device;
     void *to = share->addresses[LIN_DEVICE];
@@ -75,11 +76,12 @@ static lin_status fill_part(lin_slot *slot, const part *share, const lin_scan_sp
     if (!device || !share->source.locked) {
         /* The host's own kernels need the pool. */
         lin_threads *threads = device || from ? slot->memory->threads : NULL;
-        LIN_TRY(lin_content_read(&share->source, threads, 0, share->addresses[LIN_HOST], span->bytes,
-                                err));
+        LIN_TRY(lin_content_read(&share->source, threads, 0, share->addresses[LIN_HOST],
+                                 span->bytes, err));
         from = share->addresses[LIN_HOST];
     }
-    return device ? device->upload(device->state, LIN_QUEUE_UP, to, from, span->bytes, err) : LIN_OK;
+    return device ? device->upload(device->state, LIN_QUEUE_UP, to, from, span->bytes, err)
+                  : LIN_OK;
 }
 
 static lin_status fill(lin_slot *slot, lin_error *err)
@@ -124,7 +126,8 @@ static lin_status empty(lin_slot *slot, lin_error *err)
     return status;
 }
 
-static lin_status open_source(lin_slot *slot, part *share, const lin_scan_span *span, lin_error *err)
+static lin_status open_source(lin_slot *slot, part *share, const lin_scan_span *span,
+                              lin_error *err)
 {
     bool wanted_again = slot->device && slot->plan->repeated;
     LIN_TRY(lin_content_open(span->buffer, span->offset, wanted_again, &share->source, err));

@@ -74,7 +74,8 @@ static rig *open_rig(void **state, conditions given)
                              .device_budget = given.device * PAGE_BYTES};
     lin_backend host;
     CHECK(lin_cpu_open(&host, &err));
-    CHECK(lin_engine_new(&settings, host, given.cuda ? NULL : test_device_open, &self->engine, &err));
+    CHECK(
+        lin_engine_new(&settings, host, given.cuda ? NULL : test_device_open, &self->engine, &err));
     self->scanner = self->engine;
     self->side = given.device > 0 ? LIN_DEVICE : LIN_HOST;
     if (given.device > 0) start_device(self, given);
@@ -254,7 +255,8 @@ static void the_same_pages_stay_from_scan_to_scan(void **state)
 
 static void so_do_those_of_another_manager(void **state)
 {
-    expect_a_fixed_share(open_rig(state, (conditions){.host = ROOMY, .device = 11, .foreign = true}));
+    expect_a_fixed_share(
+        open_rig(state, (conditions){.host = ROOMY, .device = 11, .foreign = true}));
 }
 
 /* Makes the spans parts of one buffer, which takes the place of the pages. */
