@@ -1,5 +1,5 @@
 /* dataset.c: a caller's arrays, checked and described as a table. */
-#include "api/trees.h"
+#include "api/dataset.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -11,8 +11,10 @@
 static lin_status describe(const void *cells, lin_element element, int64_t rows, int64_t cols,
                            lin_table *out, lin_error *err)
 {
-    if (element != LIN_ELEMENT_FLOAT32 && element != LIN_ELEMENT_FLOAT64)
+    if ((unsigned)element > LIN_ELEMENT_UINT64)
         return lin_fail(err, LIN_ERR_ARGUMENT, "there is no element type number %d", (int)element);
+    if (element > LIN_ELEMENT_FLOAT64)
+        return lin_fail(err, LIN_ERR_ARGUMENT, "only float32 and float64 cells can be borrowed");
     if (rows < 0 || cols < 0 || cols > INT32_MAX)
         return lin_fail(err, LIN_ERR_SHAPE, "a data set cannot be %" PRId64 " x %" PRId64, rows,
                         cols);
@@ -26,10 +28,28 @@ static lin_status describe(const void *cells, lin_element element, int64_t rows,
 
 static lin_status wrap(lin_table table, lin_dataset **out, lin_error *err)
 {
-    *out = malloc(sizeof **out);
-    if (!*out) return lin_fail_memory(err);
-    **out = (lin_dataset){.data = {table, {.rows = table.rows}}};
+    lin_owned_dataset *self = malloc(sizeof *self);
+    if (!self) return lin_fail_memory(err);
+    *self = (lin_owned_dataset){.dataset.data = {.table = table, .targets.rows = table.rows}};
+    *out = &self->dataset;
     return LIN_OK;
+}
+
+lin_status lin_dataset_new(int64_t rows, int64_t cols, lin_dataset **out, lin_error *err)
+{
+    *out = NULL;
+    lin_table table;
+    LIN_TRY(describe(NULL, LIN_ELEMENT_FLOAT32, rows, cols, &table, err));
+    table.stride = cols;
+    return wrap(table, out, err);
+}
+
+lin_status lin_dataset_keep_if(lin_status status, lin_dataset **dataset)
+{
+    if (status == LIN_OK) return LIN_OK;
+    lin_dataset_free(*dataset);
+    *dataset = NULL;
+    return status;
 }
 
 lin_status lin_dataset_from_dense(const void *cells, lin_element element, lin_location location,
@@ -115,7 +135,19 @@ void lin_dataset_free(lin_dataset *dataset)
     }
     free(dataset->columns);
     free(dataset->group_starts);
+    lin_loan_release(&lin_dataset_owner(dataset)->converted);
+    free(lin_dataset_owner(dataset)->fetcher.queries.items);
     free(dataset);
+}
+
+int64_t lin_dataset_rows(const lin_dataset *dataset)
+{
+    return dataset->data.batches ? -1 : dataset->data.table.rows;
+}
+
+int64_t lin_dataset_cols(const lin_dataset *dataset)
+{
+    return dataset->data.table.cols;
 }
 
 void lin_dataset_set_missing(lin_dataset *dataset, float missing)
@@ -125,10 +157,28 @@ void lin_dataset_set_missing(lin_dataset *dataset, float missing)
 
 /* ---- Columns ------------------------------------------------------------------------------- */
 
+static lin_column column_of(const lin_dataset *dataset, int64_t column)
+{
+    bool exists = dataset->columns && column >= 0 && column < dataset->data.table.cols;
+    return exists ? dataset->columns[column] : (lin_column){0};
+}
+
+const char *lin_dataset_name(const lin_dataset *dataset, int64_t column)
+{
+    return column_of(dataset, column).name;
+}
+
+int lin_dataset_is_categorical(const lin_dataset *dataset, int64_t column)
+{
+    return column_of(dataset, column).categorical;
+}
+
 static lin_status find_column(lin_dataset *dataset, int64_t column, lin_column **out,
                               lin_error *err)
 {
     lin_table *table = &dataset->data.table;
+    if (dataset->data.batches)
+        return lin_fail(err, LIN_ERR_ARGUMENT, "names and categories must be set on each batch");
     if (column < 0 || column >= table->cols)
         return lin_fail(err, LIN_ERR_SHAPE,
                         "there is no column %" PRId64 "; they are numbered from 0 to %" PRId64,
@@ -184,6 +234,8 @@ lin_status lin_dataset_set_categories(lin_dataset *dataset, int64_t column,
 static lin_status check_shape(const lin_dataset *dataset, const char *what, int64_t rows,
                               int columns, lin_error *err)
 {
+    if (dataset->data.batches)
+        return lin_fail(err, LIN_ERR_ARGUMENT, "the %s must be set on each batch", what);
     if (rows != dataset->data.table.rows)
         return lin_fail(err, LIN_ERR_SHAPE,
                         "the %s have %" PRId64 " rows, but the features have %" PRId64, what, rows,
@@ -244,5 +296,24 @@ lin_status lin_dataset_set_groups(lin_dataset *dataset, const int64_t *sizes, in
     free(dataset->group_starts);
     dataset->data.targets.group_starts = dataset->group_starts = starts;
     dataset->data.targets.group_count = sizes ? count : 0;
+    lin_dataset_owner(dataset)->queries = NULL;
+    return LIN_OK;
+}
+
+lin_status lin_dataset_set_queries(lin_dataset *dataset, const int64_t *ids, int64_t rows,
+                                   lin_error *err)
+{
+    if (!ids) return lin_dataset_set_groups(dataset, NULL, 0, err);
+    LIN_TRY(check_shape(dataset, "query ids", rows, 1, err));
+    lin_query_list list = {0};
+    int64_t *starts = NULL;
+    lin_status status = lin_query_list_add(&list, ids, rows, err);
+    if (status == LIN_OK)
+        status = lin_query_list_finish(&list, &starts, &dataset->data.targets.group_count, err);
+    lin_query_list_free(&list);
+    if (status != LIN_OK) return status;
+    free(dataset->group_starts);
+    dataset->data.targets.group_starts = dataset->group_starts = starts;
+    lin_dataset_owner(dataset)->queries = ids;
     return LIN_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef LIN_DATA_BATCHES_H
 #define LIN_DATA_BATCHES_H
 
-#include "base/status.h"
+#include "base/vector.h"
 #include "data/table.h"
 
 /* It may have no rows. Batches agree in their columns, their missing value and which targets they
@@ -27,5 +27,18 @@ typedef struct lin_batches {
     lin_status (*next)(void *state, lin_batch *out, bool *more, lin_error *err);
     lin_rereading rereading;
 } lin_batches;
+
+/* Finds where queries start, from their rows' ids. Start from `{0}`. */
+typedef struct lin_query_list {
+    LIN_VECTOR(int64_t) ids, starts;
+    int64_t rows;
+} lin_query_list;
+
+LIN_CHECKED lin_status lin_query_list_add(lin_query_list *list, const int64_t *ids, int64_t rows,
+                                          lin_error *err);
+/* As in lin_targets. The caller frees *starts, and the list too. */
+LIN_CHECKED lin_status lin_query_list_finish(lin_query_list *list, int64_t **starts, int64_t *count,
+                                             lin_error *err);
+void lin_query_list_free(lin_query_list *list);
 
 #endif

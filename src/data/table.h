@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum { LIN_CATEGORY_NUMBERS = 1 << 24 };
+
 /* A categorical cell holds a code: an index into `categories` or, where that is NULL, the category
  * itself, a whole number from 0 to 2^24 - 1. Codes mean nothing across tables; names do. */
 typedef struct lin_column {
@@ -18,6 +20,11 @@ typedef struct lin_column {
 } lin_column;
 
 typedef enum lin_cell_type { LIN_FLOAT32, LIN_FLOAT64 } lin_cell_type;
+
+static inline size_t lin_cell_bytes(lin_cell_type type)
+{
+    return type == LIN_FLOAT32 ? sizeof(float) : sizeof(double);
+}
 
 typedef struct lin_table {
     int64_t rows, cols;

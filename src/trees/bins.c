@@ -8,7 +8,7 @@
 #include <inttypes.h>
 
 enum { CUTS_MAX_BIN, CUTS_CELLS };
-enum { BIN_PAGE_ROWS, BIN_SIDE, BIN_CELLS };
+enum { BIN_PAGE_ROWS, BIN_PAGE_BYTES, BIN_SIDE, BIN_CELLS };
 
 /* Floats read and written for each cell, by the sort and by the search. */
 static const double cut_passes = 16, bin_passes = 6;
@@ -47,8 +47,9 @@ static lin_status compose_bin(lin_engine *engine, lin_value *const *inputs, cons
                               lin_value **out, lin_error *err)
 {
     (void)engine;
-    return lin_make_bins(inputs[0]->opaque.object, inputs[1], params[BIN_PAGE_ROWS].integer,
-                         (lin_side)params[BIN_SIDE].integer, out, err);
+    lin_paging paging = {params[BIN_PAGE_ROWS].integer, (size_t)params[BIN_PAGE_BYTES].integer,
+                         (lin_side)params[BIN_SIDE].integer};
+    return lin_make_bins(inputs[0]->opaque.object, inputs[1], paging, out, err);
 }
 
 static lin_side side_of_table(lin_value *const *inputs)
@@ -72,7 +73,7 @@ static const lin_op rows[] = {
      .opcode = "bin",
      .doc = "A table's cells as bins between its cuts, in pages of rows.",
      .arity = 2,
-     .params = "iii",
+     .params = "iiii",
      .flags = LIN_OP_PURE | LIN_OP_ANY_VALUE,
      .shape = shape_opaque,
      .cost = cost_bin,
@@ -171,6 +172,7 @@ lin_status lin_bin_table(lin_run *run, const lin_binning *binning, lin_value **o
     if (status == LIN_OK) {
         lin_operation operation = {.inputs = {table, cuts},
                                    .params = {[BIN_PAGE_ROWS] = {binning->page_rows},
+                                              [BIN_PAGE_BYTES] = {(int64_t)binning->page_bytes},
                                               [BIN_SIDE] = {binning->side},
                                               [BIN_CELLS] = {lin_stored_cells(binning->table)}}};
         status = apply(run, &source, "bin", operation, &bins, err);

@@ -47,6 +47,7 @@ typedef struct lin_binning {
     int64_t page_rows;          /* 0 for the default */
     lin_side side;              /* where to work, and to leave the pages */
     const lin_batches *batches; /* in place of `table` and `weights`, for lin_bin_batches */
+    size_t page_bytes;          /* about the most that a page's cells take; 0 for the default */
 } lin_binning;
 
 /* The hash of a table's content, computed where it lies. It is the same for every stride, cell

@@ -16,7 +16,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { LIN_MOST_CATEGORIES = LIN_MOST_BINS - 1, LIN_CATEGORY_NUMBERS = 1 << 24 };
+enum { LIN_MOST_CATEGORIES = LIN_MOST_BINS - 1 };
 
 /* A cell as training sees it, by its index in table->cells. */
 LIN_PORTABLE float lin_training_cell(const lin_table *table, int64_t index)

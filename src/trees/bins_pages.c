@@ -46,23 +46,24 @@ static size_t dense_row_bytes(const lin_bins *bins)
            (bins->layout == LIN_PAGE_BYTES ? sizeof(uint8_t) : sizeof(uint16_t));
 }
 
-static int64_t default_page_rows(const lin_bins *bins, double density)
+static int64_t choose_page_rows(const lin_bins *bins, double density, lin_paging paging)
 {
+    if (paging.rows && !paging.bytes) return paging.rows;
     double row_bytes =
         bins->layout == LIN_PAGE_SPARSE
             ? density * bins->cuts->feature_count * sizeof(uint32_t) + sizeof(int64_t)
             : (double)dense_row_bytes(bins);
-    int64_t rows = (int64_t)(PAGE_BYTES / row_bytes);
-    return LIN_MAX(LIN_MIN(rows, MOST_PAGE_ROWS), 1);
+    int64_t rows = (int64_t)((double)(paging.bytes ? paging.bytes : PAGE_BYTES) / row_bytes);
+    return LIN_MAX(LIN_MIN(rows, paging.rows ? paging.rows : MOST_PAGE_ROWS), 1);
 }
 
-static lin_status lay_out(owned_bins *self, const lin_encoding *encoding, int64_t page_rows,
-                          lin_side side, lin_error *err)
+static lin_status lay_out(owned_bins *self, const lin_encoding *encoding, lin_paging paging,
+                          lin_error *err)
 {
     lin_bins *bins = &self->bins;
     const lin_cuts *cuts = bins->cuts;
-    bins->layout = choose_layout(cuts, encoding->density, side);
-    if (page_rows == 0) page_rows = default_page_rows(bins, encoding->density);
+    bins->layout = choose_layout(cuts, encoding->density, paging.side);
+    int64_t page_rows = choose_page_rows(bins, encoding->density, paging);
     bins->page_count = (size_t)(bins->rows / page_rows + (bins->rows % page_rows > 0));
     bins->features = calloc((size_t)cuts->feature_count, sizeof *bins->features);
     bins->pages = calloc(bins->page_count + 1, sizeof *bins->pages);
@@ -168,8 +169,8 @@ static lin_status fill(owned_bins *self, lin_raw_table *source, const lin_encodi
     return status == LIN_OK && side != source->side ? move_to_device(self, err) : status;
 }
 
-lin_status lin_make_bins(lin_raw_table *source, lin_value *cuts, int64_t page_rows, lin_side side,
-                         lin_value **out, lin_error *err)
+lin_status lin_make_bins(lin_raw_table *source, lin_value *cuts, lin_paging paging, lin_value **out,
+                         lin_error *err)
 {
     owned_bins *self = calloc(1, sizeof *self);
     if (!self) return lin_fail_memory(err);
@@ -179,8 +180,8 @@ lin_status lin_make_bins(lin_raw_table *source, lin_value *cuts, int64_t page_ro
                             .rows = source->table->rows};
     lin_encoding encoding;
     lin_status status = lin_encoding_new(source, self->bins.cuts, &encoding, err);
-    if (status == LIN_OK) status = lay_out(self, &encoding, page_rows, side, err);
-    if (status == LIN_OK) status = fill(self, source, &encoding, side, err);
+    if (status == LIN_OK) status = lay_out(self, &encoding, paging, err);
+    if (status == LIN_OK) status = fill(self, source, &encoding, paging.side, err);
     lin_encoding_free(&encoding);
     if (status != LIN_OK) {
         free_bins(self);

@@ -93,7 +93,7 @@ lin_status lin_raw_view(lin_raw_table *source, lin_side side, lin_table *out, li
     const lin_table *table = source->table;
     if (!source->cells[side] && !table->row_starts && table->rows > 0) {
         size_t bytes =
-            (size_t)((table->rows - 1) * table->stride + table->cols) * lin_raw_cell_bytes(table);
+            (size_t)((table->rows - 1) * table->stride + table->cols) * lin_cell_bytes(table->type);
         void *copy = NULL;
         LIN_TRY(lin_workspace_take(&source->copies[side], bytes, &copy, err));
         LIN_TRY(lin_memory_send(lin_engine_memory(source->engine), side, copy, table->cells, bytes,

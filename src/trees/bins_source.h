@@ -61,14 +61,14 @@ LIN_CHECKED lin_status lin_fail_bad_code(lin_raw_table *source, const lin_encodi
                                          uint64_t bad_cell, lin_error *err);
 
 /* bins_pages.c */
-/* The layout suits `side`, where the pages are left if it has room. */
-LIN_CHECKED lin_status lin_make_bins(lin_raw_table *source, lin_value *cuts, int64_t page_rows,
-                                     lin_side side, lin_value **out, lin_error *err);
+typedef struct lin_paging {
+    int64_t rows; /* these two are as in lin_binning */
+    size_t bytes;
+    lin_side side; /* which the layout suits, and where the pages are left if it has room */
+} lin_paging;
 
-static inline size_t lin_raw_cell_bytes(const lin_table *table)
-{
-    return table->type == LIN_FLOAT32 ? sizeof(float) : sizeof(double);
-}
+LIN_CHECKED lin_status lin_make_bins(lin_raw_table *source, lin_value *cuts, lin_paging paging,
+                                     lin_value **out, lin_error *err);
 
 static inline bool lin_has_names(const lin_column *columns, int64_t col)
 {

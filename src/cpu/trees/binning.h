@@ -5,6 +5,8 @@
 #include "graph/backend.h"
 #include "trees/bins_jobs.h"
 
+/* binning_convert.c */
+lin_kernel_fn lin_cpu_convert_cells;
 /* binning_cuts.c */
 lin_kernel_fn lin_cpu_cut_columns;
 /* binning_hash.c */

@@ -62,9 +62,16 @@ static lin_status hash_rows(lin_call *call, lin_error *err)
                          "hashing a table", err);
 }
 
+static lin_status convert_cells(lin_call *call, lin_error *err)
+{
+    return lin_gpu_check(lin_launch_convert_cells(lin_gpu_enter(call->state)->stream, call->job),
+                         "converting a table", err);
+}
+
 const lin_kernel lin_gpu_binning_kernels[] = {
     {"cut_columns", cut_columns},
     {"bin_dense", bin_dense},
     {"hash_rows", hash_rows},
+    {"convert_cells", convert_cells},
     {0},
 };

@@ -2,6 +2,7 @@
 #ifndef LIN_CUDA_TREES_BINNING_H
 #define LIN_CUDA_TREES_BINNING_H
 
+#include "data/foreign.h"
 #include "trees/bins_digest.h"
 
 #include <cuda_runtime_api.h>
@@ -26,6 +27,7 @@ cudaError_t lin_launch_cut_columns(cudaStream_t stream, const lin_cut_job *job,
                                    const lin_column_batch *batch);
 cudaError_t lin_launch_bin_dense(cudaStream_t stream, const lin_bin_job *job);
 cudaError_t lin_launch_hash_rows(cudaStream_t stream, const lin_hash_job *job);
+cudaError_t lin_launch_convert_cells(cudaStream_t stream, const lin_convert_job *job);
 
 #ifdef __cplusplus
 }
