@@ -44,6 +44,7 @@ lin_status dml_call_builtin(dml_machine *m, const dml_call *call)
     }
     m->where = where;
 
+    m->effects += call->builtin->has_effect;
     LIN_TRY(call->builtin->run(m, &in));
     if (!signature->no_result) {
         dml_top(m, 1)->label = NULL;

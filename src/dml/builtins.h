@@ -42,8 +42,9 @@ struct dml_builtin {
     const char *name;
     const dml_signature *signature;
     lin_status (*run)(dml_machine *m, const dml_invocation *in);
-    const char *op; /* an operator for `run` to find in call->op, or NULL */
-    lin_cell_fn fn; /* for a `run` that serves several */
+    const char *op;  /* an operator for `run` to find in call->op, or NULL */
+    lin_cell_fn fn;  /* for a `run` that serves several */
+    bool has_effect; /* or its result depends on more than its arguments */
 };
 
 /* The families. Each ends in a row without a name. */

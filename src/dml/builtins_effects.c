@@ -110,8 +110,7 @@ static lin_status print(dml_machine *m, const dml_invocation *in)
     lin_text_add(&line, "\n");
     dml_pop(m, 1);
     lin_status status = lin_text_status(&line, m->err);
-    if (status == LIN_OK)
-        lin_engine_say(lin_run_engine(m->run), LIN_CHANNEL_PRINT, line.data, line.length);
+    if (status == LIN_OK) dml_say(m, &line);
     lin_text_free(&line);
     return status;
 }
@@ -237,11 +236,11 @@ static lin_status write_value(dml_machine *m, const dml_invocation *in)
 
 const dml_builtin dml_effect_builtins[] = {
     {"toString", &to_string_signature, .run = to_string},
-    {"print", &print_signature, .run = print},
+    {"print", &print_signature, .run = print, .has_effect = true},
     {"stop", &stop_signature, .run = stop},
     {"assert", &assert_signature, .run = require},
-    {"time", &no_parameters, .run = now},
-    {"read", &read_signature, .run = read_value},
-    {"write", &write_signature, .run = write_value},
+    {"time", &no_parameters, .run = now, .has_effect = true},
+    {"read", &read_signature, .run = read_value, .has_effect = true},
+    {"write", &write_signature, .run = write_value, .has_effect = true},
     {0},
 };

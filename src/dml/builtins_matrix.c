@@ -220,8 +220,10 @@ static lin_status random_matrix(dml_machine *m, const dml_invocation *in)
     };
     LIN_TRY(find_pdf(dml_string_or(given[LIN_RAND_PDF], "uniform"), &params[LIN_RAND_PDF].integer,
                      m->err));
-    if (params[LIN_RAND_SEED].integer == NO_SEED)
+    if (params[LIN_RAND_SEED].integer == NO_SEED) {
+        m->effects++;
         LIN_TRY(draw_seed(&params[LIN_RAND_SEED].integer, m->err));
+    }
     return dml_apply(m, in->call->op, params, DML_MATRIX);
 }
 

@@ -235,6 +235,15 @@ static lin_status check_call(checker *c, dml_instruction *instruction)
 
 /* ---- Functions ----------------------------------------------------------------------------- */
 
+static lin_status note_known(checker *c, dml_parfor *parfor)
+{
+    size_t slots = c->function->variables.count;
+    bool *known = dml_allocate(c->program, slots);
+    if (!known) return lin_fail_memory(c->err);
+    parfor->known = memcpy(known, c->assigned, slots);
+    return LIN_OK;
+}
+
 /* As in SystemDS, a variable is known from the first assignment in the text on, whether or not
  * that one will run. Asking whether it exists makes it known too. */
 static lin_status check_instruction(checker *c, dml_instruction *instruction)
@@ -242,6 +251,7 @@ static lin_status check_instruction(checker *c, dml_instruction *instruction)
     switch (instruction->opcode) {
     case DML_ARGUMENT: return substitute_argument(c, instruction);
     case DML_CALL: return check_call(c, instruction);
+    case DML_PARFOR: return note_known(c, instruction->parfor);
     case DML_STORE:
     case DML_EXISTS: c->assigned[instruction->variable.slot] = true; return LIN_OK;
     case DML_LOAD:

@@ -7,7 +7,8 @@ static lin_status compile(dml_program *program, const lin_registry *registry, li
 {
     LIN_TRY(dml_parse(program, err));
     LIN_TRY(dml_check(program, registry, err));
-    return dml_mark_deaths(program, err);
+    LIN_TRY(dml_mark_deaths(program, err));
+    return dml_identify_functions(program, err);
 }
 
 static void record_since(lin_engine *engine, lin_event_kind kind, double start)

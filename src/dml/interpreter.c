@@ -1,7 +1,7 @@
-/* interpreter.c: variables, calls and loops. A call in the script is not a call in C. */
 #include "dml/interpreter.h"
 
 #include "dml/builtins.h"
+#include "dml/parfor.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,52 +15,19 @@ enum {
     RETURNS_PER_FLUSH = 1024
 };
 
-typedef struct frame {
-    const dml_function *function;
-    const dml_instruction *next;
-    size_t base; /* where its variables start on the stack */
-} frame;
-
-typedef struct loop {
-    bool counted, started;
-    int64_t counter, step;
-    uint64_t trips, left; /* in all, and after the one being run */
-    double outer_trips_left;
-} loop;
-
-typedef struct interpreter {
-    dml_machine m;
-    const dml_program *program;
-    frame frame;
-    LIN_VECTOR(frame) callers;
-    LIN_VECTOR(loop) loops; /* those of all frames */
-    double trips_left;
-    size_t returns_since_flush;
-} interpreter;
-
-static lin_status reserve(dml_machine *m, size_t count)
-{
-    size_t wanted = m->stack.count + count;
-    if (wanted <= m->stack.capacity) return LIN_OK;
-    return lin_reserve(&m->stack.items, &m->stack.capacity, wanted, sizeof(dml_value), m->err);
-}
+static const double trip_seconds = 50e-9; /* of the interpreter alone */
 
 /* ---- Variables ----------------------------------------------------------------------------- */
 
-static dml_value *variables(const interpreter *in)
-{
-    return in->m.stack.items + in->frame.base;
-}
-
-static void drop(interpreter *in, dml_slots dead)
+static void drop(dml_interpreter *in, dml_slots dead)
 {
     for (size_t i = 0; i < dead.count; i++)
-        dml_value_clear(&variables(in)[dead.items[i]]);
+        dml_value_clear(&dml_variables(in)[dead.items[i]]);
 }
 
-static lin_status load(interpreter *in, uint32_t slot, bool dies)
+static lin_status load(dml_interpreter *in, uint32_t slot, bool dies)
 {
-    dml_value *variable = &variables(in)[slot];
+    dml_value *variable = &dml_variables(in)[slot];
     const char *name = in->frame.function->variables.items[slot];
     if (variable->type == DML_NOTHING)
         return lin_fail(in->m.err, LIN_ERR_TYPE, "%s has no value\nNo assignment to it has run.",
@@ -73,18 +40,18 @@ static lin_status load(interpreter *in, uint32_t slot, bool dies)
     return LIN_OK;
 }
 
-static void exists(interpreter *in, uint32_t slot, bool dies)
+static void exists(dml_interpreter *in, uint32_t slot, bool dies)
 {
-    dml_value *variable = &variables(in)[slot];
+    dml_value *variable = &dml_variables(in)[slot];
     dml_push(&in->m, dml_boolean(variable->type != DML_NOTHING));
     if (dies) dml_value_clear(variable);
 }
 
 /* The slot is empty, because the old value was dead from its last read on. */
-static void store(interpreter *in, uint32_t slot, bool dies)
+static void store(dml_interpreter *in, uint32_t slot, bool dies)
 {
-    assert(variables(in)[slot].type == DML_NOTHING);
-    if (!dies) dml_value_put(&variables(in)[slot], dml_value_take(dml_top(&in->m, 1)));
+    assert(dml_variables(in)[slot].type == DML_NOTHING);
+    if (!dies) dml_value_put(&dml_variables(in)[slot], dml_value_take(dml_top(&in->m, 1)));
     dml_pop(&in->m, 1);
 }
 
@@ -97,17 +64,17 @@ static lin_status conform(dml_machine *m, dml_value *value, const dml_parameter 
 
 /* ---- Calls --------------------------------------------------------------------------------- */
 
-static lin_status enter(interpreter *in, const dml_function *function)
+static lin_status enter(dml_interpreter *in, const dml_function *function)
 {
     dml_machine *m = &in->m;
-    LIN_TRY(reserve(m, function->variables.count + DML_HEADROOM));
-    in->frame = (frame){function, function->code.items, m->stack.count};
+    LIN_TRY(dml_reserve(m, function->variables.count + DML_HEADROOM));
+    in->frame = (dml_frame){function, function->code.items, m->stack.count};
     for (size_t i = 0; i < function->variables.count; i++)
         dml_push(m, dml_nothing());
     return LIN_OK;
 }
 
-static lin_status call_function(interpreter *in, const dml_call *call)
+static lin_status call_function(dml_interpreter *in, const dml_call *call)
 {
     dml_machine *m = &in->m;
     const dml_parameter *parameters = call->function->parameters.items;
@@ -123,17 +90,23 @@ static lin_status call_function(interpreter *in, const dml_call *call)
         LIN_TRY(conform(m, dml_top(m, count - i), &parameters[arguments[i].parameter]));
     }
 
+    bool found = false;
+    m->where = in->frame.next[-1].where;
+    LIN_TRY(dml_recall_call(&in->recall, m, call, in->callers.count, &found));
+    if (found) return LIN_OK;
+
+    m->work += trip_seconds;
     LIN_TRY(LIN_PUSH(&in->callers, in->frame, m->err));
     LIN_TRY(enter(in, call->function));
-    dml_value *given = variables(in) - count;
+    dml_value *given = dml_variables(in) - count;
     for (size_t i = 0; i < count; i++)
-        variables(in)[parameters[arguments[i].parameter].slot] = dml_value_take(&given[i]);
+        dml_variables(in)[parameters[arguments[i].parameter].slot] = dml_value_take(&given[i]);
     drop(in, call->function->dead_on_entry);
     return LIN_OK;
 }
 
 /* The results that the caller wants take the place of the arguments and the frame. */
-static lin_status return_to_caller(interpreter *in)
+static lin_status return_to_caller(dml_interpreter *in)
 {
     dml_machine *m = &in->m;
     const dml_function *function = in->frame.function;
@@ -147,20 +120,21 @@ static lin_status return_to_caller(interpreter *in)
     for (size_t i = 0; i < call->wanted; i++)
         results[i].label = NULL;
 
+    m->where = site->where;
+    LIN_TRY(dml_remember_call(&in->recall, m, call, in->callers.count));
     if (++in->returns_since_flush < RETURNS_PER_FLUSH) return LIN_OK;
     in->returns_since_flush = 0;
-    m->where = site->where;
     return dml_evaluate(m, results, NULL, call->wanted);
 }
 
 /* ---- Branches and loops -------------------------------------------------------------------- */
 
-static void jump(interpreter *in, size_t target)
+static void jump(dml_interpreter *in, size_t target)
 {
     in->frame.next = in->frame.function->code.items + target;
 }
 
-static lin_status branch(interpreter *in, const dml_instruction *instruction)
+static lin_status branch(dml_interpreter *in, const dml_instruction *instruction)
 {
     dml_value *condition = dml_top(&in->m, 1);
     if (condition->type != DML_BOOLEAN || condition->node) LIN_TRY(dml_decide(&in->m, condition));
@@ -171,18 +145,13 @@ static lin_status branch(interpreter *in, const dml_instruction *instruction)
     return LIN_OK;
 }
 
-static loop *innermost(const interpreter *in)
-{
-    return &in->loops.items[in->loops.count - 1];
-}
-
-static void set_trips_left(interpreter *in, double trips)
+static void set_trips_left(dml_interpreter *in, double trips)
 {
     in->trips_left = trips;
     lin_run_set_trips_left(in->m.run, trips);
 }
 
-static lin_status open_loop(interpreter *in, loop opened)
+static lin_status open_loop(dml_interpreter *in, dml_loop opened)
 {
     opened.left = opened.trips;
     opened.outer_trips_left = in->trips_left;
@@ -198,7 +167,7 @@ static uint64_t count_trips(int64_t from, int64_t to, int64_t step)
     return LIN_MAX(steps, steps + 1);
 }
 
-static lin_status open_for(interpreter *in)
+static lin_status open_for(dml_interpreter *in)
 {
     dml_machine *m = &in->m;
     dml_value *from = dml_top(m, 3), *to = from + 1, *step = from + 2;
@@ -210,39 +179,53 @@ static lin_status open_for(interpreter *in)
         return lin_fail(m->err, LIN_ERR_ARGUMENT, "this loop's step is 0\n%s",
                         "Loops count in integers, so a step loses its fraction.");
 
-    loop opened = {.counted = true,
-                   .counter = from->integer,
-                   .step = step->integer,
-                   .trips = count_trips(from->integer, to->integer, step->integer)};
+    dml_loop opened = {.counted = true,
+                       .counter = from->integer,
+                       .step = step->integer,
+                       .trips = count_trips(from->integer, to->integer, step->integer)};
     dml_pop(m, 3);
     return open_loop(in, opened);
 }
 
-static lin_status start_trip(interpreter *in)
+static lin_status start_trip(dml_interpreter *in)
 {
-    loop *current = innermost(in);
+    dml_loop *current = dml_innermost(in);
     if (current->counted) current->left--;
     if (current->started) current->counter += current->step;
     current->started = true;
+    in->m.work += trip_seconds;
     set_trips_left(in, (double)current->left + (double)current->trips * current->outer_trips_left);
     return lin_run_check_cancel(in->m.run, in->m.err);
 }
 
-static lin_status flush(interpreter *in, dml_slots carried)
+static lin_status flush(dml_interpreter *in, dml_slots carried)
 {
     in->returns_since_flush = 0;
-    return dml_evaluate(&in->m, variables(in), carried.items, carried.count);
+    if (in->worker && in->callers.count == 0) LIN_TRY(dml_worker_flush(in));
+    return dml_evaluate(&in->m, dml_variables(in), carried.items, carried.count);
 }
 
-static void close_loop(interpreter *in)
+static lin_status set_option(dml_interpreter *in, dml_opcode option)
 {
-    set_trips_left(in, innermost(in)->outer_trips_left);
+    dml_value *value = dml_top(&in->m, 1);
+    LIN_TRY(dml_convert_now(&in->m, value, DML_INTEGER, option == DML_SET_CHECK ? "check" : "par"));
+    if (option == DML_SET_CHECK)
+        dml_innermost(in)->unchecked = value->integer == 0;
+    else
+        dml_innermost(in)->most_workers = value->integer;
+    dml_pop(&in->m, 1);
+    return LIN_OK;
+}
+
+static void close_loop(dml_interpreter *in)
+{
+    set_trips_left(in, dml_innermost(in)->outer_trips_left);
     in->loops.count--;
 }
 
 /* ---- Running ------------------------------------------------------------------------------- */
 
-static lin_status step(interpreter *in, const dml_instruction *op)
+static lin_status step(dml_interpreter *in, const dml_instruction *op)
 {
     dml_machine *m = &in->m;
     switch (op->opcode) {
@@ -254,9 +237,10 @@ static lin_status step(interpreter *in, const dml_instruction *op)
     case DML_CONVERT: return conform(m, dml_top(m, 1), &op->parameter);
 
     case DML_CELLWISE: return dml_cellwise(m, op->fn);
+    case DML_ADD_TO: return in->worker ? dml_worker_update(in, op) : dml_cellwise(m, LIN_CELL_ADD);
     case DML_PRODUCT: return dml_product(m);
     case DML_SLICE: return dml_slice(m);
-    case DML_ASSIGN: return dml_assign(m);
+    case DML_ASSIGN: return in->worker ? dml_worker_update(in, op) : dml_assign(m);
     case DML_RERANGE:
         for (int i = 0; i < DML_RANGE; i++)
             dml_push_copy(m, dml_top(m, DML_RANGE));
@@ -269,36 +253,38 @@ static lin_status step(interpreter *in, const dml_instruction *op)
     case DML_BRANCH: return branch(in, op);
 
     case DML_FOR: return open_for(in);
-    case DML_WHILE: return open_loop(in, (loop){.trips = GUESSED_WHILE_TRIPS});
-    case DML_MORE: dml_push(m, dml_boolean(innermost(in)->left > 0)); break;
+    case DML_SET_CHECK:
+    case DML_SET_WORKERS: return set_option(in, op->opcode);
+    case DML_PARFOR: return dml_run_parfor(in, op->parfor);
+    case DML_WHILE: return open_loop(in, (dml_loop){.trips = GUESSED_WHILE_TRIPS});
+    case DML_MORE: dml_push(m, dml_boolean(dml_innermost(in)->left > 0)); break;
     case DML_TRIP: return start_trip(in);
-    case DML_COUNTER: dml_push(m, dml_integer(innermost(in)->counter)); break;
+    case DML_COUNTER: dml_push(m, dml_integer(dml_innermost(in)->counter)); break;
     case DML_FLUSH: return flush(in, op->flush.carried);
     case DML_END_LOOP: close_loop(in); break;
     }
     return LIN_OK;
 }
 
-/* Runs until the main script returns, which leaves its results on the stack. */
-static lin_status execute(interpreter *in)
+lin_status dml_execute(dml_interpreter *in, const dml_instruction *end)
 {
     for (;;) {
         const dml_instruction *instruction = in->frame.next++;
         in->m.where = instruction->where;
-        if (instruction->opcode == DML_RETURN && in->callers.count == 0) return LIN_OK;
-        LIN_TRY(reserve(&in->m, DML_HEADROOM));
+        if (instruction == end && in->callers.count == 0) return LIN_OK;
+        LIN_TRY(dml_reserve(&in->m, DML_HEADROOM));
         LIN_TRY(step(in, instruction));
     }
 }
 
 /* ---- The job ------------------------------------------------------------------------------- */
 
-static lin_status take_inputs(interpreter *in, const lin_dml_job *job)
+static lin_status take_inputs(dml_interpreter *in, const lin_dml_job *job)
 {
     const dml_function *script = in->frame.function;
     for (size_t i = 0; i < job->input_count; i++) {
         const lin_dml_variable *input = &job->inputs[i];
-        dml_value *variable = &variables(in)[script->parameters.items[i].slot];
+        dml_value *variable = &dml_variables(in)[script->parameters.items[i].slot];
         dml_value_clear(variable);
         if (input->matrix)
             *variable = dml_matrix(lin_node_retain(input->matrix));
@@ -338,22 +324,23 @@ static lin_status give_outputs(dml_machine *m, const lin_dml_job *job)
     return lin_fail_memory(m->err);
 }
 
-static lin_status run_script(interpreter *in)
+static lin_status run_script(dml_interpreter *in)
 {
-    LIN_TRY(enter(in, in->program->functions.items[0]));
+    const dml_function *script = in->frame.function;
     LIN_TRY(take_inputs(in, in->program->job));
-    LIN_TRY(execute(in));
+    /* Up to its return, which finds the results on the stack. */
+    LIN_TRY(dml_execute(in, &script->code.items[script->code.count - 1]));
     return give_outputs(&in->m, in->program->job);
 }
 
 /* Deferred work fails where it was written, which may be far from where it was needed. The chain
  * of calls is that of the second place. */
-static void report(const interpreter *in)
+void dml_report(const dml_interpreter *in)
 {
     lin_error *err = in->m.err;
     lin_position now = in->m.where, fault = lin_run_fault(in->m.run);
-    dml_locate(in->program, fault.line ? fault : now, err);
-    if (fault.line && (fault.line != now.line || fault.file != now.file))
+    if (!in->located) dml_locate(in->program, fault.line ? fault : now, err);
+    if (!in->located && fault.line && (fault.line != now.line || fault.file != now.file))
         dml_note_place(in->program, "It was computed on reaching", now, err);
 
     for (size_t shown = 0; shown < LIN_MIN(in->callers.count, CALLS_SHOWN); shown++) {
@@ -369,16 +356,29 @@ static void report(const interpreter *in)
     }
 }
 
+lin_status dml_interpreter_open(dml_interpreter *in, const dml_program *program,
+                                const dml_function *function, lin_run *run, lin_error *err)
+{
+    *in = (dml_interpreter){.program = program};
+    LIN_TRY(dml_machine_init(&in->m, run, err));
+    return enter(in, function);
+}
+
+void dml_interpreter_close(dml_interpreter *in)
+{
+    set_trips_left(in, 0);
+    dml_machine_free(&in->m);
+    dml_recall_free(&in->recall);
+    free(in->callers.items);
+    free(in->loops.items);
+}
+
 lin_status dml_interpret(const dml_program *program, lin_run *run, lin_error *err)
 {
-    interpreter in = {.program = program};
-    lin_status status = dml_machine_init(&in.m, run, err);
+    dml_interpreter in;
+    lin_status status = dml_interpreter_open(&in, program, program->functions.items[0], run, err);
     if (status == LIN_OK) status = run_script(&in);
-    if (status != LIN_OK) report(&in);
-
-    set_trips_left(&in, 0);
-    dml_machine_free(&in.m);
-    free(in.callers.items);
-    free(in.loops.items);
+    if (status != LIN_OK) dml_report(&in);
+    dml_interpreter_close(&in);
     return status;
 }

@@ -114,6 +114,32 @@ static lin_status mark_flush(const analysis *a, dml_instruction *flush)
     return list_scratch(a, &flush->flush.carried);
 }
 
+static lin_status mark_parfor(const analysis *a, dml_parfor *parfor)
+{
+    const dml_instruction *code = a->function->code.items;
+    const word *after = a->at_target[parfor->end];
+    clear(a, a->scratch);
+    for (size_t at = parfor->first; at < parfor->end; at++)
+        if ((code[at].opcode == DML_LOAD || code[at].opcode == DML_EXISTS) &&
+            has(a->live, code[at].variable.slot))
+            put(a->scratch, code[at].variable.slot, true);
+    LIN_TRY(list_scratch(a, &parfor->needed));
+
+    clear(a, a->scratch);
+    for (size_t at = parfor->first; at < parfor->end; at++) {
+        if (code[at].opcode != DML_STORE) continue;
+        uint32_t slot = code[at].variable.slot;
+        if (slot == parfor->counter) continue;
+        /* As in SystemDS, the counter of an inner loop is no result. */
+        if (parfor->known[slot] && has(a->live, slot) && code[at - 1].opcode != DML_COUNTER)
+            put(a->scratch, slot, true);
+        else if (has(after, slot))
+            parfor->leaks = true;
+    }
+    parfor->counter_outlives = has(after, parfor->counter);
+    return list_scratch(a, &parfor->results);
+}
+
 /* a->live is what is live after the instruction. */
 static lin_status mark(const analysis *a, dml_instruction *instruction)
 {
@@ -128,6 +154,7 @@ static lin_status mark(const analysis *a, dml_instruction *instruction)
         LIN_TRY(list_difference(a, if_false, a->live, &instruction->jump.dead_if_true));
         return list_difference(a, a->live, if_false, &instruction->jump.dead_if_false);
     }
+    case DML_PARFOR: return mark_parfor(a, instruction->parfor);
     case DML_FLUSH: return mark_flush(a, instruction);
     default: return LIN_OK;
     }

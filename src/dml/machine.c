@@ -86,6 +86,14 @@ lin_status dml_evaluate(dml_machine *m, const dml_value *values, const uint32_t 
     return status;
 }
 
+void dml_say(dml_machine *m, const lin_text *lines)
+{
+    if (m->printed)
+        lin_text_append(m->printed, lines->data, lines->length);
+    else
+        lin_engine_say(lin_run_engine(m->run), LIN_CHANNEL_PRINT, lines->data, lines->length);
+}
+
 /* ---- Types --------------------------------------------------------------------------------- */
 
 lin_status dml_force(dml_machine *m, dml_value *value)

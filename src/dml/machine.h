@@ -8,6 +8,7 @@
 #ifndef LIN_DML_MACHINE_H
 #define LIN_DML_MACHINE_H
 
+#include "base/text.h"
 #include "dml/program.h"
 
 #include <assert.h>
@@ -20,6 +21,9 @@ typedef struct dml_machine {
     lin_position where;          /* of the work being done, and so of a failure */
     bool tracing;
     lin_error *err;
+    lin_text *printed; /* where a worker's output waits its turn, or NULL */
+    uint64_t effects;  /* how often it has touched a file, the output, the clock or chance */
+    double work;       /* modelled seconds, beside those of its run */
 
     /* The operators that the syntax itself needs, and those that several builtins share. */
     struct {
@@ -35,6 +39,14 @@ LIN_CHECKED lin_status dml_find_operator(const lin_registry *registry, const cha
                                          const lin_op **out, lin_error *err);
 
 /* ---- The stack ----------------------------------------------------------------------------- */
+
+/* Makes room for `count` more values, and may move the others. */
+static inline LIN_CHECKED lin_status dml_reserve(dml_machine *m, size_t count)
+{
+    size_t wanted = m->stack.count + count;
+    if (wanted <= m->stack.capacity) return LIN_OK;
+    return lin_reserve(&m->stack.items, &m->stack.capacity, wanted, sizeof(dml_value), m->err);
+}
 
 /* The first of the top `count` values. */
 static inline dml_value *dml_top(const dml_machine *m, size_t count)
@@ -78,6 +90,14 @@ LIN_CHECKED lin_status dml_apply(dml_machine *m, const lin_op *op, const lin_par
 /* Evaluates the pending ones among the `slots` of `values` in one plan. NULL means all `count`. */
 LIN_CHECKED lin_status dml_evaluate(dml_machine *m, const dml_value *values, const uint32_t *slots,
                                     size_t count);
+
+/* Prints whole lines. */
+void dml_say(dml_machine *m, const lin_text *lines);
+
+static inline double dml_work(const dml_machine *m)
+{
+    return m->work + lin_run_work(m->run);
+}
 
 /* ---- Types --------------------------------------------------------------------------------- */
 

@@ -26,6 +26,7 @@ typedef enum dml_opcode {
     DML_CONVERT,  /* parameter    value -- value     to the declared type */
 
     DML_CELLWISE, /* fn           a [b] -- fn(a, b) */
+    DML_ADD_TO,   /*              a b -- a + b     of `a += b` */
     DML_PRODUCT,  /*              a b -- a %*% b */
     DML_SLICE,    /*              range X -- X[range]        a range is DML_RANGE values */
     DML_ASSIGN,   /*              range source X -- X with X[range] replaced */
@@ -36,13 +37,16 @@ typedef enum dml_opcode {
     DML_JUMP,   /* jump         -- */
     DML_BRANCH, /* jump         condition --       jumps if it is false */
 
-    DML_FOR,     /*              from to step --    opens a counted loop */
-    DML_WHILE,   /*              --                 opens a loop of unknown length */
-    DML_MORE,    /*              -- boolean         whether the counted loop has trips left */
-    DML_TRIP,    /*              --                 starts a trip */
-    DML_COUNTER, /*              -- integer         the counter of this trip */
-    DML_FLUSH,   /* flush        --                 evaluates what the last trip left pending */
-    DML_END_LOOP /*              --                 closes the loop */
+    DML_FOR,         /*              from to step --    opens a counted loop */
+    DML_SET_CHECK,   /*              boolean --         the option check= of a parfor */
+    DML_SET_WORKERS, /*              integer --         its option par= */
+    DML_PARFOR,      /* parfor       --                 may run all the trips of the counted loop */
+    DML_WHILE,       /*              --                 opens a loop of unknown length */
+    DML_MORE,        /*              -- boolean         whether the counted loop has trips left */
+    DML_TRIP,        /*              --                 starts a trip */
+    DML_COUNTER,     /*              -- integer         the counter of this trip */
+    DML_FLUSH,       /* flush        --                 evaluates what the last trip left pending */
+    DML_END_LOOP     /*              --                 closes the loop */
 } dml_opcode;
 
 /* The bounds of an index, in the order of lin_range_param. Those left out are DML_NOTHING. */
@@ -83,6 +87,18 @@ typedef struct dml_call {
     const lin_op *op; /* the one that the builtin's row names */
 } dml_call;
 
+typedef struct dml_parfor {
+    size_t first, end; /* the loop's code */
+    uint32_t counter;
+    const bool *known; /* from the checker, by slot: whether the text before the loop assigns it */
+
+    /* From the liveness pass. */
+    dml_slots needed;      /* what the body may read before it assigns it */
+    dml_slots results;     /* known before, assigned in the body, and live */
+    bool leaks;            /* something else that the body assigns is read after the loop */
+    bool counter_outlives; /* and so is the counter */
+} dml_parfor;
+
 typedef struct dml_instruction {
     dml_opcode opcode;
     lin_position where;
@@ -92,6 +108,7 @@ typedef struct dml_instruction {
         dml_parameter parameter;
         lin_cell_fn fn;
         dml_call *call;
+        dml_parfor *parfor;
         struct {
             uint32_t slot;
             bool dies; /* nothing reads it after this */
@@ -123,6 +140,8 @@ struct dml_function {
     LIN_VECTOR(dml_instruction) code;
     dml_slots dead_on_entry;
     dml_lack lack; /* the first */
+    lin_key key;   /* of its code, and of all that it may call */
+    bool iterates; /* it may come to a loop, or to itself */
 };
 
 /* source("path") as name */
@@ -149,11 +168,12 @@ typedef struct dml_program {
     LIN_VECTOR(void *) blocks;
 } dml_program;
 
-/* The three passes, in order. Start from `{.job = job}`, and free it whatever they return. */
+/* The four passes, in order. Start from `{.job = job}`, and free it whatever they return. */
 LIN_CHECKED lin_status dml_parse(dml_program *program, lin_error *err);
 LIN_CHECKED lin_status dml_check(dml_program *program, const lin_registry *registry,
                                  lin_error *err);
 LIN_CHECKED lin_status dml_mark_deaths(dml_program *program, lin_error *err);
+LIN_CHECKED lin_status dml_identify_functions(dml_program *program, lin_error *err);
 void dml_program_free(dml_program *program);
 
 /* What these make lasts as long as the program. They return NULL when memory has run out. */

@@ -55,7 +55,10 @@ static void assignment(dml_parser *p)
         dml_emit_variable(p, DML_LOAD, slot, name->where);
         if (indexed) dml_emit_op(p, DML_SLICE, target);
         dml_expression(p);
-        dml_emit_cellwise(p, LIN_CELL_ADD, sign);
+        if (indexed)
+            dml_emit_cellwise(p, LIN_CELL_ADD, sign);
+        else
+            dml_emit_op(p, DML_ADD_TO, sign);
     } else {
         expect_assignment(p);
         dml_expression(p);
@@ -187,19 +190,28 @@ static void sequence(dml_parser *p)
 }
 
 /* options -> { ',' NAME '=' expression }
- * They tune SystemDS's parfor and never change a result. */
+ * All but two only tune SystemDS's own runtime. */
 static void loop_options(dml_parser *p)
 {
     while (dml_accept(p, TOKEN_COMMA)) {
-        dml_expect(p, TOKEN_NAME);
+        const dml_token *name = dml_expect(p, TOKEN_NAME);
         dml_expect(p, TOKEN_ASSIGN);
-        dml_skip_expression(p);
+        bool is_check = dml_token_is(name, "check");
+        if (!is_check && !dml_token_is(name, "par")) {
+            dml_skip_expression(p);
+            continue;
+        }
+        dml_expression(p);
+        dml_emit_op(p, is_check ? DML_SET_CHECK : DML_SET_WORKERS, name->where);
     }
 }
 
 /* for -> ('for' | 'parfor') '(' NAME 'in' sequence options ')' body */
 static void for_statement(dml_parser *p)
 {
+    dml_parfor *parfor = dml_sees(p, TOKEN_PARFOR)
+                             ? dml_allocated(p, dml_allocate(p->program, sizeof *parfor))
+                             : NULL;
     lin_position where = dml_advance(p)->where;
     const dml_token *opening = dml_expect(p, TOKEN_OPEN_PAREN), *name = p->token;
     uint32_t counter = dml_variable(p);
@@ -208,6 +220,7 @@ static void for_statement(dml_parser *p)
     loop_options(p);
     dml_close(p, TOKEN_CLOSE_PAREN, opening);
 
+    if (parfor) dml_emit(p, (dml_instruction){DML_PARFOR, where, .parfor = parfor});
     size_t top = dml_here(p);
     dml_emit_op(p, DML_MORE, where);
     size_t if_done = emit_jump(p, DML_BRANCH, NO_JUMP, where);
@@ -215,6 +228,7 @@ static void for_statement(dml_parser *p)
     dml_emit_op(p, DML_COUNTER, where);
     dml_emit_variable(p, DML_STORE, counter, name->where);
     finish_loop(p, top, if_done, where);
+    if (parfor) *parfor = (dml_parfor){.first = top, .end = dml_here(p) - 1, .counter = counter};
 }
 
 /* ---- Other files --------------------------------------------------------------------------- */

@@ -52,6 +52,18 @@ const char *dml_type_name(dml_type type)
     return names[type];
 }
 
+lin_key dml_hash_value(lin_key first, const dml_value *value)
+{
+    uint64_t words[] = {value->type, (uint64_t)value->integer, 0};
+    if (value->node || value->type == DML_STRING) {
+        lin_key key = value->node ? value->node->key
+                                  : lin_hash(value->string->text, strlen(value->string->text));
+        words[1] = key.low;
+        words[2] = key.high;
+    }
+    return lin_hash_after(first, words, sizeof words);
+}
+
 lin_status dml_value_from_scalar(const lin_scalar *scalar, dml_value *out, lin_error *err)
 {
     switch (scalar->type) {

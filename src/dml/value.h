@@ -127,6 +127,9 @@ const char *dml_value_text(const dml_value *value, char buffer[LIN_NUMBER_TEXT_S
 /* "a string", "an integer". */
 const char *dml_type_name(dml_type type);
 
+/* The key of `first` followed by the value, which need not be finished. */
+lin_key dml_hash_value(lin_key first, const dml_value *value);
+
 /* Copies a string. */
 LIN_CHECKED lin_status dml_value_from_scalar(const lin_scalar *scalar, dml_value *out,
                                              lin_error *err);

@@ -1,0 +1,33 @@
+/* recall.h: skips a call whose results are in the cache.
+ *
+ * A function without loops needs none of this: it only adds nodes, and a hit on its result skips
+ * all beneath. One that iterates must compute to learn when to stop, so its results are kept under
+ * its code and its arguments, unless the call had an effect or took next to no work. */
+#ifndef LIN_DML_RECALL_H
+#define LIN_DML_RECALL_H
+
+#include "dml/machine.h"
+
+typedef struct dml_open_call {
+    size_t depth;
+    lin_key key;
+    bool has_key;
+    uint64_t effects; /* these two are the machine's when it began */
+    double work;
+} dml_open_call;
+
+/* Start from `{0}`. */
+typedef struct dml_recall {
+    LIN_VECTOR(dml_open_call) open;
+    LIN_VECTOR(unsigned) cheap_calls; /* by function: how many in a row were not worth keeping */
+} dml_recall;
+
+/* arguments -- results, if they are found. Otherwise the call must be made, at `depth`. */
+LIN_CHECKED lin_status dml_recall_call(dml_recall *recall, dml_machine *m, const dml_call *call,
+                                       size_t depth, bool *found);
+/* results -- results */
+LIN_CHECKED lin_status dml_remember_call(dml_recall *recall, dml_machine *m, const dml_call *call,
+                                         size_t depth);
+void dml_recall_free(dml_recall *recall);
+
+#endif
