@@ -5,6 +5,7 @@
 #include "engine/leaves.h"
 #include "engine/state.h"
 #include "graph/trace.h"
+#include "graph/trace_loops.h"
 #include "io/whole_file.h"
 
 #include <stdlib.h>
@@ -266,6 +267,7 @@ static lin_status parse_line(replay *trace, char *rest, lin_error *err)
 
 static lin_status parse_lines(replay *trace, lin_text *text, lin_error *err)
 {
+    LIN_TRY(lin_trace_unfold(text, err));
     char *rest = text->data;
     while (rest && *rest) {
         char *line = strsep(&rest, "\n");

@@ -75,11 +75,16 @@ typedef struct writer {
 
 static written *slot_for(written *table, size_t capacity, lin_key key)
 {
-    /* A literal's key is its bits, which need mixing. */
-    size_t index = ((key.low ^ key.low >> 32) * 0x9E3779B97F4A7C15U >> 32) & (capacity - 1);
+    size_t index = key.low & (capacity - 1);
     while (table[index].id != 0 && !lin_key_equal(table[index].key, key))
         index = (index + 1) & (capacity - 1);
     return &table[index];
+}
+
+/* Each use of a literal has a line of its own, so that a loop's trips look alike. */
+static bool is_literal(const lin_history *history)
+{
+    return !history->op && !history->origin[0];
 }
 
 static size_t id_of(const writer *out, const lin_history *history)
@@ -147,12 +152,17 @@ static size_t write_creation(writer *out, const char *fields, const lin_history 
 /* Its params become literals, listed after its inputs. */
 static size_t write_operation(writer *out, const lin_history *history)
 {
+    size_t ids[LIN_MAX_INPUTS] = {0};
+    for (int i = 0; i < history->op->arity; i++) {
+        const lin_history *input = history->inputs[i];
+        ids[i] = is_literal(input) ? write_literal(out, param_of(input, 0)) : id_of(out, input);
+    }
     size_t first_param = out->next_id;
     for (int i = 0; i < lin_op_param_count(history->op); i++)
         write_literal(out, param_of(history, i));
     lin_text_printf(out->text, "(%zu) (I) %s", out->next_id, history->op->opcode);
     for (int i = 0; i < history->op->arity; i++)
-        lin_text_printf(out->text, " (%zu)", id_of(out, history->inputs[i]));
+        lin_text_printf(out->text, " (%zu)", ids[i]);
     for (size_t id = first_param; id < out->next_id; id++)
         lin_text_printf(out->text, " (%zu)", id);
     lin_text_add(out->text, "\n");
@@ -170,7 +180,8 @@ static size_t write_line(writer *out, const lin_history *history)
 static const lin_history *unwritten_input(const writer *out, const lin_history *history)
 {
     for (int i = 0; i < LIN_MAX_INPUTS && history->inputs[i]; i++)
-        if (id_of(out, history->inputs[i]) == 0) return history->inputs[i];
+        if (!is_literal(history->inputs[i]) && id_of(out, history->inputs[i]) == 0)
+            return history->inputs[i];
     return NULL;
 }
 
