@@ -30,8 +30,12 @@ set_source_files_properties(fused/compiler.c PROPERTIES OBJECT_DEPENDS "${embedd
 set_target_properties(lineal_cuda PROPERTIES CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden
                       CUDA_RUNTIME_LIBRARY Static LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 target_include_directories(lineal_cuda SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+set(detail -lineinfo)
+if(SKBUILD) # a wheel must be small
+  set(detail -Xfatbin=-compress-all)
+endif()
 # No contraction here either, so that exact operators and rand() equal the CPU's bit for bit.
-target_compile_options(lineal_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-fmad=false;-lineinfo>"
+target_compile_options(lineal_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-fmad=false;${detail}>"
   "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${LINEAL_WERROR}>>:-Werror=all-warnings>")
 target_link_libraries(lineal_cuda PRIVATE lineal_core)
 target_link_options(lineal_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
