@@ -36,10 +36,18 @@ LIN_API LIN_CHECKED lin_status lin_search_add_fold(lin_search *search, const int
                                                    int64_t training_count, const int64_t *held_out,
                                                    int64_t held_out_count, lin_error *err);
 
+/* Later versions may add members at the end of this and the other structs. */
+typedef struct lin_fold_fit {
+    size_t key_count; /* of those that vary */
+    const char *const *keys, *const *values;
+    int fold;
+    const int32_t *held_out; /* rows, from 0 */
+    int64_t held_out_count;
+} lin_fold_fit;
+
 /* Both are called on the thread that searches, and end the search with a result other than 0.
- * A scorer gets the fits in no fixed order. Higher is better, and `booster` is its to free. */
-typedef int lin_scorer_fn(void *user, size_t candidate, int fold, lin_booster *booster,
-                          double *score);
+ * A scorer gets the fits in no fixed order, and frees each booster. Higher is better. */
+typedef int lin_scorer_fn(void *user, const lin_fold_fit *fit, lin_booster *booster, double *score);
 /* Comes after each fit, and about ten times a second. */
 typedef int lin_search_progress_fn(void *user, size_t fits_done, size_t fits);
 
@@ -48,7 +56,6 @@ LIN_API void lin_search_set_scorer(lin_search *search, lin_scorer_fn *scorer, vo
 LIN_API void lin_search_set_progress(lin_search *search, lin_search_progress_fn *progress,
                                      void *user);
 
-/* Later versions may add members at the end of these two. */
 typedef struct lin_search_row {
     size_t key_count; /* of those that vary */
     const char *const *keys, *const *values;

@@ -109,12 +109,18 @@ void lin_search_set_progress(lin_search *search, lin_search_progress_fn *progres
 static bool ask_for_score(void *user, lin_fit *fit)
 {
     const lin_search *search = user;
+    const lin_candidate *candidate = &search->findings.candidates.items[fit->candidate];
+    lin_fold_fit described = {.key_count = candidate->count,
+                              .keys = (const char *const *)candidate->keys,
+                              .values = (const char *const *)candidate->values,
+                              .fold = fit->fold,
+                              .held_out = fit->held_out->items,
+                              .held_out_count = (int64_t)fit->held_out->count};
     lin_booster *booster = NULL;
     lin_error ignored;
     lin_status status = lin_booster_wrap(fit->model, &booster, &ignored);
     fit->model = NULL;
-    return status == LIN_OK && search->scorer(search->scorer_user, fit->candidate, fit->fold,
-                                              booster, &fit->score) == 0;
+    return status == LIN_OK && search->scorer(search->scorer_user, &described, booster, &fit->score) == 0;
 }
 
 static bool report_progress(void *user, size_t fits_done, size_t fits)

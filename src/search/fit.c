@@ -8,27 +8,26 @@
 
 void lin_fitter_close(lin_fitter *fitter)
 {
-    for (int part = 0; part < LIN_FOLD_PARTS; part++)
+    for (int part = 0; part < LIN_FOLD_PARTS; part++) {
         lin_subset_close(&fitter->parts[part]);
+        free(fitter->rows[part].items);
+        fitter->rows[part] = (lin_row_list){0};
+    }
 }
 
 lin_status lin_fitter_load(lin_fitter *fitter, const lin_folds *folds, int fold, lin_error *err)
 {
     lin_fitter_close(fitter);
     fitter->fold = fold;
-    lin_row_list rows = {0};
-    lin_status status =
-        fitter->data->table.on_device ? lin_engine_start_device(fitter->engine, err) : LIN_OK;
-    for (int part = 0; status == LIN_OK && part < LIN_FOLD_PARTS; part++) {
+    if (fitter->data->table.on_device) LIN_TRY(lin_engine_start_device(fitter->engine, err));
+    for (int part = 0; part < LIN_FOLD_PARTS; part++) {
+        lin_row_list *rows = &fitter->rows[part];
         lin_subset *subset = &fitter->parts[part];
-        status = lin_folds_list(folds, fold, part, &rows, err);
-        if (status == LIN_OK)
-            status =
-                lin_subset_open(subset, fitter->engine, fitter->data, rows.items, rows.count, err);
-        if (status == LIN_OK) status = lin_subset_key(subset, err);
+        LIN_TRY(lin_folds_list(folds, fold, part, rows, err));
+        LIN_TRY(lin_subset_open(subset, fitter->engine, fitter->data, rows->items, rows->count, err));
+        LIN_TRY(lin_subset_key(subset, err));
     }
-    free(rows.items);
-    return status;
+    return LIN_OK;
 }
 
 static bool goes_on(void *user, const lin_round_report *report)
@@ -72,7 +71,7 @@ static lin_status fit_and_score(lin_fitter *fitter, const lin_tree_params *param
 lin_status lin_fitter_fit(lin_fitter *fitter, const lin_candidates *candidates, size_t candidate,
                           lin_fit *out, lin_error *err)
 {
-    *out = (lin_fit){.candidate = candidate, .fold = fitter->fold, .score = NAN};
+    *out = (lin_fit){.candidate = candidate, .fold = fitter->fold, .held_out = &fitter->rows[LIN_HELD_OUT_ROWS], .score = NAN};
     lin_status status = fit_and_score(fitter, &candidates->items[candidate].params, out, err);
     if (status == LIN_OK || status == LIN_ERR_CANCELLED) return status;
     lin_blame_candidate(&candidates->items[candidate], status, err);

@@ -15,6 +15,7 @@ typedef struct lin_fitter {
     const atomic_bool *stopping;
 
     int fold;
+    lin_row_list rows[LIN_FOLD_PARTS];
     lin_subset parts[LIN_FOLD_PARTS];
 } lin_fitter;
 
@@ -22,6 +23,7 @@ typedef struct lin_fitter {
 typedef struct lin_fit {
     size_t candidate;
     int fold, rounds;
+    const lin_row_list *held_out; /* the fitter's */
     lin_model *model;
     float *predictions; /* [held-out row][output] */
     size_t bytes;

@@ -199,8 +199,10 @@ lin_status lin_list_candidates(const lin_space *space, int draws, uint64_t seed,
 {
     grid last = grid_at(space, 0);
     double points = last.points;
-    for (; last.end < space->axes.count; points += last.points)
+    while (last.end < space->axes.count) {
         last = grid_at(space, last.end);
+        points += last.points;
+    }
     const lin_axis *ranged = first_with_range(space);
     if (ranged && draws == 0)
         return lin_fail(err, LIN_ERR_ARGUMENT, "%s has a range, which needs a number of draws",
