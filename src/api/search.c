@@ -120,7 +120,8 @@ static bool ask_for_score(void *user, lin_fit *fit)
     lin_error ignored;
     lin_status status = lin_booster_wrap(fit->model, &booster, &ignored);
     fit->model = NULL;
-    return status == LIN_OK && search->scorer(search->scorer_user, &described, booster, &fit->score) == 0;
+    return status == LIN_OK &&
+           search->scorer(search->scorer_user, &described, booster, &fit->score) == 0;
 }
 
 static bool report_progress(void *user, size_t fits_done, size_t fits)

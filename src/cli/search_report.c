@@ -42,8 +42,10 @@ static lin_status write_rows(const lin_findings *found, int64_t rows, lin_output
 {
     const float *value = found->out_of_fold;
     for (int64_t row = 0; row < rows; row++) {
-        for (int k = 1; k <= found->outputs; k++)
-            lin_text_printf(text, "%.9g%c", (double)*value++, k < found->outputs ? ',' : '\n');
+        for (int k = 1; k <= found->outputs; k++) {
+            cli_add_float(text, *value++);
+            lin_text_add(text, k < found->outputs ? "," : "\n");
+        }
         LIN_TRY(lin_text_status(text, err));
         if (text->length < BYTES_PER_WRITE && row + 1 < rows) continue;
         LIN_TRY(cli_check_interrupt(err));

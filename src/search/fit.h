@@ -7,10 +7,11 @@
 
 #include <stdatomic.h>
 
-/* Start from `{0}`, with the first four members set. */
+/* Start from `{0}`, with the first five members set. */
 typedef struct lin_fitter {
     lin_engine *engine;
     const lin_data_set *data;
+    int64_t batch_rows;  /* as for a subset */
     const char *scoring; /* NULL if the caller scores */
     const atomic_bool *stopping;
 

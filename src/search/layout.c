@@ -8,6 +8,9 @@
 enum { FEWEST_DEVICE_LANES = 2, MOST_DEVICE_LANES = 8 };
 static const double cells_that_fill_a_device = 400e6, cells_for_each_thread = 8e6;
 
+enum { FEWEST_BATCH_ROWS = 16 };
+static const double most_batch_bytes = 64 << 20;
+
 static double stored_cells(const lin_table *table)
 {
     const int64_t *starts = table->row_starts;
@@ -113,6 +116,15 @@ static lin_status furnish_device(lin_layout *layout, int place, double lane, dou
     return status == LIN_ERR_MEMORY ? LIN_OK : status;
 }
 
+static int64_t batch_rows(const lin_table *table, double room)
+{
+    double bytes =
+        stored_cells(table) * (double)(lin_cell_size(table) + (table->row_starts ? 4 : 0));
+    if (table->on_device || bytes <= room / 2) return 0;
+    return (int64_t)ceil(fmin(room / 16, most_batch_bytes) / bytes * (double)table->rows) +
+           FEWEST_BATCH_ROWS;
+}
+
 lin_status lin_layout_open(lin_layout *layout, lin_engine *engine, const lin_workload *work,
                            lin_error *err)
 {
@@ -136,6 +148,7 @@ lin_status lin_layout_open(lin_layout *layout, lin_engine *engine, const lin_wor
     double affordable =
         fmin(host_room / host_lane, layout->places * fmax(1, floor(device_room / lane)));
     layout->lanes = (int)fmax(1, fmin(lanes, affordable));
+    layout->batch_rows = batch_rows(&layout->data[0].table, host_room);
 
     /* A budget of 0 would mean the default. */
     int crowd = (layout->lanes - 1) / layout->places + 1;

@@ -19,6 +19,7 @@ typedef struct lin_layout {
     lin_engine *engine;
     lin_side side;
     int lanes, places;
+    int64_t batch_rows;     /* if a copy of a fold would crowd the host; else 0 */
     size_t room[LIN_SIDES]; /* of each lane, if they do not share */
     /* What the lanes of each place gather their folds from, and the copies that this took. */
     lin_data_set data[LIN_MOST_DEVICES];

@@ -3,24 +3,47 @@
 #include "trees/objective.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
-
-static const char *metric_behind(const char *name, const lin_loss *loss)
-{
-    if (strcmp(name, "r2") == 0) return "mse";
-    if (strcmp(name, "accuracy") == 0) return loss->classes ? "merror" : "error";
-    return name;
-}
 
 lin_status lin_scoring_check(const char *name, const lin_loss *loss, bool *maximise, lin_error *err)
 {
-    const char *metric = metric_behind(name, loss);
-    if (loss->classes && strcmp(name, "r2") == 0)
-        return lin_fail(err, LIN_ERR_ARGUMENT, "r2 does not suit the objective %s",
-                        lin_objective_name(loss->objective));
-    LIN_TRY(lin_metric_check(loss, metric, maximise, err));
-    *maximise |= metric != name;
-    return LIN_OK;
+    bool is_r2 = strcmp(name, "r2") == 0;
+    if (!is_r2 && strcmp(name, "accuracy") != 0) return lin_metric_check(loss, name, maximise, err);
+    *maximise = true;
+    if (is_r2 ? loss->classes == 0 : lin_loss_classifies(loss)) return LIN_OK;
+    return lin_fail(err, LIN_ERR_ARGUMENT, "%s does not suit the objective %s", name,
+                    lin_objective_name(loss->objective));
+}
+
+bool lin_loss_classifies(const lin_loss *loss)
+{
+    return loss->classes > 0 || loss->objective == LIN_OBJECTIVE_BINARY ||
+           loss->objective == LIN_OBJECTIVE_LOGISTIC || loss->objective == LIN_OBJECTIVE_LOGIT_RAW;
+}
+
+static bool is_right(const lin_loss *loss, const float *labels, const float *values, int outputs)
+{
+    float threshold = loss->objective == LIN_OBJECTIVE_LOGIT_RAW ? 0 : 0.5F;
+    int likeliest = 0;
+    for (int k = 0; k < outputs; k++) {
+        if (values[k] > values[likeliest]) likeliest = k;
+        if (loss->classes == 0 && (values[k] > threshold) != (labels[k] > 0.5F)) return false;
+    }
+    return loss->classes == 0 || likeliest == (int)*labels;
+}
+
+static double accuracy(const lin_loss *loss, const lin_targets *targets, const float *values,
+                       int outputs)
+{
+    double total = 0, right = 0;
+    for (int64_t i = 0; i < targets->rows; i++) {
+        double weight = targets->weights ? targets->weights[i] : 1;
+        total += weight;
+        if (is_right(loss, targets->labels + i * targets->columns, values + i * outputs, outputs))
+            right += weight;
+    }
+    return right / total;
 }
 
 /* As scikit-learn has it, constant labels score 1 if they are hit, and else 0. */
@@ -51,41 +74,23 @@ static double r2(const lin_targets *targets, const float *values, int outputs)
     return targets->rows > 1 ? sum / outputs : NAN;
 }
 
-/* As [output][row]. */
-static lin_status predict_margins(lin_workspace *space, const lin_model *model,
-                                  const lin_data_set *rows, float **out, lin_error *err)
+lin_status lin_score_model(const char *name, const lin_loss *loss, const lin_model *model,
+                           lin_subset *rows, const float *values, double *out, lin_error *err)
 {
-    int64_t count = rows->table.rows, outputs = lin_model_describe(model)->outputs;
-    lin_predicting request = {.table = &rows->table,
-                              .kind = LIN_PREDICT_MARGIN,
-                              .base_margins = rows->targets.base_margins};
-    size_t bytes = (size_t)(count * outputs) * sizeof(float);
-    LIN_TRY(lin_workspace_take(space, bytes, &request.out, err));
-    LIN_TRY(lin_workspace_take(space, bytes, out, err));
-    LIN_TRY(lin_model_predict(space->task.engine, model, &request, err));
-    for (int64_t row = 0; row < count; row++)
-        for (int64_t output = 0; output < outputs; output++)
-            (*out)[output * count + row] = request.out[row * outputs + output];
-    return LIN_OK;
-}
-
-lin_status lin_score_model(lin_engine *engine, const char *name, const lin_loss *loss,
-                           const lin_model *model, const lin_data_set *rows, const float *values,
-                           double *out, lin_error *err)
-{
-    if (strcmp(name, "r2") == 0) {
-        *out = r2(&rows->targets, values, lin_model_describe(model)->outputs);
+    const lin_targets *targets = &rows->data.targets;
+    int outputs = lin_model_describe(model)->outputs;
+    if (strcmp(name, "r2") == 0 || strcmp(name, "accuracy") == 0) {
+        *out =
+            *name == 'r' ? r2(targets, values, outputs) : accuracy(loss, targets, values, outputs);
         return LIN_OK;
     }
-    lin_workspace space = lin_workspace_open(engine, LIN_HOST);
-    lin_scorer *scorer = NULL;
-    float *margins = NULL;
-    const char *metric = metric_behind(name, loss);
-    lin_status status = predict_margins(&space, model, rows, &margins, err);
-    if (status == LIN_OK) status = lin_scorer_new(&space, loss, &rows->targets, &scorer, err);
-    if (status == LIN_OK) status = lin_scorer_metric(scorer, metric, margins, out, err);
-    if (status == LIN_OK && metric != name) *out = 1 - *out;
-    lin_scorer_free(scorer);
-    lin_workspace_release(&space, 0);
+    float *margins = malloc((size_t)(targets->rows * outputs) * sizeof *margins);
+    if (!margins) return lin_fail_memory(err);
+    lin_targets judged = *targets;
+    judged.base_margins = margins;
+    judged.margin_columns = outputs;
+    lin_status status = lin_subset_predict(rows, model, LIN_PREDICT_MARGIN, margins, err);
+    if (status == LIN_OK) status = lin_score_margins(rows->engine, loss, &judged, name, out, err);
+    free(margins);
     return status;
 }

@@ -89,11 +89,9 @@ static lin_status choose_folds(searcher *self, lin_error *err)
     if (request->folds) return lin_folds_check_given(request->folds, targets, err);
 
     const lin_loss *loss = &self->found->candidates.items[0].params.loss;
-    bool classes = loss->classes > 0 || loss->objective == LIN_OBJECTIVE_BINARY ||
-                   loss->objective == LIN_OBJECTIVE_LOGIT_RAW;
     lin_splitting splitting = {options->split, options->folds ? options->folds : DEFAULT_FOLDS,
                                options->shuffle, options->seed, request->groups};
-    LIN_TRY(lin_folds_split(&self->made, &splitting, targets, classes, err));
+    LIN_TRY(lin_folds_split(&self->made, &splitting, targets, lin_loss_classifies(loss), err));
     self->found->split = self->made.rule;
     return LIN_OK;
 }

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+/* ---- Gathering ----------------------------------------------------------------------------- */
+
 /* Replaces the address at `cells` with that of the chosen rows. NULL stays NULL. */
 static lin_status take(lin_workspace *space, lin_take_job job, void *cells, lin_error *err)
 {
@@ -82,25 +84,91 @@ static lin_status take_targets(lin_workspace *space, const lin_targets *whole, l
     return whole->group_starts ? take_queries(space, whole, targets, rows, err) : LIN_OK;
 }
 
-lin_status lin_subset_open(lin_subset *subset, lin_engine *engine, const lin_data_set *whole,
-                           const int32_t *rows, size_t count, lin_error *err)
+/* They replace those gathered before. */
+static lin_status take_cells(lin_subset *subset, int64_t first, int64_t count, lin_table *out,
+                             lin_error *err)
 {
-    *subset = (lin_subset){
-        .data = *whole,
-        .cells = lin_workspace_open(engine, whole->table.on_device ? LIN_DEVICE : LIN_HOST),
-        .targets = lin_workspace_open(engine, LIN_HOST)};
-    lin_table *table = &subset->data.table;
-    table->rows = subset->data.targets.rows = (int64_t)count;
-    table->key = NULL;
-    LIN_TRY(take_targets(&subset->targets, &whole->targets, &subset->data.targets, rows, err));
-    LIN_TRY((table->row_starts ? take_sparse : take_dense)(&subset->cells, table, rows, err));
+    lin_workspace_release(&subset->cells, 0);
+    subset->cells =
+        lin_workspace_open(subset->engine, subset->whole->on_device ? LIN_DEVICE : LIN_HOST);
+    *out = *subset->whole;
+    out->rows = count;
+    out->key = NULL;
+    LIN_TRY((out->row_starts ? take_sparse : take_dense)(&subset->cells, out, subset->rows + first,
+                                                         err));
     return lin_workspace_record(&subset->cells, "fold", err);
 }
 
-lin_status lin_subset_key(lin_subset *subset, lin_error *err)
+/* ---- In batches ---------------------------------------------------------------------------- */
+
+static lin_status rewind_rows(void *state, lin_error *err)
 {
-    LIN_TRY(lin_table_key(subset->cells.task.engine, &subset->data.table, &subset->key, err));
-    subset->data.table.key = &subset->key;
+    (void)err;
+    lin_subset *subset = state;
+    subset->next_row = 0;
+    return LIN_OK;
+}
+
+static lin_targets targets_from(lin_targets all, int64_t first, int64_t count)
+{
+    return (lin_targets){
+        .rows = count,
+        .columns = all.columns,
+        .labels = all.labels + first * all.columns,
+        .weights = all.weights ? all.weights + first : NULL,
+        .base_margins = all.base_margins ? all.base_margins + first * all.margin_columns : NULL,
+        .margin_columns = all.margin_columns};
+}
+
+static lin_status next_rows(void *state, lin_batch *out, bool *more, lin_error *err)
+{
+    lin_subset *subset = state;
+    const lin_targets *all = &subset->data.targets;
+    int64_t first = subset->next_row, count = LIN_MIN(subset->batch_rows, all->rows - first);
+    *more = count > 0;
+    if (!*more) {
+        lin_workspace_release(&subset->cells, 0);
+        return LIN_OK;
+    }
+    subset->next_row += count;
+    *out = (lin_batch){.targets = targets_from(*all, first, count)};
+    LIN_TRY(take_cells(subset, first, count, &out->table, err));
+    if (!all->group_starts) return LIN_OK;
+    int64_t *queries = NULL;
+    LIN_TRY(lin_workspace_take(&subset->cells, (size_t)count * sizeof *queries, &queries, err));
+    for (int64_t i = 0; i < count; i++)
+        queries[i] = lin_query_of(all, first + i);
+    out->queries = queries;
+    return LIN_OK;
+}
+
+/* ---- Either way ---------------------------------------------------------------------------- */
+
+lin_status lin_subset_open(lin_subset *subset, lin_engine *engine, const lin_data_set *whole,
+                           const lin_row_list *rows, int64_t batch_rows, lin_error *err)
+{
+    int64_t count = (int64_t)rows->count;
+    *subset = (lin_subset){.engine = engine,
+                           .data = {.table = {.rows = count,
+                                              .cols = whole->table.cols,
+                                              .missing = whole->table.missing,
+                                              .columns = whole->table.columns},
+                                    .targets = whole->targets},
+                           .whole = &whole->table,
+                           .rows = rows->items,
+                           .targets = lin_workspace_open(engine, LIN_HOST),
+                           .batches = {.state = subset, .rewind = rewind_rows, .next = next_rows},
+                           .batch_rows = batch_rows};
+    lin_data_set *data = &subset->data;
+    data->targets.rows = count;
+    LIN_TRY(take_targets(&subset->targets, &whole->targets, &data->targets, rows->items, err));
+    if (batch_rows > 0 && count > batch_rows) {
+        data->batches = &subset->batches;
+        return LIN_OK;
+    }
+    LIN_TRY(take_cells(subset, 0, count, &data->table, err));
+    LIN_TRY(lin_table_key(engine, &data->table, &subset->key, err));
+    data->table.key = &subset->key;
     return LIN_OK;
 }
 
@@ -108,4 +176,22 @@ void lin_subset_close(lin_subset *subset)
 {
     lin_workspace_release(&subset->cells, 0);
     lin_workspace_release(&subset->targets, 0);
+}
+
+lin_status lin_subset_predict(lin_subset *subset, const lin_model *model, lin_prediction kind,
+                              float *out, lin_error *err)
+{
+    const lin_data_set *data = &subset->data;
+    lin_batch batch = {.table = data->table, .targets = data->targets};
+    subset->next_row = 0;
+    for (int64_t row = 0; row < data->targets.rows; row += batch.table.rows) {
+        bool more = true;
+        if (data->batches) LIN_TRY(next_rows(subset, &batch, &more, err));
+        lin_predicting request = {.table = &batch.table,
+                                  .kind = kind,
+                                  .base_margins = batch.targets.base_margins,
+                                  .out = out + row * lin_model_describe(model)->outputs};
+        LIN_TRY(lin_model_predict(subset->engine, model, &request, err));
+    }
+    return LIN_OK;
 }

@@ -8,18 +8,28 @@
 
 /* Start from `{0}`. It must not move while open. */
 typedef struct lin_subset {
-    lin_data_set data;
+    lin_engine *engine;
+    lin_data_set data; /* it has its targets and its number of rows, even with batches */
+
+    const lin_table *whole;
+    const int32_t *rows;
     lin_key key;
     lin_workspace cells, targets;
+    lin_batches batches;
+    int64_t batch_rows, next_row;
 } lin_subset;
 
-/* `rows` holds whole queries. Close the subset on failure too. */
+/* It borrows `whole` and `rows`, which holds whole queries. Beyond `batch_rows` rows, unless that
+ * is 0, the cells come in batches; else they are gathered and hashed now, so that no fit need do
+ * it. Close the subset on failure too. */
 LIN_CHECKED lin_status lin_subset_open(lin_subset *subset, lin_engine *engine,
-                                       const lin_data_set *whole, const int32_t *rows, size_t count,
-                                       lin_error *err);
-/* Hashes the cells now, so that no fit need do it. */
-LIN_CHECKED lin_status lin_subset_key(lin_subset *subset, lin_error *err);
+                                       const lin_data_set *whole, const lin_row_list *rows,
+                                       int64_t batch_rows, lin_error *err);
 void lin_subset_close(lin_subset *subset);
+
+/* [row][output], on the host. */
+LIN_CHECKED lin_status lin_subset_predict(lin_subset *subset, const lin_model *model,
+                                          lin_prediction kind, float *out, lin_error *err);
 
 static inline size_t lin_cell_size(const lin_table *table)
 {

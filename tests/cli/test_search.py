@@ -55,8 +55,7 @@ def test_scores_predictions_and_refit_are_those_of_separate_trainings(lineal):
             predictions += lineal.ok("predict", "fold.json", "held").split()
         assert mean == pytest.approx(sum(scores) / 2, rel=1e-5)
         if rank == 1:
-            wanted = pytest.approx(list(map(float, predictions)), rel=2e-7)
-            assert list(map(float, out_of_fold.split())) == wanted
+            assert out_of_fold.split() == predictions
 
     lineal.ok("train", "data", *flags, "subsample=0.7", *ranked[0][4], "-o", "whole.json")
     assert refit == read(lineal, "whole.json")

@@ -89,7 +89,8 @@ static int score_by_rounds(void *user, const lin_fold_fit *fit, lin_booster *boo
     *score = lin_booster_rounds(booster) + 100.0 * fit->held_out[0];
     bool matches = strtol(fit->values[0], NULL, 10) == lin_booster_rounds(booster);
     lin_booster_free(booster);
-    return !matches || !pthread_equal(self->thread, pthread_self()) || ++self->calls == self->stop_at;
+    return !matches || !pthread_equal(self->thread, pthread_self()) ||
+           ++self->calls == self->stop_at;
 }
 
 static void a_scorer_gets_each_model_on_the_calling_thread(void **state)
