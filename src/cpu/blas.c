@@ -40,7 +40,9 @@ static bool open_without_threads(lin_library *library)
         CPU_SET(current, &one);
         confined = sched_setaffinity(0, sizeof one, &one) == 0;
     }
-    bool opened = lin_library_open(library, "libopenblas.so.0");
+    /* The Python package carries the first. */
+    bool opened = lin_library_open(library, "liblineal_blas.so") ||
+                  lin_library_open(library, "libopenblas.so.0");
     if (confined) sched_setaffinity(0, sizeof allowed, &allowed);
     return opened;
 }
