@@ -55,8 +55,8 @@ static lin_status store_entries(cli_store *store, lin_libsvm *sparse, lin_error 
     size_t known = cli_store_count(store, CLI_ROW_STARTS) > 0;
     LIN_TRY(cli_store_append(store, CLI_ROW_STARTS, sparse->row_starts + known,
                              (size_t)sparse->rows + 1 - known, err));
-    LIN_TRY(cli_store_append(store, CLI_INDICES, sparse->indices, entries, err));
-    return cli_store_append(store, CLI_CELLS, sparse->values, entries, err);
+    LIN_TRY(cli_store_move(store, CLI_INDICES, &sparse->indices, entries, err));
+    return cli_store_move(store, CLI_CELLS, &sparse->values, entries, err);
 }
 
 lin_status cli_read_libsvm(cli_data *data, lin_error *err)

@@ -36,6 +36,18 @@ lin_status cli_store_append(cli_store *store, int array, const void *items, size
     return LIN_OK;
 }
 
+lin_status cli_store_move(cli_store *store, int array, void *address, size_t count, lin_error *err)
+{
+    cli_array *self = &store->arrays[array];
+    char *items = NULL;
+    memcpy(&items, address, sizeof items);
+    if (self->count > 0) return cli_store_append(store, array, items, count, err);
+    free(self->items);
+    *self = (cli_array){items, count, count * item_bytes[array], self->spooled};
+    memset(address, 0, sizeof items);
+    return LIN_OK;
+}
+
 int64_t cli_store_count(const cli_store *store, int array)
 {
     const cli_array *self = &store->arrays[array];

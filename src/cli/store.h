@@ -45,6 +45,9 @@ LIN_CHECKED lin_status cli_store_extend(cli_store *store, int array, size_t coun
                                         lin_error *err);
 LIN_CHECKED lin_status cli_store_append(cli_store *store, int array, const void *items,
                                         size_t count, lin_error *err);
+/* The same, but may take over the array from malloc that `address` points to, and leave NULL. */
+LIN_CHECKED lin_status cli_store_move(cli_store *store, int array, void *address, size_t count,
+                                      lin_error *err);
 int64_t cli_store_count(const cli_store *store, int array);
 /* Forgets the rows in the heap. */
 void cli_store_clear(cli_store *store);

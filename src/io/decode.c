@@ -38,6 +38,12 @@ static const char *end_of_utf8(lin_span text, bool *beyond_ascii)
     return text.begin;
 }
 
+bool lin_is_utf8(lin_span text)
+{
+    bool beyond_ascii;
+    return !lin_wide_encoding(text) && end_of_utf8(text, &beyond_ascii) == text.end;
+}
+
 const char *lin_wide_encoding(lin_span start)
 {
     if (lin_span_starts_with(start, "\xff\xfe")) return "UTF-16LE";

@@ -18,6 +18,7 @@ typedef struct lin_decoder {
 
 /* The name of the UTF-16 that the first bytes show, or NULL. */
 const char *lin_wide_encoding(lin_span start);
+bool lin_is_utf8(lin_span text);
 
 /* Decodes in place the bytes from `from` on, and holds back a character that is not whole.
  * After LIN_ERR_FORMAT the text ends at the fault, and the message lacks a place. */

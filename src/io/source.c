@@ -15,10 +15,10 @@
 
 enum { LEAST_MAPPED_BYTES = 1 << 20, MOST_HEAP_BYTES = 8 << 20, HUGE_PAGE_BYTES = 2 << 20 };
 
-static bool map(lin_part *part, int descriptor, off_t least_bytes)
+static bool map(lin_part *part, int descriptor, size_t least_bytes)
 {
     struct stat info;
-    if (fstat(descriptor, &info) != 0 || info.st_size < least_bytes) return false;
+    if (fstat(descriptor, &info) != 0 || (size_t)info.st_size < least_bytes) return false;
     char *bytes = mmap(NULL, (size_t)info.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     if (bytes == MAP_FAILED) return false;
     part->storage = bytes;
@@ -27,7 +27,7 @@ static bool map(lin_part *part, int descriptor, off_t least_bytes)
     return true;
 }
 
-static bool map_plain_file(lin_part *part, off_t least_bytes)
+bool lin_part_map(lin_part *part, size_t least_bytes)
 {
     if (lin_source_is_stream(part->path)) return false;
     int descriptor = open(part->path, O_RDONLY | O_CLOEXEC);
@@ -69,7 +69,7 @@ static lin_status map_copy(lin_part *part, lin_input *input, lin_text *text, lin
 
 static lin_status load(lin_part *part, size_t *heap_room, lin_error *err)
 {
-    if (map_plain_file(part, (off_t)LIN_MIN(*heap_room, (size_t)LEAST_MAPPED_BYTES))) return LIN_OK;
+    if (lin_part_map(part, LIN_MIN(*heap_room, (size_t)LEAST_MAPPED_BYTES))) return LIN_OK;
     lin_input *input = NULL;
     lin_text text = {0};
     bool ended = false;
@@ -88,12 +88,18 @@ static lin_status load(lin_part *part, size_t *heap_room, lin_error *err)
     return LIN_OK;
 }
 
-static void free_part(lin_part *part)
+void lin_part_free_text(lin_part *part)
 {
     if (part->mapped_bytes)
         munmap(part->storage, part->mapped_bytes);
     else
         free(part->storage);
+    *part = (lin_part){.path = part->path};
+}
+
+static void free_part(lin_part *part)
+{
+    lin_part_free_text(part);
     free(part->path);
 }
 

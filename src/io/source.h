@@ -30,6 +30,10 @@ LIN_CHECKED lin_status lin_source_open(const char *path, lin_source *source, lin
 void lin_source_close(lin_source *source);
 /* Whether a file has come, gone or been written to since the source was opened. */
 bool lin_source_has_changed(const lin_source *source);
+
+/* Maps the part's file as its text, unless that is small, packed or no regular file. */
+bool lin_part_map(lin_part *part, size_t least_bytes);
+void lin_part_free_text(lin_part *part);
 /* Lets the pages around the text leave memory. Spans stay valid. Any thread may call it. */
 void lin_part_forget(const lin_part *part, lin_span text);
 

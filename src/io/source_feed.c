@@ -4,6 +4,7 @@
 
 /* A layout is told from the first window, however long the lines are. */
 enum { LEAST_LINES = 4 };
+enum { LEAST_MAPPED_BYTES = 128 << 10 };
 
 static lin_part *last_piece(const lin_feed *feed)
 {
@@ -126,12 +127,27 @@ static lin_status fill(lin_feed *feed, lin_error *err)
     return LIN_OK;
 }
 
+/* A lone file that makes one window as it stands need not be copied. */
+static bool map_whole(lin_feed *feed)
+{
+    lin_part *file = &feed->mapped;
+    if (feed->paths.count != 1 || feed->options.encoding) return false;
+    file->path = feed->paths.items[0];
+    if (!lin_part_map(file, LEAST_MAPPED_BYTES)) return false;
+    feed->last = file->mapped_bytes <= feed->options.window_bytes && lin_is_utf8(file->text) &&
+                 !lin_span_starts_with(file->text, LIN_BYTE_ORDER_MARK);
+    if (!feed->last) lin_part_free_text(file);
+    return feed->last;
+}
+
 lin_status lin_feed_open(const char *path, const lin_feed_options *options, lin_feed *feed,
                          lin_error *err)
 {
     *feed = (lin_feed){.window = {.path = path}, .options = *options};
     LIN_TRY(lin_list_parts(path, &feed->paths, err));
-    return fill(feed, err);
+    if (!map_whole(feed)) return fill(feed, err);
+    LIN_TRY(lin_check_signature(feed->mapped.path, feed->mapped.text, err));
+    return LIN_PUSH(&feed->window.parts, feed->mapped, err);
 }
 
 lin_status lin_feed_next(lin_feed *feed, lin_error *err)
@@ -158,6 +174,7 @@ lin_status lin_feed_next(lin_feed *feed, lin_error *err)
 void lin_feed_close(lin_feed *feed)
 {
     close_file(feed);
+    lin_part_free_text(&feed->mapped);
     lin_part_paths_free(&feed->paths);
     lin_text_free(&feed->bytes);
     free(feed->starts.items);

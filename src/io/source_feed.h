@@ -30,6 +30,7 @@ typedef struct lin_feed {
     size_t opened;    /* how many of those */
     lin_input *input; /* NULL between files */
     lin_decoder decoder;
+    lin_part mapped;
     lin_text bytes;
     LIN_VECTOR(size_t) starts; /* of the pieces, in `bytes` */
 } lin_feed;
