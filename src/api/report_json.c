@@ -91,6 +91,10 @@ static void add_reuse(builder *json, json_object *root)
     add_count(json, part, "bytes", lin_cache_bytes(lin_engine_cache(engine)));
     add_count(json, part, "hits", lin_total_of_both(engine, LIN_EVENT_HIT).count);
     add_count(json, part, "gpu_hits", lin_total(engine, LIN_EVENT_HIT, LIN_DEVICE).count);
+    add_count(json, part, "function_hits", lin_total_of_both(engine, LIN_EVENT_FUNCTION_HIT).count);
+    add_count(json, part, "partial_hits", lin_total_of_both(engine, LIN_EVENT_PARTIAL_HIT).count);
+    add_count(json, part, "folder_hits", lin_total_of_both(engine, LIN_EVENT_FOLDER_HIT).count);
+    add_count(json, part, "folder_puts", lin_total_of_both(engine, LIN_EVENT_FOLDER_PUT).count);
     add_count(json, part, "misses", lin_total_of_both(engine, LIN_EVENT_MISS).count);
     add_count(json, part, "puts", lin_total_of_both(engine, LIN_EVENT_CACHE_PUT).count);
     add_count(json, part, "evictions", lin_total_of_both(engine, LIN_EVENT_CACHE_EVICT).count);
@@ -130,6 +134,8 @@ lin_status lin_report_stats_json(lin_engine *engine, lin_text *text, lin_error *
     add_count(&json, root, "fused_operators", lin_total_of_both(engine, LIN_EVENT_FUSE).count);
     add_count(&json, root, "plans_replayed",
               lin_total_of_both(engine, LIN_EVENT_PLAN_REPLAY).count);
+    add_count(&json, root, "kernels_compiled",
+              lin_total_of_both(engine, LIN_EVENT_KERNEL_COMPILE).count);
     add_count(&json, root, "updates_in_place", lin_total_of_both(engine, LIN_EVENT_IN_PLACE).count);
     add_side(&json, root, LIN_HOST);
     add_side(&json, root, LIN_DEVICE);

@@ -98,8 +98,12 @@ static void add_host(lin_engine *engine, lin_text *text)
 static void add_reuse(lin_engine *engine, lin_text *text)
 {
     lin_tally hits = lin_total_of_both(engine, LIN_EVENT_HIT);
-    lin_text_printf(text, "LinCache hits (Mem/FS/Del): \t%" PRIu64 "/0/0.\n", hits.count);
-    lin_text_printf(text, "LinCache MultiLevel (Ins/SB/Fn):%" PRIu64 "/0/0.\n", hits.count);
+    lin_tally loaded = lin_total_of_both(engine, LIN_EVENT_FOLDER_HIT);
+    lin_tally saved = lin_total_of_both(engine, LIN_EVENT_FOLDER_PUT);
+    lin_text_printf(text, "LinCache hits (Mem/FS/Del): \t%" PRIu64 "/%" PRIu64 "/0.\n",
+                    hits.count - LIN_MIN(hits.count, loaded.count), loaded.count);
+    lin_text_printf(text, "LinCache MultiLevel (Ins/SB/Fn):%" PRIu64 "/0/%" PRIu64 ".\n",
+                    hits.count, lin_total_of_both(engine, LIN_EVENT_FUNCTION_HIT).count);
     if (lin_engine_device(engine)) {
         lin_tally dropped = on_device(engine, LIN_EVENT_CACHE_DROP);
         lin_text_printf(text, "LinCache GPU (Hit/PF): \t%" PRIu64 "/0.\n",
@@ -110,14 +114,27 @@ static void add_reuse(lin_engine *engine, lin_text *text)
                         on_device(engine, LIN_EVENT_MISS).count);
         lin_text_printf(text, "LinCache GPU evict time: \t%.3f sec.\n", dropped.seconds);
     }
-    lin_text_printf(text, "LinCache writes (Mem/FS/Del): \t%" PRIu64 "/0/%" PRIu64 ".\n",
-                    lin_total_of_both(engine, LIN_EVENT_CACHE_PUT).count,
+    lin_text_printf(text, "LinCache writes (Mem/FS/Del): \t%" PRIu64 "/%" PRIu64 "/%" PRIu64 ".\n",
+                    lin_total_of_both(engine, LIN_EVENT_CACHE_PUT).count, saved.count,
                     lin_total_of_both(engine, LIN_EVENT_CACHE_EVICT).count +
                         lin_total_of_both(engine, LIN_EVENT_CACHE_DROP).count);
-    lin_text_add(text, "LinCache FStimes (Rd/Wr): \t0.000/0.000 sec.\n");
+    lin_text_printf(text, "LinCache FStimes (Rd/Wr): \t%.3f/%.3f sec.\n", loaded.seconds,
+                    saved.seconds);
     lin_text_printf(text, "LinCache Computetime (S/M/P): \t%.3f/%.3f/0.000 sec.\n", hits.seconds,
                     lin_total_of_both(engine, LIN_EVENT_MISS).seconds);
-    lin_text_add(text, "LinCache Rewrites:    \t\t0.\n");
+    lin_text_printf(text, "LinCache Rewrites:    \t\t%" PRIu64 ".\n",
+                    lin_total_of_both(engine, LIN_EVENT_PARTIAL_HIT).count);
+}
+
+static void add_plans(lin_engine *engine, lin_text *text)
+{
+    lin_tally compiled = lin_total_of_both(engine, LIN_EVENT_KERNEL_COMPILE);
+    lin_text_printf(text, "Fused operators:\t\t%" PRIu64 ".\n",
+                    lin_total_of_both(engine, LIN_EVENT_FUSE).count);
+    lin_text_printf(text, "Plans replayed:\t\t\t%" PRIu64 ".\n",
+                    lin_total_of_both(engine, LIN_EVENT_PLAN_REPLAY).count);
+    lin_text_printf(text, "Kernels compiled (count / time):\t%" PRIu64 " / %.3f sec.\n",
+                    compiled.count, compiled.seconds);
 }
 
 static void add_budgets(lin_engine *engine, lin_text *text)
@@ -157,6 +174,7 @@ lin_status lin_report_stats(lin_engine *engine, int heavy_hitters, lin_text *tex
     if (lin_engine_device(engine)) add_device(engine, text);
     add_host(engine, text);
     if (!lin_engine_settings(engine)->no_reuse) add_reuse(engine, text);
+    add_plans(engine, text);
     add_budgets(engine, text);
     return add_heavy_hitters(engine, heavy_hitters, text, err);
 }
