@@ -1,7 +1,8 @@
 /* admit.c: keeping every result would fill memory with values that nothing asks for again.
  *
  * A result is kept if it has been computed before, or if keeping it costs little beside making it.
- * Beyond that each site may gamble a few results, and is trusted again after a hit. */
+ * Beyond that each site may gamble a few results, and is trusted again after a hit. Inside a fused
+ * group a result must be stored before it can be kept, which takes a better reason. */
 #include "engine/cost.h"
 #include "engine/passes.h"
 
@@ -11,7 +12,7 @@ static const double acceptable_overhead = 0.03;
 /* Its own time, and a share of the steps beneath it that nothing keeps. */
 static double work_of(lin_run *run, const lin_step *step)
 {
-    double work = lin_host_seconds(step->cost, run->engine->settings.threads);
+    double work = step->host_seconds;
     for (int i = 0; i < step->node->op->arity; i++) {
         const lin_step *input = lin_step_of(run, step->node->inputs[i]);
         if (input && !input->held && !input->admitted)
@@ -20,27 +21,102 @@ static double work_of(lin_run *run, const lin_step *step)
     return work;
 }
 
-static bool may_gamble(const lin_run *run, const lin_step *step, size_t bytes)
+static bool may_be_kept(const lin_run *run, const lin_step *step)
 {
-    lin_site *site = step->site;
-    bool within = site->kept < GAMBLE_RESULTS && site->kept_bytes + bytes <= GAMBLE_BYTES;
-    /* A large result gets one chance, where it may be an invariant or is a variable's value. */
-    bool first = site->kept == 0 && (run->trips_left > 0 || step->held);
-    if (!within && !first) return false;
-    site->kept++;
-    site->kept_bytes += bytes;
+    unsigned flags = step->node->op->flags;
+    return !run->engine->settings.no_reuse && !run->replaying && (flags & LIN_OP_PURE) &&
+           !(flags & LIN_OP_VIEW);
+}
+
+static bool is_cheap_to_keep(const lin_node *node)
+{
+    return lin_keeping_seconds(lin_node_bytes(node)) <= acceptable_overhead * node->work;
+}
+
+static bool is_within_gamble(const lin_step *step)
+{
+    const lin_site *site = step->site;
+    return site->kept < GAMBLE_RESULTS &&
+           (double)site->kept_bytes + lin_node_bytes(step->node) <= GAMBLE_BYTES;
+}
+
+/* ---- Before fusion ------------------------------------------------------------------------- */
+
+static void count_uses(lin_run *run)
+{
+    const lin_step *end = run->plan.items + run->plan.count;
+    for (const lin_step *step = run->plan.items; step < end; step++)
+        for (int i = 0; i < step->node->op->arity; i++)
+            step->node->inputs[i]->planned_uses = 0;
+    for (const lin_step *step = run->plan.items; step < end; step++) {
+        for (int i = 0; i < step->node->op->arity; i++) {
+            lin_node *input = step->node->inputs[i];
+            input->planned_uses++;
+            if (input->step && !step->seen) lin_step_of(run, input)->feeds_new_work = true;
+        }
+    }
+}
+
+/* Work on a value that a loop carried in and now drops, such as old weights, will not come again.
+ */
+static bool may_recur(lin_run *run, const lin_step *step)
+{
+    for (int i = 0; i < step->node->op->arity; i++) {
+        const lin_node *input = step->node->inputs[i];
+        if (input->is_literal || input->owners > input->planned_uses) continue;
+        if (lin_is_early(run, input) || (input->step && !lin_step_of(run, input)->may_recur))
+            return false;
+    }
     return true;
 }
 
-static bool is_admitted(const lin_run *run, const lin_step *step)
+/* Dearer than reading it back. */
+static bool is_costly(const lin_step *step)
 {
-    const lin_node *node = step->node;
-    if (run->engine->settings.no_reuse || run->replaying) return false;
-    if (!(node->op->flags & LIN_OP_PURE) || (node->op->flags & LIN_OP_VIEW)) return false;
-    if (step->seen || node->shape.rows == LIN_UNKNOWN) return true;
-    double bytes = lin_node_bytes(node);
-    return lin_keeping_seconds(bytes) <= acceptable_overhead * node->work ||
-           may_gamble(run, step, (size_t)bytes);
+    return step->cost.cell_flops + step->cost.product_flops >
+           2 * lin_shape_cells(step->node->shape);
+}
+
+static bool is_worth_storing(const lin_run *run, const lin_step *step)
+{
+    if (lin_node_bytes(step->node) > (double)run->engine->settings.cache_budget) return false;
+    /* Of work that has come again, the top is enough. */
+    if (step->seen) return step->feeds_new_work;
+    if (!step->may_recur) return false;
+    bool is_first = step->site->kept == 0;
+    if (is_cheap_to_keep(step->node)) return is_first || is_within_gamble(step);
+    return is_first && run->trips_left > 0 && is_costly(step); /* it may be an invariant */
+}
+
+void lin_claim_for_cache(lin_run *run)
+{
+    if (run->engine->settings.no_reuse || run->engine->settings.no_fusion || run->plan.count == 1)
+        return;
+    count_uses(run);
+    for (size_t i = 0; i < run->plan.count; i++) {
+        lin_step *step = &run->plan.items[i];
+        step->node->work = work_of(run, step);
+        step->may_recur = may_recur(run, step);
+        step->admitted = step->cache_wants =
+            !step->held && may_be_kept(run, step) && is_worth_storing(run, step);
+    }
+}
+
+/* ---- After it ------------------------------------------------------------------------------ */
+
+static bool is_admitted(const lin_run *run, lin_step *step)
+{
+    if (step->unstored || !may_be_kept(run, step)) return false;
+    if (step->seen || step->node->shape.rows == LIN_UNKNOWN) return true;
+    lin_site *site = step->site;
+    /* A large result gets one chance, where it may be an invariant or is a variable's value. */
+    bool is_first = site->kept == 0 && (run->trips_left > 0 || step->held);
+    if (!step->cache_wants && !is_first && !is_within_gamble(step) && !is_cheap_to_keep(step->node))
+        return false;
+    step->is_doubtful = site->kept >= GAMBLE_RESULTS;
+    site->kept++;
+    site->kept_bytes += (size_t)lin_node_bytes(step->node);
+    return true;
 }
 
 void lin_admit(lin_run *run)

@@ -1,6 +1,5 @@
 /* execute.c: one step, from its claim on the cache to its finished node. */
 #include "engine/blockwise.h"
-#include "engine/cost.h"
 #include "engine/kernels.h"
 #include "engine/passes.h"
 #include "engine/views.h"
@@ -43,31 +42,45 @@ static lin_status produce(lin_run *run, lin_step *step, lin_value **out, lin_err
     return lin_compute(run, step, out, err);
 }
 
-static void note_computed(lin_run *run, const lin_step *step)
+void lin_note_computed(lin_run *run, const lin_step *step, int manner)
 {
     lin_engine *engine = run->engine;
     const lin_node *node = step->node;
     step->site->runs++;
-    run->work += lin_host_seconds(step->cost, engine->settings.threads);
+    run->work += step->host_seconds;
     if (node->op->flags & LIN_OP_VIEW) {
         lin_explain(run, step->site, node, LIN_VIEWED, "it shares its input's cells");
         return;
     }
     lin_explain(run, step->site, node, step->side == LIN_HOST ? LIN_RAN_ON_HOST : LIN_RAN_ON_DEVICE,
                 step->reason);
+    if (lin_is_remembered(run, node))
+        lin_sightings_note(&lin_trunk_of(engine)->sightings, node->key,
+                           (lin_sighting){step->side, manner});
     if (engine->settings.no_reuse) return;
-    lin_sightings_add(&lin_trunk_of(engine)->sightings, node->key, step->side);
     lin_events_record(engine->events, (lin_event){.kind = LIN_EVENT_MISS,
                                                   .side = step->side,
                                                   .where = node->where,
                                                   .seconds = node->work});
 }
 
+void lin_deliver(lin_run *run, const lin_step *step, lin_value *value)
+{
+    lin_node *node = step->node;
+    lin_node_finish(node, value);
+    if (!step->admitted) return;
+    lin_result result = {.value = value,
+                         .work = node->work,
+                         .height = node->height,
+                         .is_doubtful = step->is_doubtful};
+    lin_cache_put(run->engine->cache, node->key, &result, node->where);
+}
+
 lin_status lin_execute(lin_run *run, lin_step *step, lin_error *err)
 {
     lin_cache *cache = run->engine->cache;
     lin_node *node = step->node;
-    lin_result result = {.work = node->work, .height = node->height};
+    lin_result result = {0};
     /* Another run may have made it since the look-up, or be making it now. */
     if (step->admitted && lin_cache_claim(cache, node->key, &result)) {
         lin_take_hit(run, node, result);
@@ -81,8 +94,7 @@ lin_status lin_execute(lin_run *run, lin_step *step, lin_error *err)
         run->fault = node->where;
         return status;
     }
-    lin_node_finish(node, result.value);
-    if (step->admitted) lin_cache_put(cache, node->key, &result, node->where);
-    note_computed(run, step);
+    lin_deliver(run, step, result.value);
+    lin_note_computed(run, step, LIN_OWN_KERNEL);
     return LIN_OK;
 }

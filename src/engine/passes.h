@@ -12,8 +12,11 @@ void lin_take_hit(lin_run *run, lin_node *node, lin_result found);
 /* rewrite.c: a cheaper way to the same value, if there is one. */
 void lin_rewrite(lin_run *run, lin_node *node);
 
-/* admit.c: which steps' results the cache gets. */
-void lin_admit(lin_run *run);
+/* admit.c: the results that must be stored for the cache's sake, fused or not. */
+void lin_claim_for_cache(lin_run *run);
+
+/* fuse.c: what the steps would cost in groups, for placement to see. */
+LIN_CHECKED lin_status lin_preview_fusion(lin_run *run, lin_error *err);
 
 /* place.c: each step's side, and the reason. */
 void lin_place(lin_run *run);
@@ -25,12 +28,27 @@ const char *lin_device_obstacle(lin_run *run, const lin_step *step);
 /* Tells the step's inputs where they are wanted. */
 void lin_want_inputs(lin_run *run, const lin_step *step);
 
+/* fuse.c: groups the placed steps, and lists the groups and the other steps in run->turns. */
+LIN_CHECKED lin_status lin_fuse(lin_run *run, lin_error *err);
+void lin_forget_groupings(lin_run *run);
+
+/* admit.c: which of the stored results the cache gets. */
+void lin_admit(lin_run *run);
+
 /* execute.c: computes the step's node and finishes it. */
 LIN_CHECKED lin_status lin_execute(lin_run *run, lin_step *step, lin_error *err);
+/* Its last two parts. The second takes over the reference, and may free the step's inputs. */
+void lin_note_computed(lin_run *run, const lin_step *step, int manner);
+void lin_deliver(lin_run *run, const lin_step *step, lin_value *value);
+/* fuse_run.c: the same for a group, unless it sets run->plan_is_stale. */
+LIN_CHECKED lin_status lin_execute_group(lin_run *run, lin_step *steps, lin_group *group,
+                                         lin_error *err);
 
 /* explain.c: reports what became of a node, once for each site and outcome. */
 typedef enum lin_outcome { LIN_RAN_ON_HOST, LIN_RAN_ON_DEVICE, LIN_VIEWED, LIN_REUSED } lin_outcome;
 void lin_explain(lin_run *run, lin_site *site, const lin_node *node, lin_outcome outcome,
                  const char *reason);
+void lin_explain_group(lin_run *run, const lin_step *steps, const uint8_t *members, int count,
+                       int64_t rows);
 
 #endif

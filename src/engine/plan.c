@@ -1,3 +1,4 @@
+#include "engine/cost.h"
 #include "engine/passes.h"
 #include "engine/views.h"
 
@@ -57,6 +58,7 @@ static bool needs_step(lin_run *run, lin_node *node)
     /* Rewritten first only so that a hit is reported under the operator that it saves. */
     const lin_op *written = node->op;
     lin_rewrite(run, node);
+    if (node->state == LIN_FINISHED) return false;
     lin_result found;
     if (!run->engine->settings.no_reuse && lin_cache_get(run->engine->cache, node->key, &found)) {
         lin_take_hit(run, node, found);
@@ -68,13 +70,22 @@ static bool needs_step(lin_run *run, lin_node *node)
     return true;
 }
 
+static bool is_sum(const lin_op *op)
+{
+    return (op->flags & LIN_OP_ROUNDS) && !(op->flags & LIN_OP_CELLWISE);
+}
+
 static lin_status add_step(lin_run *run, lin_node *node, lin_error *err)
 {
     lin_signature signature = lin_node_signature(node);
     lin_step step = {
         .node = node, .site = site_of(run, node), .cost = node->op->cost(&signature, node->shape)};
-    step.seen = !run->engine->settings.no_reuse &&
-                lin_sightings_find(&lin_trunk_of(run->engine)->sightings, node->key, &step.seen_on);
+    step.host_seconds = lin_host_seconds(step.cost, run->engine->settings.threads);
+    lin_sighting before = {0};
+    step.seen = lin_is_remembered(run, node) &&
+                lin_sightings_recall(&lin_trunk_of(run->engine)->sightings, node->key, &before);
+    step.seen_on = before.side;
+    step.manner = step.seen && is_sum(node->op) ? before.manner : LIN_ANY_MANNER;
     LIN_TRY(LIN_PUSH(&run->plan, step, err));
     node->step = run->plan.count;
     for (int i = 0; i < node->op->arity; i++)

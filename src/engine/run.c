@@ -34,8 +34,12 @@ static lin_status new_run(lin_engine *engine, unsigned cancels, lin_run **out, l
     run->ops.fill = lin_registry_find(registry, "fill");
     run->ops.zeros = lin_registry_find(registry, "zeros");
 
-    lin_status status =
-        lin_graph_new(!engine->settings.no_reuse, engine->settings.trace, &run->graph, err);
+    const lin_settings *settings = &engine->settings;
+    lin_graph_settings wanted = {.reuse = !settings->no_reuse,
+                                 .trace = settings->trace,
+                                 .single_precision = settings->single_precision &&
+                                                     settings->device != LIN_DEVICE_NEVER};
+    lin_status status = lin_graph_new(wanted, &run->graph, err);
     if (status == LIN_OK)
         *out = run;
     else
@@ -64,7 +68,10 @@ void lin_run_free(lin_run *run)
     if (!run) return;
     lin_graph_free(run->graph);
     free(run->plan.items);
+    free(run->turns.items);
     free(run->path.items);
+    lin_forget_groupings(run);
+    free(run->fusion.compiled.items);
     free(run);
 }
 
@@ -80,25 +87,44 @@ lin_graph *lin_run_graph(lin_run *run)
 
 /* ---- Evaluation ---------------------------------------------------------------------------- */
 
+static lin_status decide(lin_run *run, lin_error *err)
+{
+    lin_claim_for_cache(run);
+    LIN_TRY(lin_preview_fusion(run, err));
+    lin_place(run);
+    LIN_TRY(lin_fuse(run, err));
+    lin_admit(run);
+    return LIN_OK;
+}
+
+static lin_status take_turns(lin_run *run, lin_error *err)
+{
+    for (size_t i = 0; i < run->turns.count && !run->plan_is_stale; i++) {
+        lin_turn turn = run->turns.items[i];
+        LIN_TRY(lin_run_check_cancel(run, err));
+        LIN_TRY(turn.group ? lin_execute_group(run, turn.step, turn.group, err)
+                           : lin_execute(run, turn.step, err));
+    }
+    return LIN_OK;
+}
+
 static lin_status evaluate(lin_run *run, lin_node *const *roots, size_t count, bool for_host,
                            lin_error *err)
 {
-    lin_status status = lin_plan(run, roots, count, err);
-    if (status == LIN_OK && run->plan.count > 0) {
+    do {
+        run->plan_is_stale = false;
+        lin_status status = lin_plan(run, roots, count, err);
+        if (run->plan.count == 0) return status;
         for (size_t i = 0; for_host && i < count; i++)
             if (roots[i]->step) lin_step_of(run, roots[i])->wanted_on[LIN_HOST] = true;
-        lin_admit(run);
-        lin_place(run);
-    }
-    /* From here on a node may be freed as soon as its last consumer has run. */
-    for (size_t i = 0; i < run->plan.count; i++)
-        run->plan.items[i].node->step = 0;
-
-    for (size_t i = 0; status == LIN_OK && i < run->plan.count; i++) {
-        status = lin_run_check_cancel(run, err);
-        if (status == LIN_OK) status = lin_execute(run, &run->plan.items[i], err);
-    }
-    return status;
+        if (status == LIN_OK) status = decide(run, err);
+        /* From here on a node may be freed as soon as its last consumer has run. */
+        for (size_t i = 0; i < run->plan.count; i++)
+            run->plan.items[i].node->step = 0;
+        LIN_TRY(status);
+        LIN_TRY(take_turns(run, err));
+    } while (run->plan_is_stale);
+    return LIN_OK;
 }
 
 lin_status lin_run_evaluate(lin_run *run, lin_node *const *nodes, size_t count, lin_error *err)
@@ -184,6 +210,7 @@ lin_status lin_run_wait(lin_run *run, lin_error *err)
 void lin_run_set_trips_left(lin_run *run, double trips)
 {
     run->trips_left = trips;
+    run->trip_serial = lin_graph_last_serial(run->graph);
 }
 
 double lin_run_work(const lin_run *run)

@@ -78,7 +78,8 @@ LIN_CHECKED lin_status lin_run_write_scalar(lin_run *run, const lin_scalar *scal
 /* ---- Progress ------------------------------------------------------------------------------ */
 
 /* How many more times the statements now being run will be, counting all the loops around them:
- * 0 outside a loop. It is a hint to placement and the cache, so a guess will do. */
+ * 0 outside a loop. Call it as each trip begins. It is a hint to placement and the cache, so a
+ * guess will do. */
 void lin_run_set_trips_left(lin_run *run, double trips);
 /* The modelled host seconds of all that the run has computed, or been spared by hits. */
 double lin_run_work(const lin_run *run);

@@ -47,11 +47,16 @@ typedef struct lin_site {
     const lin_op *op; /* NULL in a free slot */
     lin_position where;
     uint64_t runs;
-    size_t kept, kept_bytes; /* results given to the cache since its last hit */
-    unsigned explained;      /* a bit for each outcome that -explain has shown */
+    size_t kept, kept_bytes;  /* results given to the cache since its last hit */
+    unsigned programs;        /* fused ones that end here, and that a device has compiled */
+    unsigned explained;       /* a bit for each outcome that -explain has shown */
+    uint32_t groups_shown[3]; /* and the hashes of the first groups that ended here */
 } lin_site;
 
 enum { LIN_SITE_SLOTS = 4096 };
+
+/* How a sum was ordered. The manners above these are those of fused kernels. */
+enum { LIN_ANY_MANNER = -1, LIN_OWN_KERNEL = 0 };
 
 /* A pending node that must be computed, and what has been decided about it. */
 typedef struct lin_step {
@@ -60,9 +65,17 @@ typedef struct lin_step {
     lin_cost cost;
     size_t consumers; /* uses by later steps */
     bool held;        /* something other than those steps wants its value */
-    bool admitted;    /* to the cache */
     bool seen;        /* it was computed before, on `seen_on` */
     lin_side seen_on;
+    int manner; /* in which it must be summed there, to round as it did */
+
+    double host_seconds;
+    bool feeds_new_work, may_recur;
+    bool cache_wants;                /* enough to store it in the middle of a group */
+    bool unstored;                   /* it lives in a fused kernel's registers alone */
+    bool admitted;                   /* to the cache */
+    bool is_doubtful;                /* many results of its site have been kept in vain */
+    double fused_seconds[LIN_SIDES]; /* its share of the group that it would join there, or 0 */
 
     lin_side side;
     const char *reason;
@@ -72,6 +85,15 @@ typedef struct lin_step {
     double seconds[LIN_SIDES]; /* of the step alone */
     double total[LIN_SIDES];   /* of its repeats on that side, and the best for all beneath it */
 } lin_step;
+
+typedef struct lin_group lin_group;
+typedef struct lin_grouping lin_grouping;
+
+/* What runs next: a step, or a group whose members are counted from that step. */
+typedef struct lin_turn {
+    lin_step *step;
+    lin_group *group;
+} lin_turn;
 
 typedef struct lin_visit {
     lin_node *node;
@@ -84,6 +106,7 @@ struct lin_run {
     unsigned cancels;
     bool replaying; /* its nodes are the lines of a trace: in a good order, and no two alike */
     double trips_left;
+    uint64_t trip_serial;   /* of the last node written before this trip */
     double forgone_seconds; /* that the GPU would have saved so far, had it been started */
     double work;
     lin_position fault;
@@ -95,7 +118,14 @@ struct lin_run {
 
     LIN_VECTOR(lin_step) plan; /* inputs before their consumers */
     bool plan_updates;         /* a step of it assigns into a matrix */
+    bool plan_is_stale;        /* another run has made a part of it, so it must be made again */
+    LIN_VECTOR(lin_turn) turns;
     LIN_VECTOR(lin_visit) path;
+    struct {
+        lin_grouping *groupings[256]; /* of earlier plans, by key */
+        size_t bytes;
+        LIN_VECTOR(lin_key) compiled; /* the programs that the device has been given */
+    } fusion;
     lin_site sites[LIN_SITE_SLOTS];
 };
 
@@ -103,6 +133,19 @@ struct lin_run {
 static inline lin_step *lin_step_of(lin_run *run, const lin_node *node)
 {
     return node->step ? &run->plan.items[node->step - 1] : NULL;
+}
+
+/* Whether a sighting is kept of it. Even without reuse, a node must round as it did before. */
+static inline bool lin_is_remembered(const lin_run *run, const lin_node *node)
+{
+    const lin_settings *settings = &run->engine->settings;
+    return !settings->no_reuse || settings->single_precision || (node->op->flags & LIN_OP_ROUNDS);
+}
+
+/* Whether it was written before this trip of a loop began. */
+static inline bool lin_is_early(const lin_run *run, const lin_node *node)
+{
+    return node->serial <= run->trip_serial;
 }
 
 static inline double lin_node_bytes(const lin_node *node)

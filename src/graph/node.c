@@ -10,7 +10,7 @@
 enum { FIRST_BUCKETS = 256 };
 
 struct lin_graph {
-    bool reuse, trace;
+    lin_graph_settings settings;
     lin_node **buckets; /* every live node but the literals, by key */
     size_t bucket_count, node_count;
     LIN_VECTOR(lin_node *) fallible;
@@ -18,7 +18,7 @@ struct lin_graph {
     uint64_t serials;
 };
 
-lin_status lin_graph_new(bool reuse, bool trace, lin_graph **out, lin_error *err)
+lin_status lin_graph_new(lin_graph_settings settings, lin_graph **out, lin_error *err)
 {
     lin_graph *graph = *out = calloc(1, sizeof *graph);
     lin_node **buckets = calloc(FIRST_BUCKETS, sizeof(lin_node *));
@@ -29,7 +29,7 @@ lin_status lin_graph_new(bool reuse, bool trace, lin_graph **out, lin_error *err
         return lin_fail_memory(err);
     }
     *graph = (lin_graph){
-        .reuse = reuse, .trace = trace, .buckets = buckets, .bucket_count = FIRST_BUCKETS};
+        .settings = settings, .buckets = buckets, .bucket_count = FIRST_BUCKETS};
     return LIN_OK;
 }
 
@@ -39,6 +39,11 @@ void lin_graph_free(lin_graph *graph)
     free(graph->buckets);
     free(graph->fallible.items);
     free(graph);
+}
+
+uint64_t lin_graph_last_serial(const lin_graph *graph)
+{
+    return graph->serials;
 }
 
 /* ---- The table ----------------------------------------------------------------------------- */
@@ -89,7 +94,7 @@ static lin_node *find_twin(const lin_graph *graph, lin_key key)
         if (node->state != LIN_FINISHED) return node;
         finished = node;
     }
-    return graph->reuse ? finished : NULL;
+    return graph->settings.reuse ? finished : NULL;
 }
 
 static bool is_fallible(const lin_node *node)
@@ -169,7 +174,7 @@ static lin_status add_node(lin_graph *graph, const lin_node *draft, const char *
     }
 
     lin_status status = LIN_OK;
-    if (graph->trace && !node->history) status = lin_history_new(node, origin, &node->history, err);
+    if (graph->settings.trace && !node->history) status = lin_history_new(node, origin, &node->history, err);
     if (status == LIN_OK && is_fallible(node)) status = LIN_PUSH(&graph->fallible, node, err);
     if (status == LIN_OK)
         *out = node;
@@ -186,9 +191,9 @@ typedef struct recipe {
     lin_key inputs[LIN_MAX_INPUTS];
 } recipe;
 
-static lin_key key_of(const char *name, const lin_node *node)
+static lin_key key_of(const lin_graph *graph, const char *name, const lin_node *node)
 {
-    recipe made = {.precision = 64};
+    recipe made = {.precision = graph->settings.single_precision ? 32 : 64};
     memcpy(made.name, name, strlen(name));
     memcpy(made.params, node->params, sizeof made.params);
     memcpy(made.inputs, node->input_keys, sizeof made.inputs);
@@ -242,7 +247,7 @@ lin_status lin_graph_apply(lin_graph *graph, const lin_operation *operation, lin
         draft.input_keys[i] = operation->inputs[i]->key;
         draft.height = LIN_MAX(draft.height, operation->inputs[i]->height + 1);
     }
-    draft.key = key_of(op->name, &draft);
+    draft.key = key_of(graph, op->name, &draft);
     if (!(op->flags & LIN_OP_PURE)) draft.key = key_like_no_other(graph, draft.key);
 
     lin_node *twin = find_twin(graph, draft.key);
@@ -313,10 +318,10 @@ void lin_node_release(lin_node *node)
     }
 }
 
-static void replace_inputs(lin_node *node, lin_node *first, lin_node *second)
+static void replace_inputs(lin_node *node, lin_node *const *inputs)
 {
-    lin_node *inputs[LIN_MAX_INPUTS] = {first ? lin_node_retain(first) : NULL,
-                                        second ? lin_node_retain(second) : NULL};
+    for (int i = 0; i < LIN_MAX_INPUTS && inputs[i]; i++)
+        lin_node_retain(inputs[i]);
     unlist_view(node);
     for (int i = 0; i < LIN_MAX_INPUTS; i++) {
         lin_node_release(node->inputs[i]);
@@ -330,15 +335,36 @@ void lin_node_finish(lin_node *node, lin_value *value)
     node->state = LIN_FINISHED;
     node->value = value;
     if (node->shape.rows == LIN_UNKNOWN) node->shape = shape_of(value);
-    replace_inputs(node, NULL, NULL);
+    replace_inputs(node, (lin_node *[LIN_MAX_INPUTS]){0});
+}
+
+static void redefine(lin_node *node, const lin_op *op, lin_node *const *inputs)
+{
+    node->op = op;
+    replace_inputs(node, inputs);
+    for (int i = 0; i < LIN_MAX_INPUTS; i++)
+        node->input_keys[i] = node->inputs[i] ? node->inputs[i]->key : (lin_key){0};
 }
 
 void lin_node_rewrite(lin_node *node, const lin_op *op, lin_node *first, lin_node *second)
 {
-    node->op = op;
-    replace_inputs(node, first, second);
-    for (int i = 0; i < LIN_MAX_INPUTS; i++)
-        node->input_keys[i] = node->inputs[i] ? node->inputs[i]->key : (lin_key){0};
+    redefine(node, op, (lin_node *[LIN_MAX_INPUTS]){first, second});
+}
+
+lin_status lin_node_become(lin_node *node, const lin_node *other, lin_error *err)
+{
+    if (other->state != LIN_PENDING) {
+        node->work = other->work;
+        lin_node_finish(node, lin_value_retain(other->value));
+        return LIN_OK;
+    }
+    if (is_fallible(other) && !is_fallible(node))
+        LIN_TRY(LIN_PUSH(&node->graph->fallible, node, err));
+    if (is_fallible(node) && !is_fallible(other)) forget_fallible(node);
+    memcpy(node->params, other->params, sizeof node->params);
+    redefine(node, other->op, other->inputs);
+    if (other->link_to_view) list_view(node);
+    return LIN_OK;
 }
 
 lin_signature lin_node_signature(const lin_node *node)

@@ -46,6 +46,7 @@ struct lin_node {
     /* The pending views whose only input it is, and its own place in its input's list. */
     lin_node *first_view, *next_view, **link_to_view;
     size_t step; /* its place in the plan being run, from 1; 0 outside one */
+    size_t planned_uses; /* by the steps of that plan, while it is being made */
 };
 
 /* An operator and its arguments. */
@@ -57,8 +58,13 @@ typedef struct lin_operation {
     lin_position where;
 } lin_operation;
 
-/* Without `reuse`, only pending nodes are shared. With `trace`, nodes keep their history. */
-LIN_CHECKED lin_status lin_graph_new(bool reuse, bool trace, lin_graph **out, lin_error *err);
+typedef struct lin_graph_settings {
+    bool reuse;            /* without it, only pending nodes are shared */
+    bool trace;            /* nodes keep their history */
+    bool single_precision; /* its work may be done in float32, so it has keys of its own */
+} lin_graph_settings;
+
+LIN_CHECKED lin_status lin_graph_new(lin_graph_settings settings, lin_graph **out, lin_error *err);
 /* Release its nodes first. */
 void lin_graph_free(lin_graph *graph);
 
@@ -85,9 +91,15 @@ void lin_node_release(lin_node *node);
 void lin_node_finish(lin_node *node, lin_value *value);
 /* Has a pending node computed another way. Its key and its history stay. */
 void lin_node_rewrite(lin_node *node, const lin_op *op, lin_node *first, lin_node *second);
+/* The same, as `other` is computed: the top of a graph that gives the same value, and does not use
+ * `node`. If `other` is not pending it must have a value, which finishes `node`. The caller keeps
+ * its reference to `other`. */
+LIN_CHECKED lin_status lin_node_become(lin_node *node, const lin_node *other, lin_error *err);
 /* For a pending node. */
 lin_signature lin_node_signature(const lin_node *node);
 
+/* That of the newest node. */
+uint64_t lin_graph_last_serial(const lin_graph *graph);
 /* The pending nodes of LIN_OP_MAY_FAIL operators, oldest first; valid until the graph changes. */
 lin_node *const *lin_graph_fallible(const lin_graph *graph, size_t *count);
 

@@ -163,7 +163,8 @@ def test_growing_by_binds_gives_every_piece(lineal, bind):
 def test_the_cache_keeps_its_budget(lineal, policy):
     script = FACTORS + "for (j in 1:3) for (i in 1:8) print(sum((X %*% (Y + i)) * j))"
     printed, stats = lineal.stats(script, "--cache-memory", "3M", "-lineage", "reuse_full", policy)
-    assert printed == lineal.prints(script, "-lineage", "none")
+    plain = lineal.prints(script, "-lineage", "none")
+    assert numbers(printed) == pytest.approx(numbers(plain), rel=1e-14)
     assert stats["reuse"]["evictions"] > 0
     assert stats["reuse"]["bytes"] <= stats["reuse"]["budget_bytes"] == 3 << 20
 
