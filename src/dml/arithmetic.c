@@ -157,7 +157,7 @@ lin_status dml_cellwise(dml_machine *m, lin_cell_fn fn)
     const lin_op *op = m->ops.cellwise[fn];
     dml_value *first = dml_top(m, (size_t)op->arity), *last = dml_top(m, 1);
     for (const dml_value *operand = first; operand <= last; operand++)
-        if (operand->type == DML_MATRIX) return dml_apply(m, op, NULL, DML_MATRIX);
+        if (!dml_is_scalar(operand->type)) return dml_apply(m, op, NULL, DML_MATRIX);
 
     if (fn == LIN_CELL_IF_ELSE) return choose(m, first);
     if (first->type == DML_STRING || last->type == DML_STRING)

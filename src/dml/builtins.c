@@ -1,9 +1,12 @@
 #include "dml/builtins.h"
 
+#include "dml/list.h"
+
 #include <string.h>
 
 static const dml_builtin *const families[] = {dml_math_builtins, dml_matrix_builtins,
-                                              dml_effect_builtins, dml_tree_builtins};
+                                              dml_effect_builtins, dml_tree_builtins,
+                                              dml_list_builtins};
 
 const dml_builtin *dml_find_builtin(const char *name)
 {
@@ -32,6 +35,7 @@ lin_status dml_call_builtin(dml_machine *m, const dml_call *call)
 {
     const dml_signature *signature = call->builtin->signature;
     size_t count = call->arguments.count;
+    LIN_TRY(dml_reserve(m, signature->results + DML_HEADROOM));
     dml_invocation in = {.call = call, .values = dml_top(m, count), .count = count};
 
     lin_position where = m->where;
@@ -46,10 +50,9 @@ lin_status dml_call_builtin(dml_machine *m, const dml_call *call)
 
     m->effects += call->builtin->has_effect;
     LIN_TRY(call->builtin->run(m, &in));
-    if (!signature->no_result) {
-        dml_top(m, 1)->label = NULL;
-        dml_pop(m, 1 - call->wanted);
-    }
+    dml_pop(m, dml_result_count(signature) - call->wanted);
+    for (size_t i = 1; i <= call->wanted; i++)
+        dml_top(m, i)->label = NULL;
     dml_remove_beneath(m, call->wanted, count);
     return LIN_OK;
 }
@@ -59,4 +62,20 @@ lin_status dml_run_operator(dml_machine *m, const dml_invocation *in)
     for (int i = 0; i < in->call->op->arity; i++)
         dml_push_copy(m, in->given[i]);
     return dml_apply(m, in->call->op, NULL, DML_MATRIX);
+}
+
+lin_status dml_integers(dml_machine *m, const dml_value *given, const char *name, size_t count,
+                        int64_t *out)
+{
+    if (!given) return LIN_OK;
+    if (given->list->count != count)
+        return lin_fail(m->err, LIN_ERR_ARGUMENT, "%s must list %zu integers, not %zu", name, count,
+                        given->list->count);
+    for (size_t i = 0; i < count; i++) {
+        dml_push_copy(m, &given->list->items[i].value);
+        LIN_TRY(dml_convert_now(m, dml_top(m, 1), DML_INTEGER, name));
+        out[i] = dml_top(m, 1)->integer;
+        dml_pop(m, 1);
+    }
+    return LIN_OK;
 }

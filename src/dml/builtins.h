@@ -9,17 +9,28 @@
 #include "dml/machine.h"
 #include "dml/report.h"
 
-enum { DML_MAX_PARAMETERS = 8 };
+enum { DML_MAX_PARAMETERS = 16 };
 
 /* What a builtin takes beyond its parameters. */
-typedef enum dml_further { DML_NO_FURTHER, DML_FURTHER_UNNAMED, DML_FURTHER_NAMED } dml_further;
+typedef enum dml_further {
+    DML_NO_FURTHER,
+    DML_FURTHER_UNNAMED,
+    DML_FURTHER_NAMED,
+    DML_FURTHER_ANY /* both bits */
+} dml_further;
 
 typedef struct dml_signature {
     /* An argument of a scalar type arrives plain; one of DML_ANY arrives as it is. */
     dml_parameter parameters[DML_MAX_PARAMETERS];
     dml_further further;
     bool no_result;
+    size_t results; /* if there are several; `run` pushes all of them, in order */
 } dml_signature;
+
+static inline size_t dml_result_count(const dml_signature *signature)
+{
+    return signature->no_result ? 0 : LIN_MAX(signature->results, 1);
+}
 
 #define DML_NEEDS(name_, type_)                                                                    \
     {                                                                                              \
@@ -49,7 +60,7 @@ struct dml_builtin {
 
 /* The families. Each ends in a row without a name. */
 extern const dml_builtin dml_math_builtins[], dml_matrix_builtins[], dml_effect_builtins[],
-    dml_tree_builtins[];
+    dml_tree_builtins[], dml_list_builtins[];
 
 /* NULL for a stranger. */
 const dml_builtin *dml_find_builtin(const char *name);
@@ -57,7 +68,7 @@ void dml_consider_builtins(lin_guess *guess);
 /* Whether SystemDS has a builtin of this name that Lineal does not. */
 bool dml_is_lacking(const char *name);
 
-/* arguments -- result, if the caller wants it */
+/* arguments -- the results that the caller wants */
 LIN_CHECKED lin_status dml_call_builtin(dml_machine *m, const dml_call *call);
 
 /* A `run` that applies the row's operator to the arguments, and gives a matrix. */
@@ -84,5 +95,9 @@ static inline const char *dml_string_or(const dml_value *given, const char *othe
 {
     return given ? given->string->text : otherwise;
 }
+
+/* The `count` integers of a list such as stride=[1, 1]. Leaves `out` alone if `given` is NULL. */
+LIN_CHECKED lin_status dml_integers(dml_machine *m, const dml_value *given, const char *name,
+                                    size_t count, int64_t *out);
 
 #endif

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "dml/builtins.h"
 #include "dml/format.h"
+#include "dml/list.h"
 #include "graph/operators.h"
 
 #include <stdlib.h>
@@ -157,24 +158,44 @@ static lin_status now(dml_machine *m, const dml_invocation *in)
 
 typedef lin_status file_fn(dml_machine *m, const dml_invocation *in, const lin_file *file);
 
+/* A list, such as naStrings, gives an option for each of its items. */
+static lin_status gather_options(dml_machine *m, const dml_invocation *in, dml_list *options)
+{
+    for (size_t i = 0; i < in->count; i++) {
+        const dml_argument *argument = &in->call->arguments.items[i];
+        const dml_value *value = &in->values[i];
+        if (argument->parameter != DML_UNBOUND) continue;
+        bool is_list = value->type == DML_LIST;
+        for (size_t k = 0; k < (is_list ? value->list->count : 1); k++) {
+            dml_push_copy(m, is_list ? &value->list->items[k].value : value);
+            LIN_TRY(dml_convert(m, dml_top(m, 1), DML_STRING, argument->name));
+            LIN_TRY(dml_list_add_named(options, argument->name, dml_top(m, 1), m->err));
+            dml_pop(m, 1);
+        }
+    }
+    return LIN_OK;
+}
+
 /* Calls `use` on the file whose options are the call's further arguments. */
 static lin_status with_file(dml_machine *m, const dml_invocation *in, const dml_value *path,
                             file_fn *use)
 {
-    const dml_argument *arguments = in->call->arguments.items;
-    for (size_t i = 0; i < in->count; i++)
-        if (arguments[i].parameter == DML_UNBOUND)
-            LIN_TRY(dml_convert(m, &in->values[i], DML_STRING, arguments[i].name));
-
-    lin_file_option *options = calloc(in->count + 1, sizeof *options);
-    if (!options) return lin_fail_memory(m->err);
-    lin_file file = {.path = path->string->text, .options = options};
-    for (size_t i = 0; i < in->count; i++)
-        if (arguments[i].parameter == DML_UNBOUND)
-            options[file.option_count++] =
-                (lin_file_option){arguments[i].name, in->values[i].string->text};
-    lin_status status = use(m, in, &file);
+    dml_value gathered;
+    LIN_TRY(dml_list_new(&gathered, m->err));
+    const dml_list *list = gathered.list;
+    lin_status status = gather_options(m, in, gathered.list);
+    lin_file_option *options = calloc(list->count + 1, sizeof *options);
+    if (!options) status = lin_fail_memory(m->err);
+    if (status == LIN_OK) {
+        for (size_t i = 0; i < list->count; i++)
+            options[i] = (lin_file_option){dml_item_name(&list->items[i]),
+                                           list->items[i].value.string->text};
+        lin_file file = {
+            .path = path->string->text, .options = options, .option_count = list->count};
+        status = use(m, in, &file);
+    }
     free(options);
+    dml_value_clear(&gathered);
     return status;
 }
 
@@ -207,6 +228,10 @@ static lin_status write_to(dml_machine *m, const dml_invocation *in, const lin_f
 {
     const dml_value *x = in->given[0];
     if (x->type == DML_MATRIX) return lin_run_write(m->run, x->node, file, m->where, m->err);
+
+    if (!dml_is_scalar(x->type))
+        return lin_fail(m->err, LIN_ERR_UNSUPPORTED, "writing %s is not supported",
+                        dml_type_name(x->type));
 
     dml_push_copy(m, x);
     LIN_TRY(dml_force(m, dml_top(m, 1)));

@@ -12,7 +12,7 @@ static lin_status add_parameter(dml_machine *m, const dml_argument *argument, dm
                                 lin_text *text)
 {
     m->where = argument->where;
-    if (argument->listed)
+    if (value->type == DML_LIST)
         return lin_fail(m->err, LIN_ERR_TYPE, "%s takes its list as a string, such as \"[1,0]\"",
                         argument->name);
     LIN_TRY(dml_convert_now(m, value, DML_STRING, argument->name));

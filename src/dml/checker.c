@@ -106,13 +106,11 @@ static lin_status bind_by_name(checker *c, dml_call *call, const callee *to, dml
     for (int i = 0; i < (int)to->parameter_count; i++) {
         lin_consider(&guess, to->parameters[i].name);
         if (strcmp(to->parameters[i].name, argument->name) != 0) continue;
-        if (argument->listed)
-            return fail(c, argument->where, "%s takes one value, not a list", argument->name);
         if (is_bound(call, i)) return fail(c, argument->where, "%s is given twice", argument->name);
         argument->parameter = i;
         return LIN_OK;
     }
-    if (to->further == DML_FURTHER_NAMED) return LIN_OK;
+    if (to->further & DML_FURTHER_NAMED) return LIN_OK;
     return fail(c, argument->where, "%s has no parameter %s%s", call->name, argument->name,
                 guess.note);
 }
@@ -125,7 +123,7 @@ static lin_status bind_by_position(checker *c, dml_call *call, const callee *to,
         argument->parameter = i;
         return LIN_OK;
     }
-    if (to->further == DML_FURTHER_UNNAMED) return LIN_OK;
+    if (to->further & DML_FURTHER_UNNAMED) return LIN_OK;
     if (to->further == DML_FURTHER_NAMED)
         return fail(c, argument->where, "the options of %s need names\n%s", call->name,
                     "For example, format=\"csv\".");
@@ -162,7 +160,7 @@ static lin_status bind_function(checker *c, dml_call *call, lin_position where)
 static lin_status bind_builtin(checker *c, dml_call *call, lin_position where)
 {
     const dml_signature *signature = call->builtin->signature;
-    callee to = {signature->parameters, 0, signature->no_result ? 0 : 1, signature->further};
+    callee to = {signature->parameters, 0, dml_result_count(signature), signature->further};
     while (to.parameter_count < DML_MAX_PARAMETERS && to.parameters[to.parameter_count].name)
         to.parameter_count++;
     if (call->builtin->op)

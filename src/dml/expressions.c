@@ -100,25 +100,15 @@ static void reference(dml_parser *p)
 
 /* ---- Calls --------------------------------------------------------------------------------- */
 
-static void operand(dml_parser *p, dml_call *call, const char *name, bool listed)
+static void operand(dml_parser *p, dml_call *call, const char *name)
 {
     const dml_token *first = p->token;
     dml_expression(p);
-    dml_argument argument = {name, listed, DML_UNBOUND, dml_span(p, first)};
+    dml_argument argument = {name, DML_UNBOUND, dml_span(p, first)};
     DML_APPEND(p, &call->arguments, argument);
 }
 
-/* items -> '[' expression { ',' expression } ']' */
-static void items(dml_parser *p, dml_call *call, const char *name)
-{
-    const dml_token *opening = dml_advance(p);
-    do
-        operand(p, call, name, name != NULL);
-    while (dml_accept(p, TOKEN_COMMA));
-    dml_close(p, TOKEN_CLOSE_BRACKET, opening);
-}
-
-/* argument -> [NAME '='] expression | NAME '=' items */
+/* argument -> [NAME '='] expression */
 static void argument(dml_parser *p, dml_call *call)
 {
     const char *name = NULL;
@@ -126,10 +116,7 @@ static void argument(dml_parser *p, dml_call *call)
         name = dml_token_text(p, dml_advance(p));
         dml_advance(p);
     }
-    if (name && dml_sees(p, TOKEN_OPEN_BRACKET))
-        items(p, call, name);
-    else
-        operand(p, call, name, false);
+    operand(p, call, name);
 }
 
 static dml_call *new_call(dml_parser *p, const char *name, size_t wanted)
@@ -160,13 +147,16 @@ void dml_call_expression(dml_parser *p, size_t wanted)
     if (after == TOKEN_CLOSE_PAREN || after == TOKEN_COMMA) dml_accept(p, TOKEN_SEMICOLON);
 }
 
-/* list -> items */
+/* list -> '[' expression { ',' expression } ']' */
 static void list(dml_parser *p)
 {
-    const dml_token *opening = p->token;
+    const dml_token *opening = dml_advance(p);
     dml_call *call = new_call(p, "list", 1);
     if (!call) return;
-    items(p, call, NULL);
+    do
+        operand(p, call, NULL);
+    while (dml_accept(p, TOKEN_COMMA));
+    dml_close(p, TOKEN_CLOSE_BRACKET, opening);
     dml_emit(p, (dml_instruction){DML_CALL, dml_span(p, opening), .call = call});
 }
 

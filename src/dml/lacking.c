@@ -13,7 +13,7 @@ static const char native[] =
     "countDistinctApprox cov ctable cummax cummin cumprod cumsum cumsumprod decompress det "
     "detectSchema dropInvalidLength dropInvalidType eigen einsum eval evalList evict federated "
     "fft fft_linearized frame freplicate getCategoricalMask groupedAggregate icdf ifft "
-    "ifft_linearized interQuantile interQuartileMean inv inverse lineage list local lower.tri "
+    "ifft_linearized interQuantile interQuartileMean inv inverse lineage local lower.tri "
     "lstm lstm_backward lu map max_pool max_pool_backward median moment order outer paramserv "
     "pchisq pexp pf pnorm pt qchisq qexp qf qnorm qr qt quantile quantize_compress range rcm "
     "remove removeEmpty replace rev roll rowClassMeet rowCountDistinct rowCountDistinctApprox "

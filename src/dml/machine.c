@@ -55,6 +55,11 @@ lin_status dml_apply(dml_machine *m, const lin_op *op, const lin_param *params, 
         if (input->type == DML_STRING)
             return lin_fail(m->err, LIN_ERR_TYPE, "cannot combine a string with a matrix\n%s",
                             "toString() gives a matrix's text, and as.double() a string's number.");
+        if (input->type > DML_STRING)
+            return lin_fail(m->err, LIN_ERR_TYPE, "%s needs matrices or numbers, but %s is %s\n%s",
+                            op->name, input->label ? input->label : "this",
+                            dml_type_name(input->type),
+                            "as.matrix() and as.scalar() give what it holds.");
         if (!input->node)
             LIN_TRY(lin_graph_literal(lin_run_graph(m->run), dml_value_number(input), &input->node,
                                       m->err));
@@ -110,7 +115,7 @@ static lin_status refuse_matrix(dml_machine *m, const dml_value *matrix, dml_typ
                                 const char *what)
 {
     lin_shape shape = matrix->node->shape;
-    bool one_cell = shape.rows == 1 && shape.cols == 1;
+    bool one_cell = shape.rows == 1 && shape.cols == 1 && dml_is_scalar(wanted);
     return lin_fail(m->err, LIN_ERR_TYPE, "%s must be %s, not a matrix (%lld x %lld)%s", what,
                     dml_type_name(wanted), (long long)shape.rows, (long long)shape.cols,
                     one_cell ? "\nas.scalar() gives the cell of a 1 x 1 matrix." : "");
@@ -146,6 +151,11 @@ lin_status dml_convert(dml_machine *m, dml_value *value, dml_type type, const ch
 {
     if (value->type == type) return LIN_OK;
     if (value->type == DML_MATRIX) return refuse_matrix(m, value, type, what);
+    if (!dml_is_scalar(value->type) || !dml_is_scalar(type))
+        return lin_fail(m->err, LIN_ERR_TYPE, "%s must be %s, not %s%s", what, dml_type_name(type),
+                        dml_type_name(value->type),
+                        dml_is_scalar(type) ? "\nas.scalar() gives the one value that it holds."
+                                            : "");
     if (value->node && type == DML_DOUBLE) {
         value->type = DML_DOUBLE;
         return LIN_OK;

@@ -71,7 +71,6 @@ enum { DML_UNBOUND = -1 };
 
 typedef struct dml_argument {
     const char *name; /* or NULL */
-    bool listed;      /* one item of name=[a, b, ...] */
     int parameter;    /* from the checker; DML_UNBOUND for a builtin's further arguments */
     lin_position where;
 } dml_argument;

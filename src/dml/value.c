@@ -1,5 +1,6 @@
 #include "dml/value.h"
 
+#include "dml/list.h"
 #include "graph/cell_math.h"
 
 #include <inttypes.h>
@@ -18,9 +19,20 @@ lin_status dml_string_new(const char *first, const char *second, dml_value *out,
     return LIN_OK;
 }
 
-void dml_string_release(dml_string *string)
+void dml_object_retain(const dml_value *value)
 {
-    if (atomic_fetch_sub(&string->owners, 1) == 1) free(string);
+    if (value->type == DML_STRING)
+        atomic_fetch_add(&value->string->owners, 1);
+    else
+        value->list->owners++;
+}
+
+void dml_object_release(const dml_value *value)
+{
+    if (value->type == DML_LIST)
+        dml_list_release(value->list);
+    else if (atomic_fetch_sub(&value->string->owners, 1) == 1)
+        free(value->string);
 }
 
 int64_t dml_truncate(double real)
@@ -47,7 +59,7 @@ const char *dml_type_name(dml_type type)
     static const char *const names[] = {
         [DML_NOTHING] = "nothing", [DML_BOOLEAN] = "a boolean", [DML_INTEGER] = "an integer",
         [DML_DOUBLE] = "a double", [DML_STRING] = "a string",   [DML_MATRIX] = "a matrix",
-        [DML_ANY] = "a value",
+        [DML_LIST] = "a list",     [DML_ANY] = "a value",
     };
     return names[type];
 }
@@ -55,6 +67,13 @@ const char *dml_type_name(dml_type type)
 lin_key dml_hash_value(lin_key first, const dml_value *value)
 {
     uint64_t words[] = {value->type, (uint64_t)value->integer, 0};
+    if (value->type == DML_LIST) {
+        words[1] = value->list->count;
+        for (size_t i = 0; i < value->list->count; i++) {
+            const dml_item *item = &value->list->items[i];
+            first = dml_hash_value(dml_hash_value(first, &item->name), &item->value);
+        }
+    }
     if (value->node || value->type == DML_STRING) {
         lin_key key = value->node ? value->node->key
                                   : lin_hash(value->string->text, strlen(value->string->text));

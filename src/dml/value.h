@@ -1,7 +1,7 @@
 /* value.h: what a variable holds.
  *
  * Names that start with dml_ are private to this layer.
- * Ownership: a value holds one reference to its node or string. Copy it with dml_value_copy. */
+ * Ownership: a value holds one reference to its node or object. Copy it with dml_value_copy. */
 #ifndef LIN_DML_VALUE_H
 #define LIN_DML_VALUE_H
 
@@ -14,8 +14,9 @@ typedef enum dml_type {
     DML_BOOLEAN,
     DML_INTEGER,
     DML_DOUBLE,
-    DML_STRING,
     DML_MATRIX,
+    DML_STRING, /* from here on, a value is a counted object */
+    DML_LIST,
     DML_ANY /* only in declarations */
 } dml_type;
 
@@ -24,6 +25,8 @@ typedef struct dml_string {
     atomic_size_t owners;
     char text[];
 } dml_string;
+
+typedef struct dml_list dml_list;
 
 /* A matrix is a node. A double or a boolean that derives from a matrix is a 1 x 1 node too, until
  * something needs the number. A scalar without a node is called plain. */
@@ -35,6 +38,7 @@ typedef struct dml_value {
         int64_t integer;
         double real;
         dml_string *string;
+        dml_list *list;
     };
     const char *label; /* for messages: the variable that it was just loaded from, or NULL */
 } dml_value;
@@ -89,12 +93,20 @@ static inline dml_value dml_matrix(lin_node *node)
 /* The string of `first` followed by `second`. */
 LIN_CHECKED lin_status dml_string_new(const char *first, const char *second, dml_value *out,
                                       lin_error *err);
-void dml_string_release(dml_string *string);
+
+static inline bool dml_is_scalar(dml_type type)
+{
+    return type == DML_STRING || (type >= DML_BOOLEAN && type <= DML_DOUBLE);
+}
+
+/* For the two functions that follow. */
+void dml_object_retain(const dml_value *value);
+void dml_object_release(const dml_value *value);
 
 static inline dml_value dml_value_copy(const dml_value *value)
 {
     if (value->node) lin_node_retain(value->node);
-    if (value->type == DML_STRING) atomic_fetch_add(&value->string->owners, 1);
+    if (value->type >= DML_STRING) dml_object_retain(value);
     return dml_value_of(value->type, value->node, value->integer, value->label);
 }
 
@@ -109,7 +121,7 @@ static inline dml_value dml_value_take(dml_value *value)
 static inline void dml_value_clear(dml_value *value)
 {
     if (value->node) lin_node_release(value->node);
-    if (value->type == DML_STRING) dml_string_release(value->string);
+    if (value->type >= DML_STRING) dml_object_release(value);
     dml_value_put(value, dml_nothing());
 }
 

@@ -63,7 +63,6 @@ def assert_fault(lineal, marked, message):
         ("if (FALSE) x = «rowsums»(1)", "unknown function rowsums\n  Did you mean rowSums?"),
         ("x = rand(rows=1, seeed=«1»)", "rand has no parameter seeed\n  Did you mean seed?"),
         ("x = rand(rows=1, rows=«2»)", "rows is given twice"),
-        ("x = rand(rows=[«1», 2])", "rows takes one value"),
         ("x = «matrix»(0, rows=1)", "matrix needs a value for cols"),
         ("x = sqrt(1, «2 + 3»)", "sqrt takes 1 argument, not 2"),
         ('write(1, "a", «"csv"»)', "the options of write need names"),
@@ -74,7 +73,6 @@ def assert_fault(lineal, marked, message):
         ("x = «$2»", "$2 was not given"),
         ("x = «table»(1, 2)", "SystemDS's builtin table is not supported"),
         ("[C, Y] = «kmeans»(X=1, k=3)", "SystemDS's builtin kmeans is not supported"),
-        ("x = «[1, 2]»", "SystemDS's builtin list is not supported"),
         ("f = function(«Frame»[String] F) {} f(1)", "SystemDS's type Frame is not supported"),
     ],
 )
