@@ -69,6 +69,15 @@ static void add_device_transfers(lin_engine *engine, lin_text *text)
                     trimmed.count, trimmed.seconds);
 }
 
+static void add_streamed(lin_engine *engine, lin_side side, lin_text *text)
+{
+    lin_tally moved = lin_total(engine, LIN_EVENT_STREAM, side);
+    if (moved.seconds <= 0) return;
+    lin_text_printf(text, "%s streamed (size / time / rate):\t%.1f MiB / %.3f sec / %.1f GB/s.\n",
+                    side == LIN_HOST ? "Host" : "GPU", lin_mebibytes(moved.bytes), moved.seconds,
+                    (double)moved.bytes / moved.seconds / 1e9);
+}
+
 static void add_device(lin_engine *engine, lin_text *text)
 {
     lin_text_printf(text, "CUDA/CuLibraries init time:\t%.3f/%.3f sec.\n",
@@ -78,6 +87,7 @@ static void add_device(lin_engine *engine, lin_text *text)
                     on_device(engine, LIN_EVENT_OPERATOR).count);
     add_device_allocations(engine, text);
     add_device_transfers(engine, text);
+    add_streamed(engine, LIN_DEVICE, text);
     lin_text_add(text, "GPU conversion time  (sparseConv / sp2dense / dense2sp):\t"
                        "0.000 / 0.000 / 0.000 sec.\n"
                        "GPU conversion count (sparseConv / sp2dense / dense2sp):\t0 / 0 / 0.\n");
@@ -93,6 +103,7 @@ static void add_host(lin_engine *engine, lin_text *text)
                     spilled.count, restored.count);
     lin_text_printf(text, "Host mem disk time  (write / read):\t%.3f / %.3f sec.\n",
                     spilled.seconds, restored.seconds);
+    add_streamed(engine, LIN_HOST, text);
 }
 
 static void add_reuse(lin_engine *engine, lin_text *text)

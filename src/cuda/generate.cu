@@ -87,7 +87,7 @@ cudaError_t lin_launch_seq(cudaStream_t stream, double from, double step, lin_ti
     return cudaGetLastError();
 }
 
-extern "C" cudaError_t lin_launch_random(cudaStream_t stream, lin_rand spec, uint64_t *seeds,
+cudaError_t lin_launch_random(cudaStream_t stream, lin_rand spec, uint64_t *seeds,
                               lin_rand_range range)
 {
     unsigned parts = lin_rand_part_count(range);
@@ -103,9 +103,4 @@ extern "C" cudaError_t lin_launch_random(cudaStream_t stream, lin_rand spec, uin
                                               : rand_by_jumping<LIN_PDF_NORMAL>;
     kernel<<<grid, THREADS, 0, stream>>>(spec, seeds, lin_rand_cells_jump(THREADS), range);
     return cudaGetLastError();
-}
-
-cudaError_t lin_launch_rand(cudaStream_t stream, lin_rand spec, uint64_t *seeds, lin_tile out)
-{
-    return lin_launch_random(stream, spec, seeds, {out, 0, out.rows});
 }

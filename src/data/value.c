@@ -15,8 +15,8 @@ static lin_status value_new(lin_value_kind kind, size_t extra_bytes, lin_value *
     return LIN_OK;
 }
 
-static lin_status matrix_with_room(int64_t rows, int64_t cols, size_t blocks, lin_value **out,
-                                   lin_error *err)
+lin_status lin_matrix_with_room(int64_t rows, int64_t cols, size_t blocks, lin_value **out,
+                                lin_error *err)
 {
     LIN_TRY(value_new(LIN_MATRIX, blocks * sizeof(lin_block), out, err));
     (*out)->rows = rows;
@@ -24,17 +24,31 @@ static lin_status matrix_with_room(int64_t rows, int64_t cols, size_t blocks, li
     return LIN_OK;
 }
 
-static void add_block(lin_value *matrix, lin_block block)
+void lin_matrix_add_block(lin_value *matrix, lin_block block)
 {
     lin_buffer_retain(block.buffer);
     matrix->blocks[matrix->count++] = block;
 }
 
+lin_status lin_matrix_add_rows(lin_value *matrix, lin_memory *memory, int64_t row, int64_t rows,
+                               int shard, lin_position origin, lin_error *err)
+{
+    lin_block block = {.shard = shard,
+                       .row = row,
+                       .rows = rows,
+                       .cols = matrix->cols,
+                       .nonzeros = LIN_UNKNOWN,
+                       .stride = matrix->cols};
+    LIN_TRY(lin_buffer_new(memory, lin_block_reach(&block), origin, &block.buffer, err));
+    matrix->blocks[matrix->count++] = block;
+    return LIN_OK;
+}
+
 lin_status lin_matrix_of_block(lin_block block, lin_value **out, lin_error *err)
 {
-    LIN_TRY(matrix_with_room(block.rows, block.cols, 1, out, err));
+    LIN_TRY(lin_matrix_with_room(block.rows, block.cols, 1, out, err));
     block.row = block.col = 0;
-    add_block(*out, block);
+    lin_matrix_add_block(*out, block);
     return LIN_OK;
 }
 
@@ -43,13 +57,12 @@ lin_status lin_matrix_new(lin_memory *memory, int64_t rows, int64_t cols, lin_po
 {
     *out = NULL;
     LIN_TRY(lin_matrix_check_size(rows, cols, err));
-    if (rows == 0 || cols == 0) return matrix_with_room(rows, cols, 0, out, err);
-
-    lin_block block = {.rows = rows, .cols = cols, .nonzeros = LIN_UNKNOWN, .stride = cols};
-    LIN_TRY(
-        lin_buffer_new(memory, (size_t)(rows * cols) * sizeof(double), origin, &block.buffer, err));
-    lin_status status = lin_matrix_of_block(block, out, err);
-    lin_buffer_release(block.buffer);
+    LIN_TRY(lin_matrix_with_room(rows, cols, 1, out, err));
+    if (rows == 0 || cols == 0) return LIN_OK;
+    lin_status status = lin_matrix_add_rows(*out, memory, 0, rows, 0, origin, err);
+    if (status == LIN_OK) return LIN_OK;
+    lin_value_release(*out);
+    *out = NULL;
     return status;
 }
 
@@ -71,21 +84,11 @@ lin_status lin_matrix_check_size(int64_t rows, int64_t cols, lin_error *err)
 lin_status lin_matrix_slice(const lin_value *matrix, int64_t row, int64_t col, int64_t rows,
                             int64_t cols, lin_value **out, lin_error *err)
 {
-    LIN_TRY(matrix_with_room(rows, cols, matrix->count, out, err));
-    for (size_t i = 0; i < matrix->count; i++) {
-        const lin_block *block = &matrix->blocks[i];
-        int64_t top = LIN_MAX(block->row, row), left = LIN_MAX(block->col, col);
-        lin_block part = *block;
-        part.rows = LIN_MIN(block->row + block->rows, row + rows) - top;
-        part.cols = LIN_MIN(block->col + block->cols, col + cols) - left;
-        if (part.rows <= 0 || part.cols <= 0) continue;
-
-        part.row = top - row;
-        part.col = left - col;
-        part.offset += (top - block->row) * block->stride + (left - block->col);
-        if (part.rows < block->rows || part.cols < block->cols) part.nonzeros = LIN_UNKNOWN;
-        add_block(*out, part);
-    }
+    LIN_TRY(lin_matrix_with_room(rows, cols, matrix->count, out, err));
+    lin_block part;
+    for (size_t i = 0; i < matrix->count; i++)
+        if (lin_block_within(&matrix->blocks[i], row, col, rows, cols, &part))
+            lin_matrix_add_block(*out, part);
     return LIN_OK;
 }
 
@@ -93,15 +96,15 @@ lin_status lin_matrix_bind(const lin_value *first, const lin_value *second, bool
                            lin_value **out, lin_error *err)
 {
     int64_t down = below ? first->rows : 0, across = below ? 0 : first->cols;
-    LIN_TRY(matrix_with_room(down + second->rows, across + second->cols,
-                             first->count + second->count, out, err));
+    LIN_TRY(lin_matrix_with_room(down + second->rows, across + second->cols,
+                                 first->count + second->count, out, err));
     for (size_t i = 0; i < first->count; i++)
-        add_block(*out, first->blocks[i]);
+        lin_matrix_add_block(*out, first->blocks[i]);
     for (size_t i = 0; i < second->count; i++) {
         lin_block block = second->blocks[i];
         block.row += down;
         block.col += across;
-        add_block(*out, block);
+        lin_matrix_add_block(*out, block);
     }
     return LIN_OK;
 }
@@ -150,6 +153,24 @@ void lin_value_release(lin_value *value)
     free(value);
 }
 
+bool lin_block_within(const lin_block *block, int64_t row, int64_t col, int64_t rows, int64_t cols,
+                      lin_block *part)
+{
+    int64_t top = LIN_MAX(block->row, row), left = LIN_MAX(block->col, col);
+    int64_t height = LIN_MIN(block->row + block->rows, row + rows) - top;
+    int64_t width = LIN_MIN(block->col + block->cols, col + cols) - left;
+    if (height <= 0 || width <= 0) return false;
+
+    *part = *block;
+    part->row = top - row;
+    part->col = left - col;
+    part->rows = height;
+    part->cols = width;
+    part->offset += (top - block->row) * block->stride + (left - block->col);
+    if (height < block->rows || width < block->cols) part->nonzeros = LIN_UNKNOWN;
+    return true;
+}
+
 lin_status lin_block_pin(const lin_block *block, lin_side side, lin_access access, lin_tile *tile,
                          lin_error *err)
 {
@@ -186,9 +207,10 @@ static size_t measure_block(const lin_value *matrix, size_t index, measure what,
     if (what == SHOWN || what == SHOWN_ON_SIDE)
         return (size_t)(block->rows * block->cols) * sizeof(double);
 
-    /* A buffer counts once, at its first block. */
-    size_t sharers = 0;
-    for (size_t i = 0; i < matrix->count; i++) {
+    /* A buffer counts once, at its first block. In a long list, only neighbours are compared. */
+    enum { NEAR = 32 };
+    size_t sharers = 0, end = LIN_MIN(matrix->count, index + NEAR);
+    for (size_t i = index - LIN_MIN(index, (size_t)NEAR); i < end; i++) {
         if (matrix->blocks[i].buffer != block->buffer) continue;
         if (i < index) return 0;
         sharers++;
@@ -227,6 +249,14 @@ size_t lin_value_bytes(const lin_value *value)
 size_t lin_value_bytes_held(const lin_value *value)
 {
     return measure_value(value, HELD, LIN_HOST);
+}
+
+size_t lin_matrix_reach(const lin_value *matrix)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < matrix->count; i++)
+        bytes += lin_block_reach(&matrix->blocks[i]);
+    return bytes;
 }
 
 size_t lin_value_bytes_on(const lin_value *value, lin_side side)

@@ -1,7 +1,8 @@
 /* value.h: the immutable results of operators.
  *
- * A matrix is a list of blocks, each a window on a buffer. A computed matrix has one; a slice or
- * a bind lists its pieces and copies nothing. Where a block resides is its buffer's business.
+ * A matrix is a list of blocks, each a window on a buffer. A computed matrix has one,
+ * unless blocking.h cuts it; a slice or a bind lists its pieces and copies nothing. Where a block
+ * resides is its buffer's business.
  *
  * Ownership: values are counted, and a block holds a reference to its buffer.
  * Threads: any. Only a sole owner changes a value. */
@@ -23,6 +24,7 @@ typedef enum lin_block_format { LIN_DENSE_F64 } lin_block_format;
 
 typedef struct lin_block {
     lin_block_format format;
+    int shard;                    /* the device, of several, that works on its rows */
     int64_t row, col, rows, cols; /* its place in the matrix, from 0; never empty */
     int64_t nonzeros;             /* or LIN_UNKNOWN */
     lin_buffer *buffer;
@@ -60,6 +62,14 @@ LIN_CHECKED lin_status lin_matrix_check_size(int64_t rows, int64_t cols, lin_err
 /* A matrix of one contiguous block (none if it is empty), to be filled through lin_value_pin. */
 LIN_CHECKED lin_status lin_matrix_new(lin_memory *memory, int64_t rows, int64_t cols,
                                       lin_position origin, lin_value **out, lin_error *err);
+/* A matrix that its maker fills with at most `blocks` blocks, by the next two functions. */
+LIN_CHECKED lin_status lin_matrix_with_room(int64_t rows, int64_t cols, size_t blocks,
+                                            lin_value **out, lin_error *err);
+void lin_matrix_add_block(lin_value *matrix, lin_block block);
+/* Adds a block that spans all columns, in a new buffer. */
+LIN_CHECKED lin_status lin_matrix_add_rows(lin_value *matrix, lin_memory *memory, int64_t row,
+                                           int64_t rows, int shard, lin_position origin,
+                                           lin_error *err);
 /* A view of one block alone. */
 LIN_CHECKED lin_status lin_matrix_of_block(lin_block block, lin_value **out, lin_error *err);
 /* A view of rows [row, row + rows) and columns [col, col + cols), which must exist. */
@@ -79,6 +89,15 @@ LIN_CHECKED lin_status lin_opaque_new(void *object, size_t bytes, void (*destroy
 lin_value *lin_value_retain(lin_value *value);
 void lin_value_release(lin_value *value);
 
+/* What the block has of a window, placed within that window. False if it has nothing. */
+bool lin_block_within(const lin_block *block, int64_t row, int64_t col, int64_t rows, int64_t cols,
+                      lin_block *part);
+/* From its first cell to its last, with the gaps between its rows. */
+static inline size_t lin_block_reach(const lin_block *block)
+{
+    return (size_t)((block->rows - 1) * block->stride + block->cols) * sizeof(double);
+}
+
 /* The caller unpins the block's buffer. */
 LIN_CHECKED lin_status lin_block_pin(const lin_block *block, lin_side side, lin_access access,
                                      lin_tile *tile, lin_error *err);
@@ -90,6 +109,8 @@ void lin_value_unpin(const lin_value *matrix, lin_side side);
 /* The size of the cells shown, and of the buffers kept alive for them. */
 size_t lin_value_bytes(const lin_value *value);
 size_t lin_value_bytes_held(const lin_value *value);
+/* The sum of its blocks' reaches. */
+size_t lin_matrix_reach(const lin_value *matrix);
 /* The part of lin_value_bytes that resides on `side`. */
 size_t lin_value_bytes_on(const lin_value *value, lin_side side);
 /* What `side` would gain if the value were freed. */

@@ -9,6 +9,28 @@ enum { MOST_SCRATCH = 4 };
 /* Statistics wait for a device only after kernels so long that the pause does not show. */
 static const double worth_waiting_seconds = 100e-6;
 
+/* What the host may take beyond its budget, so that a tiny budget does not refuse small work. */
+static const double host_allowance_bytes = 64 << 20;
+
+size_t lin_engine_budget(const lin_engine *engine, lin_side side)
+{
+    const lin_settings *settings = &engine->settings;
+    if (side == LIN_HOST) return settings->host_budget;
+    if (engine->device_state == LIN_DEVICE_READY) return engine->device_budget;
+    bool awaited =
+        engine->device_state == LIN_DEVICE_UNTRIED && settings->device != LIN_DEVICE_NEVER;
+    return awaited && settings->device_budget ? settings->device_budget : SIZE_MAX;
+}
+
+lin_blocking lin_engine_blocking(const lin_engine *engine)
+{
+    size_t device = lin_engine_budget(engine, LIN_DEVICE);
+    return (lin_blocking){LIN_MIN(engine->settings.host_budget, device),
+                          engine->settings.device_count};
+}
+
+/* ---- Tasks --------------------------------------------------------------------------------- */
+
 lin_task lin_task_begin(lin_engine *engine, lin_side side, lin_position where)
 {
     return (lin_task){engine, side, where, lin_clock_seconds(), 0, 0};
@@ -43,6 +65,22 @@ lin_status lin_task_end(lin_task *task, const char *opcode, lin_cost cost, lin_e
     return LIN_OK;
 }
 
+lin_status lin_task_check_room(const lin_task *task, double bytes, lin_error *err)
+{
+    bool host = task->side == LIN_HOST;
+    double budget = (double)lin_engine_budget(task->engine, task->side), mebibyte = 1 << 20;
+    if (bytes <= budget + (host ? host_allowance_bytes : 0)) return LIN_OK;
+    return lin_fail(err, LIN_ERR_MEMORY,
+                    "out of memory: this needs %.1f MiB at once, and the budget is %.1f MiB\n"
+                    "It cannot be split into smaller blocks of rows. Raise %s.",
+                    bytes / mebibyte, budget / mebibyte, host ? "--memory" : "--gpu-memory");
+}
+
+bool lin_task_is_foreign(const lin_task *task, const lin_buffer *buffer)
+{
+    return task->side == LIN_DEVICE && lin_buffer_manager(buffer) != task->engine->memory;
+}
+
 void lin_task_note_in_place(const lin_task *task)
 {
     lin_events_record(
@@ -59,14 +97,24 @@ typedef struct served_call {
     int scratch_count;
 } served_call;
 
-/* Pins the buffer and keeps it alive. */
-static lin_status lend(lin_buffer *buffer, lin_side side, lin_access access, lin_loan *out,
-                       lin_error *err)
+lin_status lin_task_hold(const lin_task *task, const lin_block *block, lin_access access,
+                         lin_loan *out, lin_error *err)
 {
-    void *address = NULL;
-    LIN_TRY(lin_buffer_pin(buffer, side, access, &address, err));
-    *out = (lin_loan){.tile.data = address, .buffer = lin_buffer_retain(buffer), .side = side};
+    LIN_TRY(lin_block_pin(block, task->side, access, &out->tile, err));
+    out->buffer = lin_buffer_retain(block->buffer);
+    out->side = task->side;
     return LIN_OK;
+}
+
+lin_status lin_task_scratch(const lin_task *task, int64_t rows, int64_t cols, lin_loan *out,
+                            lin_error *err)
+{
+    lin_block block = {.rows = rows, .cols = cols, .stride = cols};
+    LIN_TRY(lin_buffer_new(task->engine->memory, lin_block_reach(&block), task->where,
+                           &block.buffer, err));
+    lin_status status = lin_task_hold(task, &block, LIN_WRITE, out, err);
+    lin_buffer_release(block.buffer);
+    return status;
 }
 
 void lin_loan_release(lin_loan *loan)
@@ -82,13 +130,9 @@ static lin_status serve_scratch(lin_call *call, size_t bytes, void **out, lin_er
     served_call *served = (served_call *)call;
     if (served->scratch_count == MOST_SCRATCH)
         return lin_fail(err, LIN_ERR_ARGUMENT, "a kernel asked for work space too often");
-    const lin_task *task = served->task;
     lin_loan *loan = &served->scratch[served->scratch_count];
-    lin_buffer *buffer = NULL;
-    LIN_TRY(lin_buffer_new(task->engine->memory, bytes, task->where, &buffer, err));
-    lin_status status = lend(buffer, task->side, LIN_WRITE, loan, err);
-    lin_buffer_release(buffer);
-    if (status != LIN_OK) return status;
+    int64_t cells = (int64_t)((bytes + sizeof(double) - 1) / sizeof(double));
+    LIN_TRY(lin_task_scratch(served->task, 1, cells, loan, err));
     served->scratch_count++;
     *out = loan->tile.data;
     return LIN_OK;
@@ -123,38 +167,49 @@ lin_status lin_task_call(lin_task *task, const char *kernel, const lin_call *cal
 
 /* ---- Blocks -------------------------------------------------------------------------------- */
 
-static lin_status borrow_in_place(const lin_block *block, lin_side side, lin_loan *out,
-                                  lin_error *err)
+/* Devices exchange cells through the host. */
+static lin_status borrow_foreign(lin_task *task, const lin_block *block, lin_loan *out,
+                                 lin_error *err)
 {
-    LIN_TRY(lin_block_pin(block, side, LIN_READ, &out->tile, err));
-    out->buffer = lin_buffer_retain(block->buffer);
-    out->side = side;
-    return LIN_OK;
+    lin_tile from;
+    size_t bytes = lin_block_reach(block);
+    LIN_TRY(lin_block_pin(block, LIN_HOST, LIN_READ, &from, err));
+    lin_status status = lin_task_scratch(task, 1, (int64_t)(bytes / sizeof(double)), out, err);
+    if (status == LIN_OK)
+        status = lin_memory_send(task->engine->memory, LIN_DEVICE, out->tile.data, from.data, bytes,
+                                 task->where, err);
+    lin_buffer_unpin(block->buffer, LIN_HOST);
+    from.data = out->tile.data;
+    out->tile = from;
+    if (status != LIN_OK) lin_loan_release(out);
+    return status;
 }
 
 /* Copies the block out on the side where it is, and sends the copy. */
 static lin_status borrow_copy(lin_task *task, const lin_block *block, lin_loan *out, lin_error *err)
 {
-    lin_value *view = NULL, *copy = NULL;
-    lin_status status = lin_matrix_of_block(*block, &view, err);
-    if (status == LIN_OK)
-        status =
-            lin_gather(task->engine, view, lin_other_side(task->side), task->where, &copy, err);
-    if (status == LIN_OK) status = borrow_in_place(copy->blocks, task->side, out, err);
-    lin_value_release(view);
-    lin_value_release(copy);
+    lin_block copy = *block;
+    lin_buffer_retain(copy.buffer);
+    lin_status status =
+        lin_block_detach(task->engine, &copy, lin_other_side(task->side), task->where, err);
+    if (status == LIN_OK) status = lin_task_hold(task, &copy, LIN_READ, out, err);
+    lin_buffer_release(copy.buffer);
     return status;
 }
 
 lin_status lin_task_borrow(lin_task *task, const lin_block *block, lin_loan *out, lin_error *err)
 {
     size_t bytes = (size_t)(block->rows * block->cols) * sizeof(double);
-    if (lin_buffer_prefers_part(block->buffer, task->side, bytes)) {
+    bool own = lin_buffer_manager(block->buffer) == task->engine->memory;
+    bool compacts = own ? lin_buffer_prefers_part(block->buffer, task->side, bytes)
+                        : task->side == LIN_DEVICE && 2 * bytes < lin_block_reach(block);
+    if (compacts) {
         lin_status status = borrow_copy(task, block, out, err);
         /* A device too full to make the copy can still send the whole. */
         if (status != LIN_ERR_MEMORY || task->side == LIN_DEVICE) return status;
     }
-    return borrow_in_place(block, task->side, out, err);
+    if (lin_task_is_foreign(task, block->buffer)) return borrow_foreign(task, block, out, err);
+    return lin_task_hold(task, block, LIN_READ, out, err);
 }
 
 lin_status lin_task_borrow_whole(lin_task *task, const lin_value *matrix, lin_loan *out,
@@ -165,6 +220,12 @@ lin_status lin_task_borrow_whole(lin_task *task, const lin_value *matrix, lin_lo
     return LIN_OK;
 }
 
+lin_status lin_task_copy(lin_task *task, lin_tile from, lin_tile to, lin_error *err)
+{
+    lin_call copy = {.variant = LIN_CELL_COPY, .input_count = 1, .inputs = {from}, .output = to};
+    return lin_task_call(task, "cellwise", &copy, err);
+}
+
 lin_status lin_task_copy_blocks(lin_task *task, const lin_value *matrix, lin_tile to,
                                 lin_error *err)
 {
@@ -172,12 +233,9 @@ lin_status lin_task_copy_blocks(lin_task *task, const lin_value *matrix, lin_til
         const lin_block *block = &matrix->blocks[i];
         lin_loan loan = {0};
         LIN_TRY(lin_task_borrow(task, block, &loan, err));
-        lin_call copy = {.variant = LIN_CELL_COPY,
-                         .input_count = 1,
-                         .inputs = {loan.tile},
-                         .output =
-                             lin_tile_part(to, block->row, block->col, block->rows, block->cols)};
-        lin_status status = lin_task_call(task, "cellwise", &copy, err);
+        lin_status status =
+            lin_task_copy(task, loan.tile,
+                          lin_tile_part(to, block->row, block->col, block->rows, block->cols), err);
         lin_loan_release(&loan);
         if (status != LIN_OK) return status;
     }
@@ -204,6 +262,23 @@ lin_status lin_gather(lin_engine *engine, const lin_value *matrix, lin_side side
     if (copy->count > 0) copy->blocks[0].nonzeros = lin_matrix_nonzeros(matrix);
     *out = lin_value_retain(copy);
 done:
+    lin_value_release(copy);
+    return status;
+}
+
+lin_status lin_block_detach(lin_engine *engine, lin_block *block, lin_side side, lin_position where,
+                            lin_error *err)
+{
+    lin_value *part = NULL, *copy = NULL;
+    LIN_TRY(lin_matrix_of_block(*block, &part, err));
+    lin_status status = lin_gather(engine, part, side, where, &copy, err);
+    if (status == LIN_OK) {
+        lin_buffer_release(block->buffer);
+        block->buffer = lin_buffer_retain(copy->blocks[0].buffer);
+        block->offset = 0;
+        block->stride = block->cols;
+    }
+    lin_value_release(part);
     lin_value_release(copy);
     return status;
 }

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "engine/cost.h"
-#include "engine/state.h"
+#include "engine/kernels.h"
 #include "graph/trace.h"
 
 #include <inttypes.h>
@@ -39,15 +39,20 @@ static void add_key(lin_text *text, lin_key key)
     lin_trace_add_field(text, digits);
 }
 
-/* For a contiguous matrix. */
+/* For a matrix from lin_matrix_new_in_blocks, whose blocks are its cells in order. */
 static lin_status hash_content(lin_run *run, const lin_value *matrix, lin_key *out, lin_error *err)
 {
-    lin_tile tile;
-    lin_key cells = {0};
-    LIN_TRY(lin_value_pin(matrix, LIN_HOST, LIN_READ, &tile, err));
-    lin_status status =
-        lin_hash_parallel(run->engine->threads, tile.data, lin_value_bytes(matrix), &cells, err);
-    lin_value_unpin(matrix, LIN_HOST);
+    lin_hasher hasher = {.threads = run->engine->threads};
+    lin_status status = LIN_OK;
+    for (size_t i = 0; i < matrix->count && status == LIN_OK; i++) {
+        const lin_block *block = &matrix->blocks[i];
+        lin_tile tile;
+        status = lin_block_pin(block, LIN_HOST, LIN_READ, &tile, err);
+        if (status != LIN_OK) break;
+        status = lin_hasher_add(&hasher, tile.data, lin_block_reach(block), err);
+        lin_buffer_unpin(block->buffer, LIN_HOST);
+    }
+    lin_key cells = lin_hasher_finish(&hasher);
     int64_t shape[] = {matrix->rows, matrix->cols};
     *out = lin_hash_after(cells, shape, sizeof shape);
     return status;
@@ -89,22 +94,32 @@ static void copy_cells(void *opaque, size_t task, int worker)
     }
 }
 
+static lin_status copy_block(lin_engine *engine, lin_array array, const lin_block *block,
+                             lin_error *err)
+{
+    lin_tile tile;
+    LIN_TRY(lin_block_pin(block, LIN_HOST, LIN_WRITE, &tile, err));
+    array.data += block->row * array.row_stride;
+    array.rows = block->rows;
+    size_t cells = (size_t)(array.rows * array.cols);
+    lin_parallel_for(engine->threads, (cells + COPY_TASK_CELLS - 1) / COPY_TASK_CELLS, copy_cells,
+                     &(copy_job){&array, tile.data});
+    lin_buffer_unpin(block->buffer, LIN_HOST);
+    return LIN_OK;
+}
+
 lin_status lin_matrix_from_array(lin_engine *engine, const lin_array *array, lin_position where,
                                  lin_value **out, lin_error *err)
 {
-    LIN_TRY(lin_matrix_new(engine->memory, array->rows, array->cols, where, out, err));
-    lin_tile tile;
-    lin_status status = lin_value_pin(*out, LIN_HOST, LIN_WRITE, &tile, err);
-    if (status != LIN_OK) {
-        lin_value_release(*out);
-        *out = NULL;
-        return status;
-    }
-    size_t cells = (size_t)(array->rows * array->cols);
-    lin_parallel_for(engine->threads, (cells + COPY_TASK_CELLS - 1) / COPY_TASK_CELLS, copy_cells,
-                     &(copy_job){array, tile.data});
-    lin_value_unpin(*out, LIN_HOST);
-    return LIN_OK;
+    LIN_TRY(lin_matrix_new_in_blocks(engine->memory, lin_engine_blocking(engine), array->rows,
+                                     array->cols, where, out, err));
+    lin_status status = LIN_OK;
+    for (size_t i = 0; i < (*out)->count && status == LIN_OK; i++)
+        status = copy_block(engine, *array, &(*out)->blocks[i], err);
+    if (status == LIN_OK) return LIN_OK;
+    lin_value_release(*out);
+    *out = NULL;
+    return status;
 }
 
 static lin_status describe_cells(const lin_result *leaf, lin_text *origin, lin_error *err)
@@ -117,14 +132,16 @@ static lin_status describe_cells(const lin_result *leaf, lin_text *origin, lin_e
         add_key(origin, leaf->content);
         return LIN_OK;
     }
-    lin_tile tile;
-    LIN_TRY(lin_value_pin(matrix, LIN_HOST, LIN_READ, &tile, err));
-    for (int64_t i = 0; i < cells; i++) {
-        char number[LIN_NUMBER_TEXT_SIZE];
-        lin_format_double(tile.data[i], number);
-        lin_trace_add_field(origin, number);
+    for (const lin_block *block = matrix->blocks; block < matrix->blocks + matrix->count; block++) {
+        lin_tile tile;
+        LIN_TRY(lin_block_pin(block, LIN_HOST, LIN_READ, &tile, err));
+        for (int64_t i = 0; i < tile.rows * tile.cols; i++) {
+            char number[LIN_NUMBER_TEXT_SIZE];
+            lin_format_double(tile.data[i], number);
+            lin_trace_add_field(origin, number);
+        }
+        lin_buffer_unpin(block->buffer, LIN_HOST);
     }
-    lin_value_unpin(matrix, LIN_HOST);
     return LIN_OK;
 }
 
@@ -157,11 +174,11 @@ lin_status lin_run_array(lin_run *run, const lin_array *array, lin_position wher
 
 /* ---- Files --------------------------------------------------------------------------------- */
 
-static lin_status parse_file(lin_run *run, const lin_io *io, const lin_file *file, lin_result *out,
-                             lin_error *err)
+static lin_status parse_file(lin_run *run, const lin_reading *reading, lin_position where,
+                             lin_result *out, lin_error *err)
 {
     double started = lin_clock_seconds();
-    LIN_TRY(lin_read_matrix(io, file, &out->value, err));
+    LIN_TRY(lin_read_matrix(reading, &out->value, err));
     lin_status status = hash_content(run, out->value, &out->content, err);
     if (status != LIN_OK) {
         lin_value_release(out->value);
@@ -171,33 +188,23 @@ static lin_status parse_file(lin_run *run, const lin_io *io, const lin_file *fil
     out->work =
         lin_host_seconds((lin_cost){.cell_flops = 10 * bytes}, run->engine->settings.threads);
     lin_events_record(run->engine->events, (lin_event){.kind = LIN_EVENT_OPERATOR,
-                                                       .where = io->origin,
+                                                       .where = where,
                                                        .opcode = "read",
                                                        .seconds = lin_clock_seconds() - started,
                                                        .bytes = (size_t)bytes});
     return LIN_OK;
 }
 
-/* A file replaced while it was being parsed must not be cached under the key that it had. */
-static bool is_unchanged(const lin_io *io, const lin_file *file, lin_key before)
-{
-    lin_key after = {0};
-    bool repeatable = false;
-    lin_error ignored;
-    return lin_file_fingerprint(io, file, &after, &repeatable, &ignored) == LIN_OK && repeatable &&
-           lin_key_equal(before, after);
-}
-
 /* Hashing a file's bytes is far cheaper than parsing them, so a second read costs only that. */
-static lin_status parse_or_reuse(lin_run *run, const lin_file *file, lin_position where,
+static lin_status parse_or_reuse(lin_run *run, const lin_reading *reading, lin_position where,
                                  lin_result *out, lin_error *err)
 {
     lin_engine *engine = run->engine;
-    lin_io io = {engine->memory, engine->threads, where};
+    if (engine->settings.no_reuse || !lin_reading_is_costly(reading))
+        return parse_file(run, reading, where, out, err);
     lin_key key = {0};
-    bool cacheable = false;
-    if (!engine->settings.no_reuse) LIN_TRY(lin_file_fingerprint(&io, file, &key, &cacheable, err));
-    if (cacheable && lin_cache_claim(engine->cache, key, out)) {
+    LIN_TRY(lin_reading_fingerprint(reading, &key, err));
+    if (lin_cache_claim(engine->cache, key, out)) {
         lin_events_record(engine->events, (lin_event){.kind = LIN_EVENT_HIT,
                                                       .where = where,
                                                       .opcode = "read",
@@ -205,11 +212,24 @@ static lin_status parse_or_reuse(lin_run *run, const lin_file *file, lin_positio
                                                       .bytes = lin_value_bytes(out->value)});
         return LIN_OK;
     }
-    lin_status status = parse_file(run, &io, file, out, err);
-    if (cacheable && status == LIN_OK && is_unchanged(&io, file, key))
+    lin_status status = parse_file(run, reading, where, out, err);
+    /* A file written to while it was being parsed must not be cached under the key that it had. */
+    if (status == LIN_OK && !lin_reading_is_stale(reading))
         lin_cache_put(engine->cache, key, out, where);
-    else if (cacheable)
+    else
         lin_cache_abandon(engine->cache, key);
+    return status;
+}
+
+static lin_status read_file(lin_run *run, const lin_file *file, lin_position where, lin_result *out,
+                            lin_error *err)
+{
+    const lin_engine *engine = run->engine;
+    lin_io io = {engine->memory, engine->threads, where, lin_engine_blocking(engine)};
+    lin_reading *reading = NULL;
+    lin_status status = lin_reading_open(&io, file, &reading, err);
+    if (status == LIN_OK) status = parse_or_reuse(run, reading, where, out, err);
+    lin_reading_close(reading);
     return status;
 }
 
@@ -219,7 +239,7 @@ lin_status lin_run_read(lin_run *run, const lin_file *file, lin_position where, 
     *out = NULL;
     lin_result leaf = {0};
     lin_text origin = {0};
-    LIN_TRY(parse_or_reuse(run, file, where, &leaf, err));
+    LIN_TRY(read_file(run, file, where, &leaf, err));
     if (run->engine->settings.trace) {
         /* Both paths, so that a trace serves from another folder and after its folder moves. */
         char absolute[PATH_MAX];

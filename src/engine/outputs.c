@@ -1,8 +1,9 @@
 /* outputs.c: values that leave for files, and the traces beside them. */
 #include "base/clock.h"
 #include "engine/leaves.h"
-#include "engine/state.h"
+#include "engine/sweep.h"
 #include "graph/trace.h"
+#include "graph/trace_loops.h"
 #include "io/output.h"
 #include "io/whole_file.h"
 
@@ -19,6 +20,8 @@ static lin_status write_trace(const lin_run *run, const lin_file *file, const li
 
     lin_status status = output.failed || path.failed ? lin_fail_memory(err) : LIN_OK;
     if (status == LIN_OK) status = lin_trace_write(output.data, node, scalar, &trace, err);
+    if (status == LIN_OK && run->engine->settings.compact_traces)
+        status = lin_trace_fold(&trace, err);
     if (status == LIN_OK) status = lin_write_whole_file(path.data, trace.data, trace.length, err);
     lin_text_free(&output);
     lin_text_free(&trace);
@@ -26,18 +29,59 @@ static lin_status write_trace(const lin_run *run, const lin_file *file, const li
     return status;
 }
 
+/* A finished node, on its way through the host. */
+typedef struct walk {
+    lin_run *run;
+    lin_node *node;
+    lin_rows_fn *visit;
+    void *job;
+} walk;
+
+static lin_status visit_range(void *user, lin_task *task, int64_t first_row, const lin_tile *inputs,
+                              const lin_tile *outputs, lin_error *err)
+{
+    (void)task, (void)outputs;
+    const walk *rows = user;
+    return rows->visit(rows->job, first_row, inputs[0], err);
+}
+
+static lin_status walk_rows(void *matrix, lin_rows_fn *visit, void *job, lin_error *err)
+{
+    walk *rows = matrix;
+    lin_node *node = rows->node;
+    rows->visit = visit;
+    rows->job = job;
+    lin_task task = lin_task_begin(rows->run->engine, LIN_HOST, node->where);
+    lin_sweep sweep = {.rows = node->shape.rows,
+                       .inputs = {{node, !node->is_literal}},
+                       .input_count = 1,
+                       .run = visit_range,
+                       .user = rows};
+    return lin_sweep_rows(rows->run, &task, &sweep, NULL, err);
+}
+
+/* Asking for the cells tells placement where they are wanted, but needs room for them all. */
+static lin_status finish_for_host(lin_run *run, lin_node *node, lin_error *err)
+{
+    if (lin_is_large(lin_engine_blocking(run->engine), lin_node_bytes(node)))
+        return lin_run_evaluate(run, &node, 1, err);
+    lin_cells cells;
+    LIN_TRY(lin_run_cells(run, node, &cells, err));
+    lin_cells_release(&cells);
+    return LIN_OK;
+}
+
 lin_status lin_run_write(lin_run *run, lin_node *node, const lin_file *file, lin_position where,
                          lin_error *err)
 {
     lin_engine *engine = run->engine;
-    lin_cells cells;
     LIN_TRY(lin_run_settle(run, err));
-    LIN_TRY(lin_run_cells(run, node, &cells, err));
+    LIN_TRY(finish_for_host(run, node, err));
     double started = lin_clock_seconds();
-    lin_status status =
-        lin_write_matrix(&(lin_io){engine->memory, engine->threads, where}, file, &cells.tile, err);
-    lin_cells_release(&cells);
-    if (status != LIN_OK) return status;
+    lin_io io = {.memory = engine->memory, .threads = engine->threads, .origin = where};
+    lin_rows matrix = {node->shape.rows, node->shape.cols, walk_rows,
+                       &(walk){.run = run, .node = node}};
+    LIN_TRY(lin_write_matrix(&io, file, &matrix, err));
     lin_events_record(engine->events, (lin_event){.kind = LIN_EVENT_OPERATOR,
                                                   .where = where,
                                                   .opcode = "write",

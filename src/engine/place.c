@@ -1,20 +1,7 @@
 /* place.c: chooses how steps are placed, and holds what the ways have in common. */
+#include "engine/blockwise.h"
+#include "engine/kernels.h"
 #include "engine/passes.h"
-
-static size_t device_budget(const lin_engine *engine)
-{
-    if (engine->device_state == LIN_DEVICE_READY) return engine->device_budget;
-    return engine->settings.device_budget ? engine->settings.device_budget : SIZE_MAX;
-}
-
-static double operand_bytes(const lin_node *node)
-{
-    /* An update is mostly made in place. */
-    double bytes = node->op->flags & LIN_OP_UPDATE ? 0 : lin_node_bytes(node);
-    for (int i = 0; i < node->op->arity; i++)
-        if (i == 0 || node->inputs[i] != node->inputs[0]) bytes += lin_node_bytes(node->inputs[i]);
-    return bytes;
-}
 
 const char *lin_device_obstacle(lin_run *run, const lin_step *step)
 {
@@ -24,8 +11,8 @@ const char *lin_device_obstacle(lin_run *run, const lin_step *step)
     if (op->compose || (op->kernel && engine->device_state == LIN_DEVICE_READY &&
                         !lin_backend_find(&engine->backends[LIN_DEVICE], op->kernel)))
         return "it has no GPU kernel";
-    if (operand_bytes(step->node) > (double)device_budget(engine))
-        return "its operands exceed the GPU's budget";
+    if (lin_bytes_at_once(run, step->node) > (double)lin_engine_budget(engine, LIN_DEVICE))
+        return "it cannot stream, and its operands exceed the GPU's budget";
     return NULL;
 }
 
@@ -53,8 +40,9 @@ static void keep_rounding(lin_run *run)
 {
     for (size_t i = 0; i < run->plan.count; i++) {
         lin_step *step = &run->plan.items[i];
-        if (!step->seen || step->seen_on == step->side || !(step->node->op->flags & LIN_OP_ROUNDS))
-            continue;
+        bool rounds =
+            (step->node->op->flags & LIN_OP_ROUNDS) || run->engine->settings.single_precision;
+        if (!step->seen || step->seen_on == step->side || !rounds) continue;
         step->side = step->seen_on;
         step->reason = "it ran there before, and must round alike";
     }

@@ -1,151 +1,136 @@
-#include "engine/sweep.h"
+/* sweep.c: the form in which a sweep takes its inputs, and the sweep of a single range. */
+#include "engine/sweep_plan.h"
 
+#include "base/clock.h"
 #include "engine/views.h"
 
 /* Below this many cells a block, gathering is faster than a kernel for each. */
 enum { LEAST_BLOCK_CELLS = 4096 };
 
-typedef struct pass {
-    const lin_sweep *sweep;
-    lin_task *task;
-    const lin_value *inputs[LIN_SWEEP_INPUTS];
-    bool in_ranges;
-    lin_value *held[2 * LIN_SWEEP_OUTPUTS]; /* pinned: the results, then their parts */
-    lin_tile tiles[2 * LIN_SWEEP_OUTPUTS];
-} pass;
+/* ---- One range ----------------------------------------------------------------------------- */
 
-static bool has_large_row_blocks(const lin_sweep *sweep)
+static bool is_one_range(const lin_sweep_plan *plan)
+{
+    for (int i = 0; i < plan->sweep->input_count; i++)
+        if (plan->inputs[i]->count > 1) return false;
+    return !plan->streams && plan->shard_count == 1;
+}
+
+static lin_status hold_result(const lin_task *task, const lin_sweep_output *output,
+                              lin_value **result, lin_loan *loan, lin_error *err)
+{
+    if (output->spare && !lin_task_is_foreign(task, output->spare->blocks[0].buffer)) {
+        *result = lin_value_retain(output->spare);
+        (*result)->blocks[0].nonzeros = LIN_UNKNOWN;
+        return lin_task_hold(task, (*result)->blocks, LIN_UPDATE, loan, err);
+    }
+    LIN_TRY(
+        lin_matrix_new(task->engine->memory, output->rows, output->cols, task->where, result, err));
+    return lin_task_hold(task, (*result)->blocks, LIN_WRITE, loan, err);
+}
+
+static lin_status run_at_once(lin_task *task, const lin_sweep *sweep, lin_value *const *inputs,
+                              lin_value **results, lin_error *err)
+{
+    lin_loan loans[LIN_SWEEP_OPERANDS];
+    lin_tile tiles[LIN_SWEEP_OPERANDS];
+    int first_output = sweep->input_count, count = first_output + sweep->output_count;
+    lin_status status = LIN_OK;
+    for (int i = count - 1; i >= 0; i--) {
+        int output = i - first_output;
+        loans[i] = (lin_loan){0};
+        if (status == LIN_OK)
+            status = output < 0 ? lin_task_borrow_whole(task, inputs[i], &loans[i], err)
+                                : hold_result(task, &sweep->outputs[output], &results[output],
+                                              &loans[i], err);
+        tiles[i] = loans[i].tile;
+    }
+    if (status == LIN_OK)
+        status = sweep->run(sweep->user, task, 0, tiles, tiles + first_output, err);
+    for (int i = 0; i < count; i++)
+        lin_loan_release(&loans[i]);
+    for (int i = 0; status == LIN_OK && i < sweep->output_count; i++)
+        if (results[i] == sweep->outputs[i].spare) lin_task_note_in_place(task);
+    return status;
+}
+
+/* ---- Several ------------------------------------------------------------------------------- */
+
+/* No spare input is used here, because a late failure would leave it half overwritten. */
+static lin_status run_in_ranges(lin_run *run, lin_task *task, lin_sweep_plan *plan,
+                                lin_value **results, lin_error *err)
+{
+    lin_status status = lin_sweep_cut(plan, task, err);
+    if (status == LIN_OK) status = lin_sweep_run_ranges(run, plan, results, err);
+    for (int s = 0; s < plan->shard_count; s++) {
+        task->library_seconds += plan->tasks[s].library_seconds;
+        task->compile_seconds += plan->tasks[s].compile_seconds;
+    }
+    lin_sweep_plan_free(plan);
+    return status;
+}
+
+lin_status lin_sweep_values(lin_run *run, lin_task *task, const lin_sweep *sweep,
+                            lin_value *const *inputs, lin_value **results, lin_error *err)
+{
+    for (int i = 0; i < sweep->output_count; i++)
+        results[i] = NULL;
+    lin_sweep_plan plan;
+    lin_sweep_weigh(&plan, task, sweep, inputs);
+    LIN_TRY(lin_task_check_room(task, plan.fixed_bytes, err));
+    lin_status status = is_one_range(&plan) ? run_at_once(task, sweep, inputs, results, err)
+                                            : run_in_ranges(run, task, &plan, results, err);
+    for (int i = 0; status != LIN_OK && i < sweep->output_count; i++) {
+        lin_value_release(results[i]);
+        results[i] = NULL;
+    }
+    return status;
+}
+
+/* ---- Inputs -------------------------------------------------------------------------------- */
+
+static bool has_long_row_blocks(const lin_sweep *sweep)
 {
     size_t cuts = 0;
     double cells = 0;
     for (int i = 0; i < sweep->input_count; i++) {
         if (!sweep->inputs[i].split) continue;
         const lin_node *node = sweep->inputs[i].node;
-        if (node->value->count == 0) return false;
-        if (lin_is_row_blocked(node->value)) cuts += node->value->count - 1;
+        if (node->value->count > 0 && lin_is_row_blocked(node->value))
+            cuts += node->value->count - 1;
         cells = LIN_MAX(cells, lin_shape_cells(node->shape));
     }
-    return cuts > 0 && cells / (double)(cuts + 1) >= LEAST_BLOCK_CELLS;
+    return cells / (double)(cuts + 1) >= LEAST_BLOCK_CELLS;
 }
 
-static const lin_block *block_at(const lin_value *matrix, int64_t row)
+static bool stays_in_blocks(const lin_task *task, const lin_sweep *sweep, const lin_node *input)
 {
-    const lin_block *block = matrix->blocks;
-    while (block->row + block->rows <= row)
-        block++;
-    return block;
+    return lin_is_large(lin_engine_blocking(task->engine), lin_node_bytes(input)) ||
+           lin_spans_shards(input->value) ||
+           (lin_is_row_blocked(input->value) && has_long_row_blocks(sweep));
 }
 
-static int64_t range_end(const pass *job, int64_t first)
+static lin_status take_input(lin_run *run, lin_task *task, const lin_sweep *sweep,
+                             lin_sweep_input input, lin_value **out, lin_error *err)
 {
-    int64_t end = job->sweep->rows;
-    for (int i = 0; job->in_ranges && i < job->sweep->input_count; i++) {
-        if (!job->sweep->inputs[i].split) continue;
-        const lin_block *block = block_at(job->inputs[i], first);
-        end = LIN_MIN(end, block->row + block->rows);
-    }
-    return end;
-}
-
-static lin_status borrow(pass *job, int input, int64_t first, int64_t end, lin_loan *out,
-                         lin_error *err)
-{
-    const lin_value *value = job->inputs[input];
-    if (value->count == 0) return lin_value_pin(value, LIN_HOST, LIN_READ, &out->tile, err);
-    if (!job->sweep->inputs[input].split)
-        return lin_task_borrow(job->task, value->blocks, out, err);
-    lin_block part = *block_at(value, first);
-    part.offset += (first - part.row) * part.stride;
-    part.rows = end - first;
-    return lin_task_borrow(job->task, &part, out, err);
-}
-
-static lin_status run_range(pass *job, int64_t first, int64_t end, lin_error *err)
-{
-    const lin_sweep *sweep = job->sweep;
-    lin_loan loans[LIN_SWEEP_INPUTS];
-    lin_tile inputs[LIN_SWEEP_INPUTS], outputs[LIN_SWEEP_OUTPUTS];
-    lin_status status = LIN_OK;
-    for (int i = 0; i < sweep->input_count; i++) {
-        loans[i] = (lin_loan){0};
-        if (status == LIN_OK) status = borrow(job, i, first, end, &loans[i], err);
-        inputs[i] = loans[i].tile;
-    }
-    for (int i = 0; i < sweep->output_count; i++) {
-        lin_tile whole = job->tiles[i];
-        outputs[i] = sweep->outputs[i].split == LIN_SPLIT_MAP_ROWS
-                         ? lin_tile_part(whole, first, 0, end - first, whole.cols)
-                         : job->tiles[first > 0 ? LIN_SWEEP_OUTPUTS + i : i];
-    }
-    if (status == LIN_OK) status = sweep->run(sweep->user, job->task, first, inputs, outputs, err);
-    for (int i = 0; i < sweep->input_count; i++)
-        lin_loan_release(&loans[i]);
-    for (int i = 0; status == LIN_OK && first > 0 && i < sweep->output_count; i++) {
-        if (sweep->outputs[i].split == LIN_SPLIT_MAP_ROWS) continue;
-        lin_call fold = {.variant = sweep->outputs[i].fold,
-                         .input_count = 2,
-                         .inputs = {job->tiles[i], outputs[i]},
-                         .output = job->tiles[i]};
-        status = lin_task_call(job->task, "cellwise", &fold, err);
-    }
-    return status;
-}
-
-static lin_status hold(pass *job, int slot, lin_sweep_output output, lin_error *err)
-{
-    const lin_task *task = job->task;
-    /* In ranges, a late failure would leave the input half overwritten. */
-    lin_value *value = output.spare && !job->in_ranges ? lin_value_retain(output.spare) : NULL;
-    lin_access access = value ? LIN_UPDATE : LIN_WRITE;
-    if (!value)
-        LIN_TRY(lin_matrix_new(task->engine->memory, output.rows, output.cols, task->where, &value,
-                               err));
-    lin_status status = lin_value_pin(value, task->side, access, &job->tiles[slot], err);
-    if (status == LIN_OK)
-        job->held[slot] = value;
-    else
-        lin_value_release(value);
-    return status;
-}
-
-static lin_status run_pass(lin_run *run, pass *job, lin_error *err)
-{
-    const lin_sweep *sweep = job->sweep;
-    for (int i = 0; i < sweep->input_count; i++) {
-        lin_node *node = sweep->inputs[i].node;
-        lin_value *value = node->value;
-        if (!job->in_ranges || !sweep->inputs[i].split || !lin_is_row_blocked(value))
-            LIN_TRY(lin_node_whole(run, node, job->task->side, &value, err));
-        job->inputs[i] = value;
-    }
-    for (int i = 0; i < sweep->output_count; i++) {
-        LIN_TRY(hold(job, i, sweep->outputs[i], err));
-        if (job->in_ranges && sweep->outputs[i].split == LIN_SPLIT_FOLD_ROWS)
-            LIN_TRY(hold(job, LIN_SWEEP_OUTPUTS + i, sweep->outputs[i], err));
-    }
-    int64_t first = 0;
-    do {
-        int64_t end = range_end(job, first);
-        LIN_TRY(run_range(job, first, end, err));
-        first = end;
-    } while (first < sweep->rows);
+    lin_node *node = input.node;
+    *out = node->value;
+    if (*out && ((*out)->count <= 1 || (input.split && stays_in_blocks(task, sweep, node))))
+        return LIN_OK;
+    LIN_TRY(lin_task_check_room(task, lin_node_bytes(node), err));
+    double started = lin_clock_seconds();
+    LIN_TRY(lin_node_whole(run, node, task->side, out, err));
+    task->started += lin_clock_seconds() - started; /* a gather is an operator of its own */
     return LIN_OK;
 }
 
 lin_status lin_sweep_rows(lin_run *run, lin_task *task, const lin_sweep *sweep, lin_value **results,
                           lin_error *err)
 {
-    pass job = {.sweep = sweep, .task = task, .in_ranges = has_large_row_blocks(sweep)};
-    lin_status status = run_pass(run, &job, err);
-    for (int i = 0; i < sweep->output_count; i++) {
-        results[i] = status == LIN_OK ? lin_value_retain(job.held[i]) : NULL;
-        if (!results[i] || results[i] != sweep->outputs[i].spare) continue;
-        results[i]->blocks[0].nonzeros = LIN_UNKNOWN;
-        lin_task_note_in_place(task);
-    }
-    for (size_t i = 0; i < LIN_COUNT(job.held); i++) {
-        if (job.held[i]) lin_value_unpin(job.held[i], task->side);
-        lin_value_release(job.held[i]);
-    }
-    return status;
+    lin_value *inputs[LIN_SWEEP_INPUTS];
+    for (int i = 0; i < sweep->output_count; i++)
+        results[i] = NULL;
+    for (int i = 0; i < sweep->input_count; i++)
+        LIN_TRY(take_input(run, task, sweep, sweep->inputs[i], &inputs[i], err));
+    return lin_sweep_values(run, task, sweep, inputs, results, err);
 }

@@ -20,6 +20,7 @@ typedef struct lin_sweep_output {
     lin_split split;    /* MAP_ROWS or FOLD_ROWS */
     int fold;           /* the lin_cell_fn that joins the ranges' parts */
     lin_value *spare;   /* a dying input that a mapped result may overwrite, or NULL */
+    bool whole;         /* a mapped result on the host must be one block, however large */
 } lin_sweep_output;
 
 /* Runs kernels on `task`, which may be a shard's, for the rows from `first_row`. Inputs may have
@@ -40,5 +41,9 @@ typedef struct lin_sweep {
  * inputs are unharmed. The caller begins and ends the task. */
 LIN_CHECKED lin_status lin_sweep_rows(lin_run *run, lin_task *task, const lin_sweep *sweep,
                                       lin_value **results, lin_error *err);
+/* The same for values that have no nodes. Each input that is not split has at most one block. */
+LIN_CHECKED lin_status lin_sweep_values(lin_run *run, lin_task *task, const lin_sweep *sweep,
+                                        lin_value *const *inputs, lin_value **results,
+                                        lin_error *err);
 
 #endif

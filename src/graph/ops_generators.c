@@ -70,6 +70,7 @@ static const lin_op rows[] = {
         .flags = LIN_OP_PURE | LIN_OP_CELLWISE,
         .shape = shape_fill,
         .cost = lin_cost_one_pass,
+        .split = LIN_SPLIT_MAP_ROWS,
         .kernel = "cellwise",
         .variant = LIN_CELL_COPY,
     },
@@ -81,6 +82,7 @@ static const lin_op rows[] = {
         .flags = LIN_OP_PURE | LIN_OP_SPARSE,
         .shape = shape_zeros,
         .cost = lin_cost_one_pass,
+        .split = LIN_SPLIT_MAP_ROWS,
     },
     {
         .name = "seq",
@@ -90,6 +92,7 @@ static const lin_op rows[] = {
         .flags = LIN_OP_PURE,
         .shape = shape_seq,
         .cost = lin_cost_one_pass,
+        .split = LIN_SPLIT_MAP_ROWS,
         .kernel = "seq",
     },
     {
@@ -100,6 +103,7 @@ static const lin_op rows[] = {
         .flags = LIN_OP_PURE | LIN_OP_ROUNDS,
         .shape = shape_rand,
         .cost = cost_rand,
+        .split = LIN_SPLIT_MAP_ROWS,
         .kernel = "rand",
     },
 };

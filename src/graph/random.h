@@ -61,11 +61,6 @@ LIN_PORTABLE int64_t lin_rand_blocks_along(int64_t extent)
     return (extent + LIN_RAND_BLOCK - 1) / LIN_RAND_BLOCK;
 }
 
-LIN_PORTABLE int64_t lin_rand_block_count(lin_tile whole)
-{
-    return lin_rand_blocks_along(whole.rows) * lin_rand_blocks_along(whole.cols);
-}
-
 LIN_PORTABLE int64_t lin_rand_blocks_before(lin_rand_range range)
 {
     return range.first_row / LIN_RAND_BLOCK * lin_rand_blocks_along(range.cells.cols);

@@ -2,7 +2,17 @@
 
 #include <pthread.h>
 
-enum { CHUNK_BYTES = 128 << 10 };
+enum { CHUNK_BYTES = 128 << 10, WAVE_CHUNKS = 256 };
+
+static void forget(const lin_chunk *chunks, size_t count)
+{
+    for (size_t first = 0, last = 0; last < count; last++) {
+        if (last + 1 < count && chunks[last + 1].part == chunks[first].part) continue;
+        lin_part_forget(chunks[first].part,
+                        (lin_span){chunks[first].text.begin, chunks[last].text.end});
+        first = last + 1;
+    }
+}
 
 lin_status lin_cut_chunks(lin_cursor cursor, lin_chunks *chunks, lin_error *err)
 {
@@ -13,6 +23,8 @@ lin_status lin_cut_chunks(lin_cursor cursor, lin_chunks *chunks, lin_error *err)
         lin_next_line(&cursor.rest, &end_of_last_line);
         chunk.text.end = cursor.rest.begin;
         LIN_TRY(LIN_PUSH(chunks, chunk, err));
+        if (chunks->count % WAVE_CHUNKS == 0)
+            forget(chunks->items + chunks->count - WAVE_CHUNKS, WAVE_CHUNKS);
     }
     return LIN_OK;
 }
@@ -36,8 +48,12 @@ static void count_records(void *job, size_t task, int worker)
 int64_t lin_number_records(lin_threads *threads, lin_chunks *chunks, lin_is_record_fn *is_record,
                            const void *format)
 {
-    counting job = {chunks->items, is_record, format};
-    lin_parallel_for(threads, chunks->count, count_records, &job);
+    for (size_t first = 0; first < chunks->count; first += WAVE_CHUNKS) {
+        counting job = {chunks->items + first, is_record, format};
+        size_t count = LIN_MIN(chunks->count - first, (size_t)WAVE_CHUNKS);
+        lin_parallel_for(threads, count, count_records, &job);
+        forget(job.chunks, count);
+    }
     int64_t total = 0;
     for (size_t i = 0; i < chunks->count; i++) {
         chunks->items[i].first_record = total;
@@ -75,7 +91,12 @@ lin_status lin_parse_chunks(lin_threads *threads, const lin_chunk *chunks, size_
                             lin_chunk_fn *parse, void *job, lin_error *err)
 {
     parsing run = {chunks, parse, job, PTHREAD_MUTEX_INITIALIZER, count, LIN_OK, err};
-    lin_parallel_for(threads, count, parse_chunk, &run);
+    for (size_t first = 0; first < count && run.status == LIN_OK; first += WAVE_CHUNKS) {
+        size_t wave = LIN_MIN(count - first, (size_t)WAVE_CHUNKS);
+        run.chunks = chunks + first;
+        lin_parallel_for(threads, wave, parse_chunk, &run);
+        forget(run.chunks, wave);
+    }
     pthread_mutex_destroy(&run.lock);
     return run.status;
 }

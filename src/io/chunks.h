@@ -1,6 +1,7 @@
 /* chunks.h: a source cut into runs of whole lines, to be parsed in parallel.
  *
- * The cuts depend on the text alone, and so does the failure that is reported. */
+ * The cuts depend on the text alone, and so does the failure that is reported. Each pass
+ * goes in waves, and lets the pages of one leave memory before the next. */
 #ifndef LIN_IO_CHUNKS_H
 #define LIN_IO_CHUNKS_H
 

@@ -1,12 +1,13 @@
-/* files.h: matrices and scalars in SystemDS's file formats, with their .mtd companions.
+/* files.h: matrices and scalars in SystemDS's file formats, with their .mtd companions, and in
+ * NumPy's. Neither a matrix nor its text need fit in memory.
  *
  * Failure: a message names the file, the line and the cause. A failed write leaves what was
  *   there before. */
 #ifndef LIN_IO_FILES_H
 #define LIN_IO_FILES_H
 
+#include "data/blocking.h"
 #include "data/scalar.h"
-#include "data/value.h"
 
 /* A named argument of read() or write(), as text: "format" = "csv", "header" = "TRUE".
  * A list, such as naStrings, repeats its name. An unknown name is an error. */
@@ -24,27 +25,46 @@ typedef struct lin_file {
 typedef struct lin_io {
     lin_memory *memory;
     lin_threads *threads;
-    lin_position origin; /* of the read() or write() */
+    lin_position origin;   /* of the read() or write() */
+    lin_blocking blocking; /* of a matrix that is read */
 } lin_io;
 
 /* Whether the options or the .mtd file say that it holds a scalar. */
 LIN_CHECKED lin_status lin_file_holds_scalar(const lin_file *file, bool *scalar, lin_error *err);
 
-/* A key of all that decides what lin_read_matrix returns: every byte of the file, and the format
- * that the options and the .mtd file settle on. Neither the name nor the date is part of it.
- * *repeatable is false, and nothing is consumed, for what can be read only once (a pipe). */
-LIN_CHECKED lin_status lin_file_fingerprint(const lin_io *io, const lin_file *file, lin_key *out,
-                                            bool *repeatable, lin_error *err);
+/* One read() of a matrix. */
+typedef struct lin_reading lin_reading;
 
-/* The caller owns *out, a matrix from lin_matrix_new that knows its non-zero count. */
-LIN_CHECKED lin_status lin_read_matrix(const lin_io *io, const lin_file *file, lin_value **out,
-                                       lin_error *err);
+/* `io` and `file` must outlive it. Close it whether or not this succeeds. */
+LIN_CHECKED lin_status lin_reading_open(const lin_io *io, const lin_file *file, lin_reading **out,
+                                        lin_error *err);
+void lin_reading_close(lin_reading *reading);
+/* Whether it takes much longer than hashing the file, so that its result is worth keeping. */
+bool lin_reading_is_costly(const lin_reading *reading);
+/* A key of all that decides the matrix: every byte of the file, and the format that the options and
+ * the .mtd file settle on. Neither the name nor the date is part of it. */
+LIN_CHECKED lin_status lin_reading_fingerprint(const lin_reading *reading, lin_key *out,
+                                               lin_error *err);
+/* Whether the file has been written to since it was opened. */
+bool lin_reading_is_stale(const lin_reading *reading);
+/* The caller owns *out, a matrix from lin_matrix_new_in_blocks. */
+LIN_CHECKED lin_status lin_read_matrix(const lin_reading *reading, lin_value **out, lin_error *err);
+
 /* The caller frees a string. */
 LIN_CHECKED lin_status lin_read_scalar(const lin_file *file, lin_scalar *out, lin_error *err);
 
 /* `cells` is on the host, and may have any stride. */
+typedef lin_status lin_rows_fn(void *job, int64_t first_row, lin_tile cells, lin_error *err);
+
+/* A matrix that shows its rows in order, some at a time, as often as it is asked. */
+typedef struct lin_rows {
+    int64_t rows, cols;
+    lin_status (*walk)(void *matrix, lin_rows_fn *visit, void *job, lin_error *err);
+    void *matrix;
+} lin_rows;
+
 LIN_CHECKED lin_status lin_write_matrix(const lin_io *io, const lin_file *file,
-                                        const lin_tile *cells, lin_error *err);
+                                        const lin_rows *matrix, lin_error *err);
 LIN_CHECKED lin_status lin_write_scalar(const lin_file *file, const lin_scalar *scalar,
                                         lin_error *err);
 

@@ -5,9 +5,9 @@
 #include "io/output.h"
 #include "io/spec.h"
 
-/* `spec` gives the format, and the matrix's count of non-zeros. */
-LIN_CHECKED lin_status lin_put_matrix_text(lin_threads *threads, const lin_spec *spec,
-                                           const lin_tile *cells, lin_output *output,
+/* `spec` gives the format and the shape, and gets the count of non-zeros. */
+LIN_CHECKED lin_status lin_put_matrix_text(lin_threads *threads, lin_spec *spec,
+                                           const lin_rows *matrix, lin_output *output,
                                            lin_error *err);
 
 #endif

@@ -124,7 +124,7 @@ lin_status lin_spec_for_reading(const lin_file *file, lin_spec *spec, lin_error 
 {
     LIN_TRY(lin_spec_from_options(file, spec, err));
     /* In these two cases nothing is left to say, and SystemDS does not look either. */
-    if (spec->format == LIN_FORMAT_MM) return LIN_OK;
+    if (lin_describes_itself(spec->format)) return LIN_OK;
     if (spec->data_type == LIN_DATA_SCALAR && find_option(file, "value_type")) return LIN_OK;
 
     lin_path path;

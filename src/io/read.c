@@ -1,13 +1,10 @@
 /* read.c: settles what a file holds, and hands it to the reader of that format. */
 #include "io/fields.h"
 #include "io/metadata.h"
+#include "io/npy.h"
 #include "io/readers.h"
 
-static bool has_csv_name(const char *path)
-{
-    const char *end = path + lin_path_length(path);
-    return end - path >= 4 && lin_span_spells((lin_span){end - 4, end}, ".csv");
-}
+#include <stdlib.h>
 
 static bool is_market_banner(lin_span line)
 {
@@ -29,19 +26,21 @@ static lin_status settle_format(lin_reading *reading, lin_error *err)
     lin_cursor cursor = lin_cursor_at_start(&reading->source);
     lin_span line;
     if (!lin_cursor_next_filled_line(&cursor, &line)) line = lin_span_of("");
-    bool banner = is_market_banner(line);
-    if (banner && spec->format != LIN_FORMAT_UNSTATED && spec->format != LIN_FORMAT_MM)
+    lin_format marked = lin_span_starts_with(line, LIN_NPY_MAGIC) ? LIN_FORMAT_NPY
+                        : is_market_banner(line)                  ? LIN_FORMAT_MM
+                                                                  : LIN_FORMAT_UNSTATED;
+    if (spec->format == LIN_FORMAT_UNSTATED) spec->format = marked;
+    if (marked != LIN_FORMAT_UNSTATED && marked != spec->format)
         return lin_fail_at(err, cursor.part, line,
-                           "this is a Matrix Market file, but the format is given as \"%s\"\n"
-                           "Pass format=\"mm\".",
-                           lin_format_name(spec->format));
+                           "this is a %s file, but the format is given as \"%s\"\n"
+                           "Pass format=\"%s\".",
+                           marked == LIN_FORMAT_MM ? "Matrix Market" : "NumPy",
+                           lin_format_name(spec->format), lin_format_name(marked));
     if (spec->format != LIN_FORMAT_UNSTATED) return LIN_OK;
 
     /* SystemDS takes whatever has a size for text, under any name. */
     bool sized = spec->rows != LIN_UNKNOWN && spec->cols != LIN_UNKNOWN;
-    if (banner)
-        spec->format = LIN_FORMAT_MM;
-    else if (has_csv_name(path) && !(sized && is_three_numbers(line)))
+    if (lin_is_named_as(path, LIN_FORMAT_CSV) && !(sized && is_three_numbers(line)))
         spec->format = LIN_FORMAT_CSV;
     else if (sized)
         spec->format = LIN_FORMAT_TEXT;
@@ -53,10 +52,11 @@ static lin_status settle_format(lin_reading *reading, lin_error *err)
     return LIN_OK;
 }
 
-/* Close the reading whether or not this succeeds. */
-static lin_status open_matrix(const lin_io *io, const lin_file *file, lin_reading *reading,
-                              lin_error *err)
+lin_status lin_reading_open(const lin_io *io, const lin_file *file, lin_reading **out,
+                            lin_error *err)
 {
+    lin_reading *reading = *out = malloc(sizeof *reading);
+    if (!reading) return lin_fail_memory(err);
     *reading = (lin_reading){.io = io};
     const lin_spec *spec = &reading->spec;
     LIN_TRY(lin_spec_for_reading(file, &reading->spec, err));
@@ -69,26 +69,35 @@ static lin_status open_matrix(const lin_io *io, const lin_file *file, lin_readin
     return settle_format(reading, err);
 }
 
-static void close_reading(lin_reading *reading)
+void lin_reading_close(lin_reading *reading)
 {
+    if (!reading) return;
     lin_source_close(&reading->source);
     lin_spec_free(&reading->spec);
+    free(reading);
 }
 
-lin_status lin_read_matrix(const lin_io *io, const lin_file *file, lin_value **out, lin_error *err)
+lin_status lin_read_matrix(const lin_reading *reading, lin_value **out, lin_error *err)
 {
     *out = NULL;
-    lin_reading reading;
-    lin_status status = open_matrix(io, file, &reading, err);
-    if (status == LIN_OK) {
-        switch (reading.spec.format) {
-        case LIN_FORMAT_CSV: status = lin_read_csv(&reading, out, err); break;
-        case LIN_FORMAT_MM: status = lin_read_market(&reading, out, err); break;
-        default: status = lin_read_text(&reading, out, err); break;
-        }
+    switch (reading->spec.format) {
+    case LIN_FORMAT_CSV: return lin_read_csv(reading, out, err);
+    case LIN_FORMAT_MM: return lin_read_market(reading, out, err);
+    case LIN_FORMAT_NPY: return lin_read_npy(reading, out, err);
+    default: return lin_read_text(reading, out, err);
     }
-    close_reading(&reading);
-    return status;
+}
+
+/* ---- Knowing a file again ------------------------------------------------------------------ */
+
+bool lin_reading_is_costly(const lin_reading *reading)
+{
+    return reading->spec.format != LIN_FORMAT_NPY;
+}
+
+bool lin_reading_is_stale(const lin_reading *reading)
+{
+    return lin_source_has_changed(&reading->source);
 }
 
 static lin_key hash_spec(const lin_spec *spec)
@@ -101,28 +110,26 @@ static lin_key hash_spec(const lin_spec *spec)
     return lin_hash_after(key, lin_text_string(&csv->na_strings), csv->na_strings.length);
 }
 
-static lin_status hash_reading(const lin_reading *reading, lin_key *out, lin_error *err)
+static lin_status hash_part(const lin_part *part, lin_hasher *hasher, lin_error *err)
 {
-    *out = hash_spec(&reading->spec);
-    for (size_t i = 0; i < reading->source.parts.count; i++) {
-        lin_span text = reading->source.parts.items[i].text;
-        lin_key part;
-        LIN_TRY(
-            lin_hash_parallel(reading->io->threads, text.begin, lin_span_length(text), &part, err));
-        *out = lin_hash_after(*out, &part, sizeof part);
+    const size_t wave_bytes = 32 << 20;
+    for (lin_span rest = part->text, wave; !lin_span_is_empty(rest); rest.begin = wave.end) {
+        wave = (lin_span){rest.begin, rest.begin + LIN_MIN(lin_span_length(rest), wave_bytes)};
+        LIN_TRY(lin_hasher_add(hasher, wave.begin, lin_span_length(wave), err));
+        lin_part_forget(part, wave);
     }
     return LIN_OK;
 }
 
-lin_status lin_file_fingerprint(const lin_io *io, const lin_file *file, lin_key *out,
-                                bool *repeatable, lin_error *err)
+lin_status lin_reading_fingerprint(const lin_reading *reading, lin_key *out, lin_error *err)
 {
-    *out = (lin_key){0};
-    *repeatable = !lin_source_is_stream(file->path);
-    if (!*repeatable) return LIN_OK;
-    lin_reading reading;
-    lin_status status = open_matrix(io, file, &reading, err);
-    if (status == LIN_OK) status = hash_reading(&reading, out, err);
-    close_reading(&reading);
+    *out = hash_spec(&reading->spec);
+    lin_status status = LIN_OK;
+    for (size_t i = 0; i < reading->source.parts.count && status == LIN_OK; i++) {
+        lin_hasher hasher = {.threads = reading->io->threads};
+        status = hash_part(&reading->source.parts.items[i], &hasher, err);
+        lin_key part = lin_hasher_finish(&hasher);
+        *out = lin_hash_after(*out, &part, sizeof part);
+    }
     return status;
 }

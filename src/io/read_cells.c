@@ -1,34 +1,9 @@
-/* read_cells.c: lines of "row column value".
- *
- * Chunks are parsed in parallel, a wave at a time, and their cells are then stored in the file's
- * order, so that of two values for one cell the later always wins. */
-#include "io/chunks.h"
+/* read_cells.c: lines of "row column value". */
 #include "io/fields.h"
 #include "io/readers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-
-enum { WAVE_CHUNKS = 128 };
-
-typedef struct cell {
-    int32_t row, col; /* from 0 */
-    double value;
-} cell;
-
-/* What one chunk held. */
-typedef struct batch {
-    LIN_VECTOR(cell) nonzero;
-    int64_t entries;
-} batch;
-
-typedef struct cell_reader {
-    const lin_reading *reading;
-    const lin_cell_list *list;
-    lin_chunks chunks;
-    const lin_chunk *wave;
-    batch batches[WAVE_CHUNKS];
-} cell_reader;
 
 bool lin_is_entry(lin_span line)
 {
@@ -60,7 +35,7 @@ static lin_status parse_index(const lin_part *part, lin_span word, const char *n
 }
 
 static lin_status parse_entry(const lin_cell_list *list, const lin_part *part, lin_span line,
-                              cell *out, lin_error *err)
+                              lin_entry *out, lin_error *err)
 {
     lin_span rest = line;
     lin_span row = lin_next_word(&rest);
@@ -81,78 +56,27 @@ static lin_status parse_entry(const lin_cell_list *list, const lin_part *part, l
     return LIN_OK;
 }
 
-static lin_status parse_entries(void *job, const lin_chunk *chunk, lin_error *err)
+static lin_status parse_entries(const lin_cell_list *list, const lin_chunk *chunk,
+                                lin_entries *found, lin_error *err)
 {
-    cell_reader *reader = job;
-    batch *slot = &reader->batches[chunk - reader->wave];
-    batch found = *slot; /* a copy, because neighbouring slots share a cache line */
-    found.nonzero.count = 0;
-    found.entries = 0;
-
-    lin_status status = LIN_OK;
-    for (lin_span rest = chunk->text, line; status == LIN_OK && lin_next_line(&rest, &line);) {
+    for (lin_span rest = chunk->text, line; lin_next_line(&rest, &line);) {
         if (!lin_is_entry(line)) continue;
-        cell entry;
-        status = parse_entry(reader->list, chunk->part, line, &entry, err);
-        if (status == LIN_OK && entry.value != 0) status = LIN_PUSH(&found.nonzero, entry, err);
-        found.entries++;
+        lin_entry entry;
+        LIN_TRY(parse_entry(list, chunk->part, line, &entry, err));
+        if (entry.value != 0) LIN_TRY(LIN_PUSH(&found->kept, entry, err));
+        found->count++;
     }
-    *slot = found;
-    return status;
-}
-
-/* Returns whether the cell was zero before. */
-static bool store(lin_tile cells, int64_t row, int64_t col, double value)
-{
-    double *place = &cells.data[row * cells.stride + col];
-    bool was_zero = *place == 0;
-    *place = value;
-    return was_zero;
-}
-
-/* Returns how many cells ceased to be zero. */
-static int64_t store_batch(lin_tile cells, const batch *found, lin_symmetry symmetry)
-{
-    int64_t nonzeros = 0;
-    for (size_t i = 0; i < found->nonzero.count; i++) {
-        cell entry = found->nonzero.items[i];
-        nonzeros += store(cells, entry.row, entry.col, entry.value);
-        if (symmetry != LIN_GENERAL)
-            nonzeros += store(cells, entry.col, entry.row, symmetry * entry.value);
-    }
-    return nonzeros;
-}
-
-static lin_status fill_cells(void *job, lin_tile cells, int64_t *nonzeros, lin_error *err)
-{
-    cell_reader *reader = job;
-    int64_t entries = 0;
-    for (size_t first = 0; first < reader->chunks.count; first += WAVE_CHUNKS) {
-        size_t count = LIN_MIN(reader->chunks.count - first, (size_t)WAVE_CHUNKS);
-        reader->wave = &reader->chunks.items[first];
-        LIN_TRY(lin_parse_chunks(reader->reading->io->threads, reader->wave, count, parse_entries,
-                                 reader, err));
-        for (size_t i = 0; i < count; i++) {
-            *nonzeros += store_batch(cells, &reader->batches[i], reader->list->symmetry);
-            entries += reader->batches[i].entries;
-        }
-    }
-    if (entries >= reader->list->least_entries) return LIN_OK;
-    return lin_fail(err, LIN_ERR_FORMAT,
-                    "%s ends after %" PRId64 " of the %" PRId64 " entries that it announces",
-                    reader->reading->source.path, entries, reader->list->least_entries);
+    return LIN_OK;
 }
 
 lin_status lin_read_cell_list(const lin_reading *reading, const lin_cell_list *list,
                               lin_value **out, lin_error *err)
 {
-    cell_reader reader = {.reading = reading, .list = list};
-    lin_filler filler = {list->rows, list->cols, LIN_ZERO, fill_cells, &reader};
-    lin_status status = lin_cut_chunks(list->start, &reader.chunks, err);
-    if (status == LIN_OK) status = lin_fill_matrix(reading, filler, out, err);
-    for (size_t i = 0; i < WAVE_CHUNKS; i++)
-        free(reader.batches[i].nonzero.items);
-    free(reader.chunks.items);
+    lin_chunks chunks = {0};
+    lin_status status = lin_cut_chunks(list->start, &chunks, err);
+    if (status == LIN_OK)
+        status = lin_scatter_entries(reading, list, &chunks, parse_entries, out, err);
+    free(chunks.items);
     return status;
 }
 

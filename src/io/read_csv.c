@@ -1,5 +1,4 @@
 /* read_csv.c: one pass numbers the rows, and a second parses each straight into its place. */
-#include "io/chunks.h"
 #include "io/csv_advice.h"
 #include "io/fields.h"
 #include "io/readers.h"
@@ -17,7 +16,11 @@ typedef struct csv_reader {
     lin_span first_line;  /* the first that is not blank */
     int64_t rows, cols;
     lin_chunks chunks;
-    lin_tile cells; /* without data, the text is only checked */
+
+    /* The block being filled. Without data, the text is only checked. */
+    lin_tile cells;
+    int64_t first_row;
+    size_t first_chunk;
     _Atomic int64_t nonzeros;
 } csv_reader;
 
@@ -116,23 +119,32 @@ static lin_status parse_rows(void *job, const lin_chunk *chunk, lin_error *err)
 {
     csv_reader *reader = job;
     const lin_tile *cells = &reader->cells;
-    int64_t row = chunk->first_record, end = row + chunk->records, nonzeros = 0;
+    int64_t row = chunk->first_record - reader->first_row, nonzeros = 0;
+    int64_t end = LIN_MIN(row + chunk->records, cells->rows);
     for (lin_span rest = chunk->text, line; row < end && lin_next_line(&rest, &line);) {
-        if (!is_row(reader, line)) continue;
-        double *place = cells->data ? cells->data + row * cells->stride : NULL;
+        if (!is_row(reader, line) || row++ < 0) continue;
+        double *place = cells->data ? cells->data + (row - 1) * cells->stride : NULL;
         LIN_TRY(parse_row(reader, chunk->part, line, place, &nonzeros, err));
-        row++;
     }
     reader->nonzeros += nonzeros;
     return row == end ? LIN_OK : lin_fail_changed(err, chunk);
 }
 
-static lin_status fill_rows(void *job, lin_tile cells, int64_t *nonzeros, lin_error *err)
+static lin_status fill_rows(void *job, int64_t first_row, lin_tile cells, int64_t *nonzeros,
+                            lin_error *err)
 {
     csv_reader *reader = job;
     reader->cells = cells;
-    LIN_TRY(lin_parse_chunks(reader->threads, reader->chunks.items, reader->chunks.count,
-                             parse_rows, reader, err));
+    reader->first_row = first_row;
+    reader->nonzeros = 0;
+    const lin_chunk *chunks = reader->chunks.items;
+    size_t first = reader->first_chunk, end = first;
+    while (end < reader->chunks.count && chunks[end].first_record < first_row + cells.rows)
+        end++;
+    if (end == first) return LIN_OK;
+    LIN_TRY(
+        lin_parse_chunks(reader->threads, chunks + first, end - first, parse_rows, reader, err));
+    reader->first_chunk = end - 1; /* it may have rows of the next block too */
     *nonzeros = reader->nonzeros;
     return LIN_OK;
 }
@@ -144,8 +156,12 @@ static int64_t count_columns(const csv_reader *reader, lin_cursor later, int64_t
     int64_t all = lin_count_fields(reader->first_line, reader->separator);
     if (!reader->blank_separator || all == declared) return all;
     int64_t inner = lin_count_fields(lin_trim(reader->first_line), reader->separator);
-    for (lin_span line; inner < all && lin_cursor_next_line(&later, &line);)
+    enum { LINES_IN_MEMORY = 4096 };
+    int64_t lines = 0;
+    for (lin_span line; inner < all && lin_cursor_next_line(&later, &line);) {
         if (lin_count_fields(lin_trim(line), reader->separator) > inner) return all;
+        if (++lines % LINES_IN_MEMORY == 0) lin_part_forget(later.part, later.part->text);
+    }
     return inner;
 }
 
@@ -172,11 +188,6 @@ static lin_status survey(csv_reader *reader, const lin_reading *reading, lin_err
     return LIN_OK;
 }
 
-static bool agrees(int64_t declared, int64_t found)
-{
-    return declared == LIN_UNKNOWN || declared == found;
-}
-
 /* Whether the text is long enough for the separators of that many cells. */
 static bool text_can_hold_cells(const csv_reader *reader)
 {
@@ -188,19 +199,14 @@ static bool text_can_hold_cells(const csv_reader *reader)
 
 static lin_status check_shape(csv_reader *reader, const lin_reading *reading, lin_error *err)
 {
-    const lin_spec *spec = &reading->spec;
-    bool rows_agree = agrees(spec->rows, reader->rows);
-    if (rows_agree && agrees(spec->cols, reader->cols) && text_can_hold_cells(reader))
-        return LIN_OK;
+    lin_status status = lin_check_declared_shape(reading, reader->rows, reader->cols, err);
+    if (status == LIN_OK && text_can_hold_cells(reader)) return LIN_OK;
 
     /* A bad line is the likelier cause, and the better clue. */
     int64_t nonzeros;
-    LIN_TRY(fill_rows(reader, (lin_tile){0}, &nonzeros, err));
-    return lin_fail(err, LIN_ERR_FORMAT,
-                    "%s holds %" PRId64 " x %" PRId64 " cells, but %s is given as %" PRId64
-                    "\nCheck the options of read(), and the .mtd file if there is one.",
-                    reading->source.path, reader->rows, reader->cols, rows_agree ? "cols" : "rows",
-                    rows_agree ? spec->cols : spec->rows);
+    LIN_TRY(fill_rows(reader, 0, (lin_tile){.rows = reader->rows}, &nonzeros, err));
+    reader->first_chunk = 0;
+    return status;
 }
 
 lin_status lin_read_csv(const lin_reading *reading, lin_value **out, lin_error *err)

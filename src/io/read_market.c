@@ -4,11 +4,11 @@
  *   % comments
  *   ROWS COLS [ENTRIES]
  */
-#include "io/chunks.h"
 #include "io/fields.h"
 #include "io/readers.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 typedef struct market_header {
@@ -103,14 +103,6 @@ static lin_status parse_header(const lin_reading *reading, market_header *header
 
 /* ---- The array form: a value a line, column after column ----------------------------------- */
 
-typedef struct array_reader {
-    lin_threads *threads;
-    const lin_cell_list *body;
-    lin_chunks chunks;
-    lin_tile cells;
-    _Atomic int64_t nonzeros;
-} array_reader;
-
 /* With a symmetry, only the lower triangle is stored. */
 static int64_t first_stored_row(const lin_cell_list *body, int64_t col)
 {
@@ -129,13 +121,11 @@ static bool is_value(const void *format, lin_span line)
     return lin_is_entry(line);
 }
 
-static lin_status parse_values(void *job, const lin_chunk *chunk, lin_error *err)
+static lin_status parse_values(const lin_cell_list *body, const lin_chunk *chunk,
+                               lin_entries *found, lin_error *err)
 {
-    array_reader *reader = job;
-    const lin_cell_list *body = reader->body;
-    const lin_tile cells = reader->cells;
     int64_t col = 0, row = first_stored_row(body, 0) + chunk->first_record;
-    int64_t left = chunk->records, nonzeros = 0;
+    int64_t left = chunk->records;
     for (lin_span rest = chunk->text, line; left > 0 && lin_next_line(&rest, &line);) {
         if (!lin_is_entry(line)) continue;
         double value;
@@ -145,48 +135,34 @@ static lin_status parse_values(void *job, const lin_chunk *chunk, lin_error *err
         while (row >= body->rows)
             row += first_stored_row(body, ++col) - body->rows;
 
-        bool mirrored = body->symmetry != LIN_GENERAL && row != col && value != 0;
-        cells.data[row * cells.stride + col] = value;
-        if (mirrored) cells.data[col * cells.stride + row] = body->symmetry * value;
-        nonzeros += (value != 0) + mirrored;
+        if (value != 0 || signbit(value))
+            LIN_TRY(LIN_PUSH(&found->kept, ((lin_entry){(int32_t)row, (int32_t)col, value}), err));
         row++;
         left--;
     }
-    reader->nonzeros += nonzeros;
     return left == 0 ? LIN_OK : lin_fail_changed(err, chunk);
 }
 
-static lin_status fill_array(void *job, lin_tile cells, int64_t *nonzeros, lin_error *err)
+static lin_status count_values(const lin_reading *reading, const lin_cell_list *body,
+                               lin_chunks *chunks, lin_error *err)
 {
-    array_reader *reader = job;
-    reader->cells = cells;
-    LIN_TRY(lin_parse_chunks(reader->threads, reader->chunks.items, reader->chunks.count,
-                             parse_values, reader, err));
-    *nonzeros = reader->nonzeros;
-    return LIN_OK;
-}
-
-static lin_status count_values(array_reader *reader, const char *path, lin_error *err)
-{
-    const lin_cell_list *body = reader->body;
-    LIN_TRY(lin_cut_chunks(body->start, &reader->chunks, err));
-    int64_t found = lin_number_records(reader->threads, &reader->chunks, is_value, NULL);
+    LIN_TRY(lin_cut_chunks(body->start, chunks, err));
+    int64_t found = lin_number_records(reading->io->threads, chunks, is_value, NULL);
     if (found == stored_values(body)) return LIN_OK;
     return lin_fail(err, LIN_ERR_FORMAT,
                     "%s has %" PRId64 " lines of values, but its %" PRId64 " x %" PRId64
                     " array needs %" PRId64,
-                    path, found, body->rows, body->cols, stored_values(body));
+                    reading->source.path, found, body->rows, body->cols, stored_values(body));
 }
 
 static lin_status read_array(const lin_reading *reading, const lin_cell_list *body, lin_value **out,
                              lin_error *err)
 {
-    array_reader reader = {.threads = reading->io->threads, .body = body};
-    lin_access access = body->symmetry == LIN_GENERAL ? LIN_WRITE : LIN_ZERO;
-    lin_filler filler = {body->rows, body->cols, access, fill_array, &reader};
-    lin_status status = count_values(&reader, reading->source.path, err);
-    if (status == LIN_OK) status = lin_fill_matrix(reading, filler, out, err);
-    free(reader.chunks.items);
+    lin_chunks chunks = {0};
+    lin_status status = count_values(reading, body, &chunks, err);
+    if (status == LIN_OK)
+        status = lin_scatter_entries(reading, body, &chunks, parse_values, out, err);
+    free(chunks.items);
     return status;
 }
 

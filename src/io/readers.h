@@ -2,19 +2,19 @@
 #ifndef LIN_IO_READERS_H
 #define LIN_IO_READERS_H
 
-#include "io/source.h"
+#include "io/chunks.h"
 #include "io/spec.h"
 
-/* One read() in progress. */
-typedef struct lin_reading {
+struct lin_reading {
     const lin_io *io;
     lin_spec spec;
     lin_source source;
-} lin_reading;
+};
 
 LIN_CHECKED lin_status lin_read_csv(const lin_reading *reading, lin_value **out, lin_error *err);
 LIN_CHECKED lin_status lin_read_text(const lin_reading *reading, lin_value **out, lin_error *err);
 LIN_CHECKED lin_status lin_read_market(const lin_reading *reading, lin_value **out, lin_error *err);
+LIN_CHECKED lin_status lin_read_npy(const lin_reading *reading, lin_value **out, lin_error *err);
 
 /* What a stored cell says about its mirror image: the factor between them, or nothing. */
 typedef enum lin_symmetry { LIN_SKEW = -1, LIN_GENERAL = 0, LIN_SYMMETRIC = 1 } lin_symmetry;
@@ -33,14 +33,38 @@ LIN_CHECKED lin_status lin_read_cell_list(const lin_reading *reading, const lin_
 /* Whether a line of those formats is neither blank nor a comment. */
 bool lin_is_entry(lin_span line);
 
+typedef struct lin_entry {
+    int32_t row, col; /* from 0 */
+    double value;
+} lin_entry;
+
+/* What one chunk held. Zeros may be counted and left out. */
+typedef struct lin_entries {
+    LIN_VECTOR(lin_entry) kept;
+    int64_t count;
+} lin_entries;
+
+typedef lin_status lin_entries_fn(const lin_cell_list *list, const lin_chunk *chunk,
+                                  lin_entries *found, lin_error *err);
+
+/* scatter.c: a matrix from cells that come in any order. */
+LIN_CHECKED lin_status lin_scatter_entries(const lin_reading *reading, const lin_cell_list *list,
+                                           const lin_chunks *chunks, lin_entries_fn *parse,
+                                           lin_value **out, lin_error *err);
+
 typedef struct lin_filler {
     int64_t rows, cols;
     lin_access access; /* LIN_WRITE or LIN_ZERO */
-    lin_status (*fill)(void *job, lin_tile cells, int64_t *nonzeros, lin_error *err);
+    /* Called for each block in turn, or once with no cells. *nonzeros arrives as 0. */
+    lin_status (*fill)(void *job, int64_t first_row, lin_tile cells, int64_t *nonzeros,
+                       lin_error *err);
     void *job;
 } lin_filler;
 
-/* Makes a matrix on the host and has it filled, unless its size is beyond this machine. */
+/* fill_matrix.c: refuses a shape other than the one that the options or the .mtd file give. */
+LIN_CHECKED lin_status lin_check_declared_shape(const lin_reading *reading, int64_t rows,
+                                                int64_t cols, lin_error *err);
+/* Makes a matrix and has it filled on the host, unless nothing could hold it. */
 LIN_CHECKED lin_status lin_fill_matrix(const lin_reading *reading, lin_filler filler,
                                        lin_value **out, lin_error *err);
 

@@ -1,10 +1,12 @@
 #include "io/spec.h"
 
 #include "io/fields.h"
+#include "io/paths.h"
 
 static const char *const formats[] = {[LIN_FORMAT_TEXT] = "text",
                                       [LIN_FORMAT_CSV] = "csv",
                                       [LIN_FORMAT_MM] = "mm",
+                                      [LIN_FORMAT_NPY] = "npy",
                                       "binary",
                                       "libsvm",
                                       "compressed",
@@ -48,7 +50,7 @@ static lin_status refuse(lin_file_option option, const char *wanted, lin_error *
 static lin_status set_format(lin_spec *spec, lin_file_option option, lin_error *err)
 {
     int index = find_name(formats, LIN_COUNT(formats), option.value);
-    if (index < 0) return refuse(option, "\"csv\", \"text\" or \"mm\"", err);
+    if (index < 0) return refuse(option, "\"csv\", \"text\", \"mm\" or \"npy\"", err);
     spec->format = (lin_format)index;
     return LIN_OK;
 }
@@ -159,12 +161,19 @@ lin_status lin_spec_check_supported(const lin_spec *spec, const char *path, lin_
     if (spec->data_type > LIN_DATA_SCALAR)
         return lin_fail(err, LIN_ERR_UNSUPPORTED, "%s: the data type \"%s\" is not supported", path,
                         data_types[spec->data_type]);
-    if (spec->format > LIN_FORMAT_MM)
+    if (spec->format > LIN_FORMAT_NPY)
         return lin_fail(err, LIN_ERR_UNSUPPORTED,
                         "%s: the format \"%s\" is not supported\n"
-                        "The formats are \"csv\", \"text\" and \"mm\".",
+                        "The formats are \"csv\", \"text\", \"mm\" and \"npy\".",
                         path, formats[spec->format]);
     return LIN_OK;
+}
+
+bool lin_is_named_as(const char *path, lin_format format)
+{
+    int length = lin_path_length(path);
+    const char *dot = memrchr(path, '.', (size_t)length);
+    return dot && lin_span_spells((lin_span){dot + 1, path + length}, formats[format]);
 }
 
 const char *lin_format_name(lin_format format)

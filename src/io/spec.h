@@ -5,12 +5,13 @@
 #include "base/text.h"
 #include "io/files.h"
 
-/* Those after LIN_FORMAT_MM are SystemDS's other formats, known only by name. */
+/* Those after LIN_FORMAT_NPY are SystemDS's other formats, known only by name. */
 typedef enum lin_format {
     LIN_FORMAT_UNSTATED,
     LIN_FORMAT_TEXT,
     LIN_FORMAT_CSV,
-    LIN_FORMAT_MM
+    LIN_FORMAT_MM,
+    LIN_FORMAT_NPY
 } lin_format;
 
 typedef enum lin_data_type {
@@ -49,6 +50,14 @@ void lin_spec_free(lin_spec *spec);
 LIN_CHECKED lin_status lin_spec_check_supported(const lin_spec *spec, const char *path,
                                                 lin_error *err);
 
+/* Such a file has no .mtd file. */
+static inline bool lin_describes_itself(lin_format format)
+{
+    return format == LIN_FORMAT_MM || format == LIN_FORMAT_NPY;
+}
+
+/* Whether the path ends in a dot and the format's name. */
+bool lin_is_named_as(const char *path, lin_format format);
 const char *lin_format_name(lin_format format);
 const char *lin_value_type_name(lin_scalar_type type);
 

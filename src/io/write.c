@@ -2,6 +2,7 @@
 #include "base/number.h"
 #include "io/matrix_text.h"
 #include "io/metadata.h"
+#include "io/npy.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -29,7 +30,7 @@ static lin_status publish(lin_output *data, const lin_spec *spec, lin_error *err
     lin_path path;
     LIN_TRY(lin_metadata_path(data->path, &path, err));
 
-    if (spec->format == LIN_FORMAT_MM) { /* it describes itself, and an older .mtd would lie */
+    if (lin_describes_itself(spec->format)) { /* an older .mtd would lie */
         LIN_TRY(lin_output_commit(data, err));
         if (unlink(path.text) == 0 || errno == ENOENT) return LIN_OK;
         return lin_fail_system(err, "remove the outdated", path.text);
@@ -42,22 +43,13 @@ static lin_status publish(lin_output *data, const lin_spec *spec, lin_error *err
     return status;
 }
 
-static int64_t count_nonzeros(const lin_tile *cells)
-{
-    int64_t count = 0;
-    for (int64_t row = 0; row < cells->rows; row++)
-        for (int64_t col = 0; col < cells->cols; col++)
-            count += cells->data[row * cells->stride + col] != 0;
-    return count;
-}
-
 static bool could_be_part_of_a_number(const char *separator)
 {
     return separator[strspn(separator, "0123456789.E-")] == '\0';
 }
 
 /* Free the spec whether or not this succeeds. */
-static lin_status describe_matrix(const lin_file *file, const lin_tile *cells, lin_spec *spec,
+static lin_status describe_matrix(const lin_file *file, const lin_rows *matrix, lin_spec *spec,
                                   lin_error *err)
 {
     LIN_TRY(lin_spec_from_options(file, spec, err));
@@ -66,27 +58,28 @@ static lin_status describe_matrix(const lin_file *file, const lin_tile *cells, l
         return lin_fail(err, LIN_ERR_ARGUMENT,
                         "%s: with sep=\"%s\", the numbers could not be told apart again",
                         file->path, spec->csv.separator);
-    if (spec->format == LIN_FORMAT_UNSTATED) spec->format = LIN_FORMAT_TEXT;
+    if (spec->format == LIN_FORMAT_UNSTATED)
+        spec->format =
+            lin_is_named_as(file->path, LIN_FORMAT_NPY) ? LIN_FORMAT_NPY : LIN_FORMAT_TEXT;
     spec->data_type = LIN_DATA_MATRIX;
     spec->value_type = LIN_DOUBLE;
-    spec->rows = cells->rows;
-    spec->cols = cells->cols;
-    spec->nonzeros = count_nonzeros(cells);
+    spec->rows = matrix->rows;
+    spec->cols = matrix->cols;
     return LIN_OK;
 }
 
-lin_status lin_write_matrix(const lin_io *io, const lin_file *file, const lin_tile *cells,
+lin_status lin_write_matrix(const lin_io *io, const lin_file *file, const lin_rows *matrix,
                             lin_error *err)
 {
-    lin_tile stored = *cells;
-    if (!stored.data) stored.data = &stored.immediate;
-
     lin_spec spec;
     lin_output data = LIN_OUTPUT_CLOSED;
-    lin_status status = describe_matrix(file, &stored, &spec, err);
+    lin_status status = describe_matrix(file, matrix, &spec, err);
     if (status == LIN_OK)
         status = lin_output_open(file->path, LIN_REPLACE_FILE_OR_PARTS, &data, err);
-    if (status == LIN_OK) status = lin_put_matrix_text(io->threads, &spec, &stored, &data, err);
+    if (status == LIN_OK)
+        status = spec.format == LIN_FORMAT_NPY
+                     ? lin_npy_put(matrix, &data, err)
+                     : lin_put_matrix_text(io->threads, &spec, matrix, &data, err);
     if (status == LIN_OK) status = publish(&data, &spec, err);
     lin_output_close(&data);
     lin_spec_free(&spec);

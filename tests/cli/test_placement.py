@@ -121,7 +121,7 @@ def test_what_cannot_fit_runs_on_the_cpu(lineal):
     script = "X = rand(rows=500, cols=500, seed=1); print(sum(X %*% X) + sum(X[1:9, 1:9] + 1))"
     flags = ["-gpu", "force", "--gpu-memory", "1M"]
     devices = placed(lineal, script, *flags)
-    assert devices["%*%"] == ("CPU", "its operands exceed the GPU's budget")
+    assert devices["%*%"] == ("CPU", "it cannot stream, and its operands exceed the GPU's budget")
     assert devices["+"][0] == "GPU"
     assert numbers(lineal.prints(script, *flags)) == numbers(lineal.prints(script))
 
