@@ -43,7 +43,12 @@ typedef enum lin_report {
 /* `options` may be NULL for the defaults, and may be freed afterwards. */
 LIN_API LIN_CHECKED lin_status lin_context_new(const lin_options *options, lin_context **out,
                                                lin_error *err);
-/* Free the context's scripts and trainers first. */
+/* A context that shares the cache, budgets, GPUs and statistics of `trunk`, but is cancelled by
+ * itself. Of `options` it takes the output, `explain`, `threads` and `device` (without a list of
+ * GPUs); NULL keeps the trunk's. It is cheap enough to make for a single call. */
+LIN_API LIN_CHECKED lin_status lin_context_branch(lin_context *trunk, const lin_options *options,
+                                                  lin_context **out, lin_error *err);
+/* Free the context's scripts, trainers and branches first. */
 LIN_API void lin_context_free(lin_context *context);
 /* Makes the runs in progress end with LIN_ERR_CANCELLED. Safe in a signal handler. */
 LIN_API void lin_context_cancel(lin_context *context);

@@ -22,6 +22,12 @@ LIN_API LIN_CHECKED lin_status lin_script_set_matrix(lin_script *script, const c
                                                      const lin_array *array, lin_error *err);
 LIN_API LIN_CHECKED lin_status lin_script_set_number(lin_script *script, const char *name,
                                                      double value, lin_error *err);
+LIN_API LIN_CHECKED lin_status lin_script_set_integer(lin_script *script, const char *name,
+                                                      int64_t value, lin_error *err);
+LIN_API LIN_CHECKED lin_status lin_script_set_boolean(lin_script *script, const char *name,
+                                                      int value, lin_error *err);
+LIN_API LIN_CHECKED lin_status lin_script_set_text(lin_script *script, const char *name,
+                                                   const char *value, lin_error *err);
 /* Asks for a variable's last value to be computed and kept. */
 LIN_API LIN_CHECKED lin_status lin_script_keep(lin_script *script, const char *name,
                                                lin_error *err);
@@ -29,7 +35,10 @@ LIN_API LIN_CHECKED lin_status lin_script_keep(lin_script *script, const char *n
 /* A script may be run again, with other arguments and inputs. */
 LIN_API LIN_CHECKED lin_status lin_script_run(lin_script *script, lin_error *err);
 
-/* Kept variables. What they point to lasts until the script is run again or freed. */
+/* Kept variables. What they point to lasts until the script is run again or freed.
+ * The type is "matrix", "double", "integer", "boolean" or "string". */
+LIN_API LIN_CHECKED lin_status lin_script_get_type(lin_script *script, const char *name,
+                                                   const char **out, lin_error *err);
 LIN_API LIN_CHECKED lin_status lin_script_get_matrix(lin_script *script, const char *name,
                                                      lin_array *out, lin_error *err);
 LIN_API LIN_CHECKED lin_status lin_script_get_number(lin_script *script, const char *name,

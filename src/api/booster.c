@@ -4,6 +4,7 @@
 #include "io/whole_file.h"
 #include "trees/objective.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +20,14 @@ static lin_status choose(const char *what, const char *typed, const char *const 
         lin_error_set(err, LIN_ERR_ARGUMENT, "%s%s%s", err->message,
                       i ? ", " : "\nThe choices are ", names[i]);
     return LIN_ERR_ARGUMENT;
+}
+
+static lin_status check_rounds(const lin_booster *booster, int first, int end, lin_error *err)
+{
+    int rounds = lin_booster_rounds(booster);
+    if (first >= 0 && first <= end && end <= rounds) return LIN_OK;
+    return lin_fail(err, LIN_ERR_ARGUMENT, "cannot use rounds %d to %d of a model that has %d",
+                    first, end, rounds);
 }
 
 /* ---- Reading and writing ------------------------------------------------------------------- */
@@ -52,6 +61,17 @@ lin_status lin_booster_from_file(const char *path, lin_booster **out, lin_error 
         status = lin_model_parse(lin_text_string(&text), text.length, path, &model, err);
     lin_text_free(&text);
     return status == LIN_OK ? lin_booster_wrap(model, out, err) : status;
+}
+
+lin_status lin_booster_slice(const lin_booster *booster, int first_round, int end_round, int step,
+                             lin_booster **out, lin_error *err)
+{
+    *out = NULL;
+    LIN_TRY(check_rounds(booster, first_round, end_round, err));
+    if (step < 1) return lin_fail(err, LIN_ERR_ARGUMENT, "the step must be 1 or more, not %d", step);
+    lin_model *model = NULL;
+    LIN_TRY(lin_model_slice(booster->model, (lin_rounds){first_round, end_round, step}, &model, err));
+    return lin_booster_wrap(model, out, err);
 }
 
 void lin_booster_free(lin_booster *booster)
@@ -127,11 +147,44 @@ const char *lin_booster_objective(const lin_booster *booster)
     return lin_objective_name(lin_model_describe(booster->model)->loss.objective);
 }
 
-const char *lin_booster_feature_name(const lin_booster *booster, int64_t feature)
+int64_t lin_booster_trees(const lin_booster *booster, int end_round)
+{
+    if (end_round < 0 || end_round > lin_booster_rounds(booster)) return -1;
+    return (int64_t)lin_model_trees_before(booster->model, end_round);
+}
+
+/* ---- Features and attributes --------------------------------------------------------------- */
+
+static lin_column column_of(const lin_booster *booster, int64_t feature)
 {
     const lin_model_header *header = lin_model_describe(booster->model);
     bool exists = header->columns && feature >= 0 && feature < header->feature_count;
-    return exists ? header->columns[feature].name : NULL;
+    return exists ? header->columns[feature] : (lin_column){0};
+}
+
+const char *lin_booster_feature_name(const lin_booster *booster, int64_t feature)
+{
+    return column_of(booster, feature).name;
+}
+
+int lin_booster_is_categorical(const lin_booster *booster, int64_t feature)
+{
+    return column_of(booster, feature).categorical;
+}
+
+const char *lin_booster_category(const lin_booster *booster, int64_t feature, size_t code)
+{
+    lin_column column = column_of(booster, feature);
+    return code < column.category_count ? column.categories[code] : NULL;
+}
+
+lin_status lin_booster_set_feature_name(lin_booster *booster, int64_t feature, const char *name,
+                                        lin_error *err)
+{
+    if (feature < 0 || feature >= lin_booster_features(booster))
+        return lin_fail(err, LIN_ERR_SHAPE, "there is no feature %" PRId64 " among the model's %" PRId64,
+                        feature, lin_booster_features(booster));
+    return lin_model_set_feature_name(booster->model, (int32_t)feature, name, err);
 }
 
 const char *lin_booster_attribute(const lin_booster *booster, const char *name)
@@ -139,11 +192,37 @@ const char *lin_booster_attribute(const lin_booster *booster, const char *name)
     return lin_model_attribute(booster->model, name);
 }
 
+const char *lin_booster_attribute_name(const lin_booster *booster, size_t index)
+{
+    return lin_model_attribute_name(booster->model, index);
+}
+
+lin_status lin_booster_set_attribute(lin_booster *booster, const char *name, const char *value,
+                                     lin_error *err)
+{
+    if (lin_attribute_is_reserved(name))
+        return lin_fail(err, LIN_ERR_ARGUMENT, "the attribute %s belongs to the file format", name);
+    if (value) return lin_model_set_attribute(booster->model, name, value, err);
+    lin_model_remove_attribute(booster->model, name);
+    return LIN_OK;
+}
+
+/* ---- Predictions and importance ------------------------------------------------------------ */
+
 static lin_status check_room(double needed, size_t capacity, lin_error *err)
 {
     if (needed <= (double)capacity) return LIN_OK;
     return lin_fail(err, LIN_ERR_SHAPE, "the result has %.0f numbers, but there is room for %zu",
                     needed, capacity);
+}
+
+static double row_width(const lin_booster *booster, lin_prediction kind, int first, int end)
+{
+    if (kind == LIN_PREDICT_LEAF)
+        return (double)(lin_booster_trees(booster, end ? end : lin_booster_rounds(booster)) -
+                        lin_booster_trees(booster, first));
+    double per_output = kind == LIN_PREDICT_SHAP ? (double)lin_booster_features(booster) + 1 : 1;
+    return per_output * lin_booster_outputs(booster);
 }
 
 lin_status lin_booster_predict(lin_context *context, const lin_booster *booster,
@@ -154,15 +233,14 @@ lin_status lin_booster_predict(lin_context *context, const lin_booster *booster,
     static const char *const kinds[] = {[LIN_PREDICT_VALUE] = "value",
                                         [LIN_PREDICT_MARGIN] = "margin",
                                         [LIN_PREDICT_SHAP] = "shap",
+                                        [LIN_PREDICT_LEAF] = "leaf",
                                         NULL};
     const lin_data_set *data = &dataset->data;
-    int chosen = 0, outputs = lin_booster_outputs(booster), rounds = lin_booster_rounds(booster);
+    int chosen = 0, outputs = lin_booster_outputs(booster);
     LIN_TRY(choose("kind of prediction", kind, kinds, &chosen, err));
-    double width = chosen == LIN_PREDICT_SHAP ? (double)lin_booster_features(booster) + 1 : 1;
-    LIN_TRY(check_room((double)data->table.rows * outputs * width, capacity, err));
-    if (first_round < 0 || end_round < first_round || end_round > rounds)
-        return lin_fail(err, LIN_ERR_ARGUMENT, "cannot use rounds %d to %d of a model that has %d",
-                        first_round, end_round, rounds);
+    LIN_TRY(check_rounds(booster, first_round, end_round, err));
+    double width = row_width(booster, (lin_prediction)chosen, first_round, end_round);
+    LIN_TRY(check_room((double)data->table.rows * width, capacity, err));
     if (data->targets.base_margins && data->targets.margin_columns != outputs)
         return lin_fail(err, LIN_ERR_SHAPE,
                         "the base margins have %d columns, but the model has %d outputs",

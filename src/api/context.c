@@ -39,6 +39,21 @@ lin_status lin_context_new(const lin_options *options, lin_context **out, lin_er
     return LIN_OK;
 }
 
+lin_status lin_context_branch(lin_context *trunk, const lin_options *options, lin_context **out,
+                              lin_error *err)
+{
+    *out = malloc(sizeof **out);
+    if (!*out) return lin_fail_memory(err);
+    **out = *trunk;
+    const lin_settings *settings = options ? &options->settings : lin_engine_settings(trunk->engine);
+    lin_status status = lin_engine_new_branch(trunk->engine, settings, &(*out)->engine, err);
+    if (status != LIN_OK) {
+        free(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
 void lin_context_free(lin_context *context)
 {
     if (context) lin_engine_free(context->engine);

@@ -13,11 +13,11 @@
 /* A name, and whatever the caller has tied to it. */
 typedef struct binding {
     char *name;
-    char *text;        /* of an argument, or of a scalar result */
-    lin_value *matrix; /* an input, or NULL for a number */
+    char *text;        /* of an argument, a string input, or a scalar result */
+    lin_value *matrix; /* an input, or NULL for a scalar */
     lin_cells cells;   /* a matrix result */
-    double number;
-    enum { UNSET, NUMBER, STRING, MATRIX } result;
+    lin_scalar scalar; /* a string is `text` */
+    enum { UNSET, SCALAR, MATRIX } result;
 } binding;
 
 typedef LIN_VECTOR(binding) bindings;
@@ -143,7 +143,24 @@ lin_status lin_script_set_matrix(lin_script *script, const char *name, const lin
 
 lin_status lin_script_set_number(lin_script *script, const char *name, double value, lin_error *err)
 {
-    return bind(&script->inputs, name, (binding){.number = value}, err);
+    return bind(&script->inputs, name, (binding){.scalar = {LIN_DOUBLE, .real = value}}, err);
+}
+
+lin_status lin_script_set_integer(lin_script *script, const char *name, int64_t value, lin_error *err)
+{
+    return bind(&script->inputs, name, (binding){.scalar = {LIN_INTEGER, .integer = value}}, err);
+}
+
+lin_status lin_script_set_boolean(lin_script *script, const char *name, int value, lin_error *err)
+{
+    return bind(&script->inputs, name, (binding){.scalar = {LIN_BOOLEAN, .boolean = value}}, err);
+}
+
+lin_status lin_script_set_text(lin_script *script, const char *name, const char *value, lin_error *err)
+{
+    char *copy = strdup(value);
+    binding input = {.text = copy, .scalar = {LIN_STRING, .string = copy}};
+    return copy ? bind(&script->inputs, name, input, err) : lin_fail_memory(err);
 }
 
 lin_status lin_script_keep(lin_script *script, const char *name, lin_error *err)
@@ -158,23 +175,16 @@ static lin_status keep_scalar(binding *output, lin_scalar scalar, lin_error *err
     char digits[LIN_NUMBER_TEXT_SIZE];
     const char *text = digits;
     switch (scalar.type) {
-    case LIN_BOOLEAN:
-        output->number = scalar.boolean;
-        text = scalar.boolean ? "TRUE" : "FALSE";
-        break;
-    case LIN_INTEGER:
-        output->number = (double)scalar.integer;
-        (void)snprintf(digits, sizeof digits, "%" PRId64, scalar.integer);
-        break;
-    case LIN_DOUBLE:
-        output->number = scalar.real;
-        lin_format_double(scalar.real, digits);
-        break;
+    case LIN_BOOLEAN: text = scalar.boolean ? "TRUE" : "FALSE"; break;
+    case LIN_INTEGER: (void)snprintf(digits, sizeof digits, "%" PRId64, scalar.integer); break;
+    case LIN_DOUBLE: lin_format_double(scalar.real, digits); break;
     case LIN_STRING: text = scalar.string; break;
     }
     output->text = strdup(text);
     if (!output->text) return lin_fail_memory(err);
-    output->result = scalar.type == LIN_STRING ? STRING : NUMBER;
+    output->scalar = scalar;
+    if (scalar.type == LIN_STRING) output->scalar.string = output->text;
+    output->result = SCALAR;
     return LIN_OK;
 }
 
@@ -203,7 +213,7 @@ static lin_status run_with(lin_script *script, lin_run *run, lin_dml_argument *a
     for (size_t i = 0; i < script->inputs.count; i++) {
         const binding *input = &script->inputs.items[i];
         variables[i].name = input->name;
-        variables[i].scalar = (lin_scalar){.type = LIN_DOUBLE, .real = input->number};
+        variables[i].scalar = input->scalar;
         if (input->matrix)
             LIN_TRY(lin_run_matrix(run, input->matrix, LIN_NOWHERE, &variables[i].matrix, err));
     }
@@ -239,7 +249,8 @@ lin_status lin_script_run(lin_script *script, lin_error *err)
                                                : lin_fail_memory(err);
     for (size_t i = 0; variables && i < count; i++) {
         lin_node_release(variables[i].matrix);
-        if (!variables[i].matrix && variables[i].scalar.type == LIN_STRING)
+        bool is_output = i >= script->inputs.count;
+        if (is_output && !variables[i].matrix && variables[i].scalar.type == LIN_STRING)
             free(variables[i].scalar.string);
     }
     free(variables);
@@ -250,13 +261,30 @@ lin_status lin_script_run(lin_script *script, lin_error *err)
 
 /* ---- Results ------------------------------------------------------------------------------- */
 
-static lin_status find_result(const lin_script *script, const char *name, bool matrix,
-                              const binding **out, lin_error *err)
+static lin_status find_kept(const lin_script *script, const char *name, const binding **out,
+                            lin_error *err)
 {
     *out = find(&script->outputs, name);
     if (!*out || (*out)->result == UNSET)
         return lin_fail(err, LIN_ERR_ARGUMENT,
                         "%s was not kept: call lin_script_keep, and then run the script", name);
+    return LIN_OK;
+}
+
+lin_status lin_script_get_type(lin_script *script, const char *name, const char **out, lin_error *err)
+{
+    static const char *const types[] = {[LIN_BOOLEAN] = "boolean", [LIN_INTEGER] = "integer",
+                                        [LIN_DOUBLE] = "double", [LIN_STRING] = "string"};
+    const binding *result = NULL;
+    LIN_TRY(find_kept(script, name, &result, err));
+    *out = result->result == MATRIX ? "matrix" : types[result->scalar.type];
+    return LIN_OK;
+}
+
+static lin_status find_result(const lin_script *script, const char *name, bool matrix,
+                              const binding **out, lin_error *err)
+{
+    LIN_TRY(find_kept(script, name, out, err));
     if (((*out)->result == MATRIX) != matrix)
         return lin_fail(err, LIN_ERR_TYPE, "%s is a %s", name, matrix ? "scalar" : "matrix");
     return LIN_OK;
@@ -276,8 +304,12 @@ lin_status lin_script_get_number(lin_script *script, const char *name, double *o
 {
     const binding *result = NULL;
     LIN_TRY(find_result(script, name, false, &result, err));
-    if (result->result == STRING) return lin_fail(err, LIN_ERR_TYPE, "%s is a string", name);
-    *out = result->number;
+    switch (result->scalar.type) {
+    case LIN_BOOLEAN: *out = result->scalar.boolean; break;
+    case LIN_INTEGER: *out = (double)result->scalar.integer; break;
+    case LIN_DOUBLE: *out = result->scalar.real; break;
+    case LIN_STRING: return lin_fail(err, LIN_ERR_TYPE, "%s is a string", name);
+    }
     return LIN_OK;
 }
 

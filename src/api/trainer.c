@@ -6,6 +6,7 @@
 #include "trees/params_text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct lin_trainer {
     lin_engine *engine;
@@ -118,6 +119,16 @@ static lin_status boost(lin_trainer *trainer, const lin_tree_params *params,
     return status;
 }
 
+static void inherit_objective(lin_loss *loss, const lin_booster *start)
+{
+    const lin_loss *known = &lin_model_describe(start->model)->loss;
+    loss->objective = known->objective;
+    if (loss->classes == 0) loss->classes = known->classes;
+    if (loss->quantile_count > 0) return;
+    loss->quantile_count = known->quantile_count;
+    memcpy(loss->quantiles, known->quantiles, sizeof loss->quantiles);
+}
+
 lin_status lin_trainer_fit(lin_trainer *trainer, const lin_dataset *dataset, lin_booster **out,
                            lin_error *err)
 {
@@ -127,9 +138,14 @@ lin_status lin_trainer_fit(lin_trainer *trainer, const lin_dataset *dataset, lin
     lin_tree_params params;
     lin_model *model = NULL;
     lin_status status = lin_tree_params_copy(&trainer->params, &params, err);
+    if (trainer->start && !lin_tree_params_has_objective(&params))
+        inherit_objective(&params.loss, trainer->start);
     if (status == LIN_OK)
         status = lin_tree_params_finish(&params, table->columns, table->cols, err);
     if (status == LIN_OK) status = boost(trainer, &params, dataset, &model, err);
+    if (status == LIN_OK) status = lin_model_note_missing(model, table->missing, err);
     lin_tree_params_free(&params);
-    return status == LIN_OK ? lin_booster_wrap(model, out, err) : status;
+    if (status == LIN_OK) return lin_booster_wrap(model, out, err);
+    lin_model_free(model);
+    return status;
 }

@@ -163,6 +163,22 @@ int lin_model_rounds(const lin_model *model)
     return (int)model->round_ends.count;
 }
 
+size_t lin_model_trees_before(const lin_model *model, int round)
+{
+    return round > 0 ? model->round_ends.items[round - 1] : 0;
+}
+
+lin_status lin_model_set_feature_name(lin_model *model, int32_t feature, const char *name,
+                                      lin_error *err)
+{
+    LIN_TRY(lin_model_need_columns(model, err));
+    char *copy = name ? strdup(name) : NULL;
+    if (name && !copy) return lin_fail_memory(err);
+    free(model->columns[feature].name);
+    model->columns[feature].name = copy;
+    return LIN_OK;
+}
+
 /* ---- Attributes ---------------------------------------------------------------------------- */
 
 const char *lin_model_attribute(const lin_model *model, const char *name)
@@ -170,6 +186,35 @@ const char *lin_model_attribute(const lin_model *model, const char *name)
     for (size_t i = 0; i < model->attributes.count; i++)
         if (!strcmp(model->attributes.items[i].name, name)) return model->attributes.items[i].value;
     return NULL;
+}
+
+bool lin_attribute_is_reserved(const char *name)
+{
+    return !strcmp(name, LIN_FORMAT_ATTRIBUTE) || !strcmp(name, LIN_XGBOOST_TREES_ATTRIBUTE) ||
+           !strcmp(name, LIN_LIGHTGBM_ATTRIBUTE);
+}
+
+const char *lin_model_attribute_name(const lin_model *model, size_t index)
+{
+    return index < model->attributes.count ? model->attributes.items[index].name : NULL;
+}
+
+void lin_model_remove_attribute(lin_model *model, const char *name)
+{
+    lin_attribute *items = model->attributes.items;
+    for (size_t i = 0; i < model->attributes.count; i++) {
+        if (strcmp(items[i].name, name) != 0) continue;
+        free(items[i].name);
+        free(items[i].value);
+        memmove(items + i, items + i + 1, (--model->attributes.count - i) * sizeof *items);
+        return;
+    }
+}
+
+void lin_model_forget_best_round(lin_model *model)
+{
+    lin_model_remove_attribute(model, "best_iteration");
+    lin_model_remove_attribute(model, "best_score");
 }
 
 lin_status lin_model_set_attribute(lin_model *model, const char *name, const char *value,
@@ -195,6 +240,14 @@ lin_status lin_model_set_attribute(lin_model *model, const char *name, const cha
     }
     items[place] = added;
     return LIN_OK;
+}
+
+lin_status lin_model_note_missing(lin_model *model, float missing, lin_error *err)
+{
+    char text[LIN_NUMBER_TEXT_SIZE];
+    if (isnan(missing)) return LIN_OK;
+    lin_number_as_name(missing, text);
+    return lin_model_set_attribute(model, LIN_MISSING_ATTRIBUTE, text, err);
 }
 
 /* ---- Trees --------------------------------------------------------------------------------- */

@@ -46,18 +46,37 @@ LIN_CHECKED lin_status lin_model_add_tree(lin_model *model, const lin_model_tree
                                           lin_error *err);
 LIN_CHECKED lin_status lin_model_set_attribute(lin_model *model, const char *name,
                                                const char *value, lin_error *err);
+/* Sets LIN_MISSING_ATTRIBUTE, unless `missing` is NaN. */
+LIN_CHECKED lin_status lin_model_note_missing(lin_model *model, float missing, lin_error *err);
+void lin_model_remove_attribute(lin_model *model, const char *name);
+/* NULL takes the name away. */
+LIN_CHECKED lin_status lin_model_set_feature_name(lin_model *model, int32_t feature,
+                                                  const char *name, lin_error *err);
 /* Fails for a peer's model whose labels or margins mean what no objective of ours takes them to. */
 LIN_CHECKED lin_status lin_model_check_trainable(const lin_model *model, lin_error *err);
 /* A copy of `start` with the trees of `more` after its own, their categories matched by name.
  * The objective's settings become those of `more`. */
 LIN_CHECKED lin_status lin_model_extend(const lin_model *start, const lin_model *more,
                                         lin_model **out, lin_error *err);
+
+typedef struct lin_rounds {
+    int first, end, step; /* within the model's; `step` is 1 or more */
+} lin_rounds;
+
+/* A copy with those rounds. Unless they are all, it loses best_iteration and best_score. */
+LIN_CHECKED lin_status lin_model_slice(const lin_model *model, lin_rounds rounds, lin_model **out,
+                                       lin_error *err);
 void lin_model_free(lin_model *model);
 
 const lin_model_header *lin_model_describe(const lin_model *model);
 int lin_model_rounds(const lin_model *model);
+size_t lin_model_trees_before(const lin_model *model, int round);
 /* NULL if it has none of that name. */
 const char *lin_model_attribute(const lin_model *model, const char *name);
+/* Whether the file format itself writes an attribute of that name. */
+bool lin_attribute_is_reserved(const char *name);
+/* NULL past the last. */
+const char *lin_model_attribute_name(const lin_model *model, size_t index);
 
 typedef enum lin_model_format {
     LIN_XGBOOST_JSON,
@@ -75,7 +94,8 @@ LIN_CHECKED lin_status lin_model_write(const lin_model *model, lin_model_format 
 typedef enum lin_prediction {
     LIN_PREDICT_VALUE,  /* [row][output], after the objective's transform */
     LIN_PREDICT_MARGIN, /* [row][output] */
-    LIN_PREDICT_SHAP    /* [row][output][feature_count + 1]; the last is the bias */
+    LIN_PREDICT_SHAP,   /* [row][output][feature_count + 1]; the last is the bias */
+    LIN_PREDICT_LEAF    /* [row][tree]: the leaf's number among the tree's nodes */
 } lin_prediction;
 
 typedef struct lin_predicting {

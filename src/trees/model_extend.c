@@ -9,29 +9,6 @@ typedef struct translation {
     int32_t **codes; /* for each feature; NULL where they stay */
 } translation;
 
-static lin_status copy_model(const lin_model *from, lin_model **out, lin_error *err)
-{
-    LIN_TRY(lin_model_new(&from->header, out, err));
-    lin_model *model = *out;
-    model->maker = from->maker;
-    model->xgboost_trees = from->xgboost_trees;
-    model->link = from->link;
-    model->link_scale = from->link_scale;
-    model->peer_objective = from->peer_objective ? strdup(from->peer_objective) : NULL;
-    if (from->peer_objective && !model->peer_objective) return lin_fail_memory(err);
-    for (size_t i = 0; i < from->trees.count; i++)
-        LIN_TRY(lin_model_append(model, &from->trees.items[i], err));
-    for (size_t i = 0; i < from->round_ends.count; i++)
-        LIN_TRY(LIN_PUSH(&model->round_ends, from->round_ends.items[i], err));
-    for (size_t i = 0; i < from->attributes.count; i++) {
-        lin_attribute attribute = from->attributes.items[i];
-        if (strcmp(attribute.name, "best_iteration") != 0 &&
-            strcmp(attribute.name, "best_score") != 0)
-            LIN_TRY(lin_model_set_attribute(model, attribute.name, attribute.value, err));
-    }
-    return LIN_OK;
-}
-
 /* Categories that `joint` lacks go after its own. */
 static lin_status merge_names(lin_column *joint, const lin_column *later, int32_t *codes,
                               lin_error *err)
@@ -197,8 +174,10 @@ lin_status lin_model_extend(const lin_model *start, const lin_model *more, lin_m
     translation words = {calloc((size_t)count + 1, sizeof(int32_t)),
                          calloc((size_t)count + 1, sizeof(int32_t *))};
     lin_model *joint = NULL;
+    lin_rounds all = {0, lin_model_rounds(start), 1};
     lin_status status =
-        words.features && words.codes ? copy_model(start, &joint, err) : lin_fail_memory(err);
+        words.features && words.codes ? lin_model_slice(start, all, &joint, err) : lin_fail_memory(err);
+    if (status == LIN_OK) lin_model_forget_best_round(joint);
     if (status == LIN_OK) status = append_model(joint, more, &words, err);
     for (int32_t i = 0; words.codes && i < count; i++)
         free(words.codes[i]);

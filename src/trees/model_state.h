@@ -46,6 +46,7 @@ struct lin_model {
 LIN_CHECKED lin_status lin_model_append(lin_model *model, const lin_model_tree *tree,
                                         lin_error *err);
 LIN_CHECKED lin_status lin_model_end_round(lin_model *model, lin_error *err);
+void lin_model_forget_best_round(lin_model *model);
 /* Gives the model nameless numeric columns if it has none. */
 LIN_CHECKED lin_status lin_model_need_columns(lin_model *model, lin_error *err);
 /* Appends a category. `capacity` belongs to column->categories. */

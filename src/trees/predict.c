@@ -33,6 +33,12 @@ static size_t cell_size(const lin_table *table)
     return table->type == LIN_FLOAT64 ? sizeof(double) : sizeof(float);
 }
 
+/* These follow exact nodes, on the host. */
+static bool explains(const prediction *self)
+{
+    return self->request->kind == LIN_PREDICT_SHAP || self->request->kind == LIN_PREDICT_LEAF;
+}
+
 static lin_status choose_trees(prediction *self, lin_error *err)
 {
     const lin_model *model = self->model;
@@ -42,8 +48,8 @@ static lin_status choose_trees(prediction *self, lin_error *err)
         return lin_fail(err, LIN_ERR_ARGUMENT, "rounds %d to %d are not within the model's %d",
                         first, end, rounds);
     self->rounds = end - first;
-    self->first_tree = first > 0 ? model->round_ends.items[first - 1] : 0;
-    self->end_tree = end > 0 ? model->round_ends.items[end - 1] : 0;
+    self->first_tree = lin_model_trees_before(model, first);
+    self->end_tree = lin_model_trees_before(model, end);
     return LIN_OK;
 }
 
@@ -75,20 +81,20 @@ static lin_status prepare(prediction *self, lin_error *err)
     const lin_model *model = self->model;
     const lin_predicting *request = self->request;
     LIN_TRY(choose_trees(self, err));
-    bool exact = model->maker == LIN_BY_LIGHTGBM || request->kind == LIN_PREDICT_SHAP;
+    bool exact = model->maker == LIN_BY_LIGHTGBM || explains(self);
     LIN_TRY(lin_model_flatten(model, exact ? LIN_EXACT : LIN_PACKED,
                               lin_engine_threads(self->engine), &self->flat, err));
     LIN_TRY(lin_match_columns(model, self->flat, request->table, &self->match, err));
     self->width = model->header.outputs;
     if (request->kind == LIN_PREDICT_SHAP) self->width *= model->header.feature_count + 1;
+    if (request->kind == LIN_PREDICT_LEAF) self->width = (int64_t)(self->end_tree - self->first_tree);
     return list_trees(self, err);
 }
 
 static lin_walk_form form_for(const prediction *self, lin_side side)
 {
     const lin_model *model = self->model;
-    if (model->maker == LIN_BY_LIGHTGBM || self->request->kind == LIN_PREDICT_SHAP ||
-        !self->flat->nodes)
+    if (model->maker == LIN_BY_LIGHTGBM || explains(self) || !self->flat->nodes)
         return LIN_EXACT;
     if (!self->request->table->row_starts) return LIN_PACKED;
     bool mixed = model->xgboost_trees > 0 && model->xgboost_trees < model->trees.count;
@@ -97,12 +103,17 @@ static lin_walk_form form_for(const prediction *self, lin_side side)
                : LIN_PACKED;
 }
 
+static double host_seconds_per_row(const prediction *self)
+{
+    return self->steps * (form_for(self, LIN_HOST) == LIN_PACKED ? 1e-9 : 8e-9);
+}
+
 static lin_status choose_side(const prediction *self, lin_side *out, lin_error *err)
 {
     const lin_table *table = self->request->table;
     *out = LIN_HOST;
     if (table->on_device) LIN_TRY(lin_engine_start_device(self->engine, err));
-    if (self->request->kind == LIN_PREDICT_SHAP) return LIN_OK;
+    if (explains(self)) return LIN_OK;
     if (table->on_device) {
         *out = LIN_DEVICE;
         return LIN_OK;
@@ -113,7 +124,7 @@ static lin_status choose_side(const prediction *self, lin_side *out, lin_error *
                        : rows * (double)table->stride;
     double bytes = cells * (double)cell_size(table) + rows * (double)self->width * 4 +
                    (double)self->flat->node_count * sizeof(lin_packed_node);
-    double host = (steps * (form_for(self, LIN_HOST) == LIN_PACKED ? 1e-9 : 8e-9) + bytes / 4e9) /
+    double host = (rows * host_seconds_per_row(self) + bytes / 4e9) /
                   lin_threads_count(lin_engine_threads(self->engine));
     double device =
         2e-4 + bytes / 20e9 + steps * (form_for(self, LIN_DEVICE) == LIN_PACKED ? 2e-12 : 3e-11);
@@ -170,13 +181,24 @@ static lin_status share_model(prediction *self, const lin_flat_model *flat, lin_
                  &job->rows.recodings, err);
 }
 
+/* About a fifth of a second's work, so that a cancellation is soon noticed. */
+static int64_t rows_between_checks(const prediction *self)
+{
+    double row_seconds = host_seconds_per_row(self);
+    if (self->request->kind == LIN_PREDICT_SHAP)
+        row_seconds = 2e-8 * (double)self->flat->node_count;
+    double threads = lin_threads_count(lin_engine_threads(self->engine));
+    return (int64_t)fmin(threads * fmax(0.2 / (row_seconds + 1e-9), 8), HOST_BATCH_ROWS);
+}
+
 /* How many rows from `first` make the next batch. */
 static int64_t batch_rows(const prediction *self, lin_side side, int64_t first)
 {
     const lin_predicting *request = self->request;
     const lin_table *table = request->table;
     int64_t left = table->rows - first;
-    if (side == LIN_HOST && !table->on_device) return LIN_MIN(left, HOST_BATCH_ROWS);
+    if (side == LIN_HOST) left = LIN_MIN(left, rows_between_checks(self));
+    if (side == LIN_HOST && !table->on_device) return left;
     size_t budget = lin_memory_used(lin_engine_memory(self->engine), side).budget;
     int64_t room = (int64_t)LIN_MIN(budget / 4, (size_t)BATCH_BYTES);
     int64_t size = (int64_t)cell_size(table), row_bytes = 1;
@@ -254,6 +276,8 @@ static lin_status run_batch(const prediction *self, const lin_flat_model *flat,
     if (request->kind == LIN_PREDICT_SHAP)
         LIN_TRY(lin_shap(self->model, flat, self->first_tree, self->end_tree, &job,
                          lin_engine_threads(self->engine), err));
+    else if (request->kind == LIN_PREDICT_LEAF)
+        lin_find_leaves(flat, self->first_tree, self->end_tree, &job, lin_engine_threads(self->engine));
     else
         LIN_TRY(lin_workspace_run(
             space, flat->node_size == sizeof(lin_packed_node) ? "predict_packed" : "predict_exact",

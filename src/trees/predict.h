@@ -37,5 +37,8 @@ void lin_column_match_free(lin_column_match *match);
 LIN_CHECKED lin_status lin_shap(const lin_model *model, const lin_flat_model *flat, size_t first,
                                 size_t end, const lin_walk_job *job, lin_threads *threads,
                                 lin_error *err);
+/* Likewise, the number of the leaf that each row reaches in each of those trees. */
+void lin_find_leaves(const lin_flat_model *flat, size_t first, size_t end, const lin_walk_job *job,
+                     lin_threads *threads);
 
 #endif

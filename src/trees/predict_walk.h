@@ -203,16 +203,23 @@ LIN_PORTABLE bool lin_exact_goes_right(const lin_walk_job *job, const lin_exact_
     return is_code && lin_set_holds(job->sets + node->set, (uint32_t)(int32_t)value);
 }
 
-/* Adds the row's leaf to `sum`, in the maker's precision. */
-LIN_PORTABLE double lin_exact_add(const lin_walk_job *job, lin_tree_entry tree, int64_t row,
-                                  double sum)
+LIN_PORTABLE const lin_exact_node *lin_exact_leaf(const lin_walk_job *job, lin_tree_entry tree,
+                                                  int64_t row)
 {
     const lin_exact_node *node = (const lin_exact_node *)job->nodes + tree.root;
     while (node->distance) {
         double value = lin_slot_value(&job->rows, row, node->slot, tree.absent_missing);
         node += node->distance + lin_exact_goes_right(job, node, value);
     }
-    return job->rows.lightgbm ? sum + node->number : (double)((float)sum + (float)node->number);
+    return node;
+}
+
+/* Adds the row's leaf to `sum`, in the maker's precision. */
+LIN_PORTABLE double lin_exact_add(const lin_walk_job *job, lin_tree_entry tree, int64_t row,
+                                  double sum)
+{
+    double value = lin_exact_leaf(job, tree, row)->number;
+    return job->rows.lightgbm ? sum + value : (double)((float)sum + (float)value);
 }
 
 /* ---- From margins to values ---------------------------------------------------------------- */
