@@ -17,11 +17,13 @@ typedef struct lin_progress {
     const double *scores; /* [validation set][metric] */
 } lin_progress;
 
-/* Both are called on the thread that fits. A result other than 0 from the first stops the fit
+/* These are called on the thread that fits. A result other than 0 from the first stops the fit
  * with the trees so far; from the second, it fails the fit. */
 typedef int lin_progress_fn(void *user, const lin_progress *progress);
 /* All three arrays are [row][output], on the host. The rows' weights are applied afterwards. */
 typedef int lin_objective_fn(void *user, const float *margins, float *gradients, float *hessians);
+/* Gives the learning rate of a round, counted from 1. Such a fit's trees are not cached. */
+typedef double lin_schedule_fn(void *user, int round);
 
 LIN_API LIN_CHECKED lin_status lin_trainer_new(lin_context *context, lin_trainer **out,
                                                lin_error *err);
@@ -34,15 +36,28 @@ LIN_API LIN_CHECKED lin_status lin_trainer_set(lin_trainer *trainer, const char 
 LIN_API LIN_CHECKED lin_status lin_trainer_add_validation(lin_trainer *trainer,
                                                           const lin_dataset *dataset,
                                                           lin_error *err);
-/* A fit then yields the trees of `start` followed by its own. In these three, NULL means none. */
+/* A fit then yields the trees of `start` followed by its own. In these four, NULL means none. */
 LIN_API void lin_trainer_set_start(lin_trainer *trainer, const lin_booster *start);
 LIN_API void lin_trainer_set_progress(lin_trainer *trainer, lin_progress_fn *progress, void *user);
 LIN_API void lin_trainer_set_objective(lin_trainer *trainer, lin_objective_fn *objective,
                                        void *user);
+LIN_API void lin_trainer_set_schedule(lin_trainer *trainer, lin_schedule_fn *schedule, void *user);
 
 /* A trainer may fit again, with other parameters or rows. Free *out with lin_booster_free. */
 LIN_API LIN_CHECKED lin_status lin_trainer_fit(lin_trainer *trainer, const lin_dataset *dataset,
                                                lin_booster **out, lin_error *err);
+
+/* While the progress function or the objective runs: the number of margins for each row. */
+LIN_API int lin_trainer_outputs(const lin_trainer *trainer);
+/* These two work only while the progress function runs, which may wait for another thread to call
+ * them. The first gives the trees so far. */
+LIN_API LIN_CHECKED lin_status lin_trainer_booster(lin_trainer *trainer, lin_booster **out,
+                                                   lin_error *err);
+/* For a custom metric: the "value" or "margin" of each row of a validation set, counted from 0, as
+ * [row][output] on the host. */
+LIN_API LIN_CHECKED lin_status lin_trainer_predictions(lin_trainer *trainer, size_t validation_set,
+                                                       const char *kind, float *out,
+                                                       size_t capacity, lin_error *err);
 
 LIN_END_C
 

@@ -9,8 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The index of `typed` among NULL-ended names. */
-static lin_status choose(const char *what, const char *typed, const char *const *names, int *out,
+lin_status lin_choose(const char *what, const char *typed, const char *const *names, int *out,
                          lin_error *err)
 {
     for (*out = 0; typed && names[*out]; ++*out)
@@ -98,7 +97,7 @@ lin_status lin_booster_to_bytes(lin_context *context, const lin_booster *booster
                                           NULL};
     lin_text text = {0}, warnings = {0};
     int chosen = 0;
-    lin_status status = choose("model format", format, formats, &chosen, err);
+    lin_status status = lin_choose("model format", format, formats, &chosen, err);
     if (status == LIN_OK)
         status = lin_model_write(booster->model, (lin_model_format)chosen, &text, &warnings, err);
     if (status == LIN_OK) status = lin_text_status(&text, err);
@@ -209,7 +208,7 @@ lin_status lin_booster_set_attribute(lin_booster *booster, const char *name, con
 
 /* ---- Predictions and importance ------------------------------------------------------------ */
 
-static lin_status check_room(double needed, size_t capacity, lin_error *err)
+lin_status lin_check_room(double needed, size_t capacity, lin_error *err)
 {
     if (needed <= (double)capacity) return LIN_OK;
     return lin_fail(err, LIN_ERR_SHAPE, "the result has %.0f numbers, but there is room for %zu",
@@ -237,10 +236,12 @@ lin_status lin_booster_predict(lin_context *context, const lin_booster *booster,
                                         NULL};
     const lin_data_set *data = &dataset->data;
     int chosen = 0, outputs = lin_booster_outputs(booster);
-    LIN_TRY(choose("kind of prediction", kind, kinds, &chosen, err));
+    LIN_TRY(lin_choose("kind of prediction", kind, kinds, &chosen, err));
+    if (data->batches)
+        return lin_fail(err, LIN_ERR_ARGUMENT, "predict each batch by itself, not a data set of batches");
     LIN_TRY(check_rounds(booster, first_round, end_round, err));
     double width = row_width(booster, (lin_prediction)chosen, first_round, end_round);
-    LIN_TRY(check_room((double)data->table.rows * width, capacity, err));
+    LIN_TRY(lin_check_room((double)data->table.rows * width, capacity, err));
     if (data->targets.base_margins && data->targets.margin_columns != outputs)
         return lin_fail(err, LIN_ERR_SHAPE,
                         "the base margins have %d columns, but the model has %d outputs",
@@ -267,7 +268,7 @@ lin_status lin_booster_importance(const lin_booster *booster, const char *kind, 
         [LIN_IMPORTANCE_COVER] = "cover",   [LIN_IMPORTANCE_TOTAL_COVER] = "total_cover",
         [LIN_IMPORTANCE_WEIGHT] = "weight", NULL};
     int chosen = 0;
-    LIN_TRY(choose("kind of importance", kind, kinds, &chosen, err));
-    LIN_TRY(check_room((double)lin_booster_features(booster), capacity, err));
+    LIN_TRY(lin_choose("kind of importance", kind, kinds, &chosen, err));
+    LIN_TRY(lin_check_room((double)lin_booster_features(booster), capacity, err));
     return lin_model_importance(booster->model, (lin_importance)chosen, out, err);
 }

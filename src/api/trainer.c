@@ -3,8 +3,10 @@
 #include "api/trees.h"
 #include "base/clock.h"
 #include "base/vector.h"
+#include "trees/objective.h"
 #include "trees/params_text.h"
 
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,7 +17,15 @@ struct lin_trainer {
     const lin_booster *start;
     lin_progress_fn *progress;
     lin_objective_fn *objective;
-    void *progress_user, *objective_user;
+    lin_schedule_fn *schedule;
+    void *progress_user, *objective_user, *schedule_user;
+
+    /* Of the fit in progress. */
+    lin_loss loss;
+    int outputs;
+    float missing;
+    lin_boosting *reporting; /* NULL unless the progress function is running */
+    lin_error schedule_error;
 };
 
 lin_status lin_trainer_new(lin_context *context, lin_trainer **out, lin_error *err)
@@ -62,15 +72,38 @@ void lin_trainer_set_objective(lin_trainer *trainer, lin_objective_fn *objective
     trainer->objective_user = user;
 }
 
+void lin_trainer_set_schedule(lin_trainer *trainer, lin_schedule_fn *schedule, void *user)
+{
+    trainer->schedule = schedule;
+    trainer->schedule_user = user;
+}
+
+/* ---- Between rounds ------------------------------------------------------------------------ */
+
 static bool ask_for_gradients(void *user, const float *margins, float *gradients, float *hessians)
 {
     const lin_trainer *trainer = user;
     return trainer->objective(trainer->objective_user, margins, gradients, hessians) == 0;
 }
 
-static bool report_progress(void *user, const lin_round_report *report)
+static lin_status ask_for_rate(const lin_trainer *trainer, int round, double *rate, lin_error *err)
 {
-    const lin_trainer *trainer = user;
+    *rate = trainer->schedule(trainer->schedule_user, round);
+    if (*rate >= 0 && *rate <= FLT_MAX) return LIN_OK;
+    return lin_fail(err, LIN_ERR_ARGUMENT,
+                    "the learning rate of round %d must be a finite number from 0, not %g", round, *rate);
+}
+
+static lin_status follow_schedule(const lin_trainer *trainer, const lin_round_report *report, lin_error *err)
+{
+    double rate = 0;
+    if (!trainer->schedule || report->round == report->rounds) return LIN_OK;
+    LIN_TRY(ask_for_rate(trainer, report->round + 1, &rate, err));
+    return lin_boosting_set_learning_rate(report->boosting, rate, err);
+}
+
+static bool report_progress(lin_trainer *trainer, const lin_round_report *report)
+{
     const char *metrics[LIN_MOST_METRICS];
     lin_progress progress = {.round = report->round, .rounds = report->rounds, .metrics = metrics};
     if (report->scores && trainer->valid.count > 0) {
@@ -80,16 +113,84 @@ static bool report_progress(void *user, const lin_round_report *report)
         for (int i = 0; i < report->metric_count; i++)
             metrics[i] = report->metrics[i];
     }
-    return trainer->progress(trainer->progress_user, &progress) == 0;
+    trainer->outputs = report->outputs;
+    trainer->reporting = report->boosting;
+    bool go_on = trainer->progress(trainer->progress_user, &progress) == 0;
+    trainer->reporting = NULL;
+    return go_on;
+}
+
+static bool after_round(void *user, const lin_round_report *report)
+{
+    lin_trainer *trainer = user;
+    return (!trainer->progress || report_progress(trainer, report)) &&
+           follow_schedule(trainer, report, &trainer->schedule_error) == LIN_OK;
+}
+
+/* Takes over `model`, on failure too. */
+static lin_status wrap_trained(const lin_trainer *trainer, lin_model *model, lin_booster **out, lin_error *err)
+{
+    lin_status status = lin_model_note_missing(model, trainer->missing, err);
+    if (status == LIN_OK) return lin_booster_wrap(model, out, err);
+    lin_model_free(model);
+    return status;
+}
+
+int lin_trainer_outputs(const lin_trainer *trainer)
+{
+    return trainer->outputs;
+}
+
+static lin_status check_reporting(const lin_trainer *trainer, lin_error *err)
+{
+    if (trainer->reporting) return LIN_OK;
+    return lin_fail(err, LIN_ERR_ARGUMENT, "a fit's trees and predictions can be had only between its rounds");
+}
+
+lin_status lin_trainer_booster(lin_trainer *trainer, lin_booster **out, lin_error *err)
+{
+    *out = NULL;
+    lin_model *model = NULL;
+    LIN_TRY(check_reporting(trainer, err));
+    LIN_TRY(lin_boosting_model(trainer->reporting, &model, err));
+    return wrap_trained(trainer, model, out, err);
+}
+
+lin_status lin_trainer_predictions(lin_trainer *trainer, size_t validation_set, const char *kind,
+                                   float *out, size_t capacity, lin_error *err)
+{
+    static const char *const kinds[] = {
+        [LIN_PREDICT_VALUE] = "value", [LIN_PREDICT_MARGIN] = "margin", NULL};
+    int chosen = 0;
+    LIN_TRY(check_reporting(trainer, err));
+    LIN_TRY(lin_choose("kind of prediction", kind, kinds, &chosen, err));
+    if (validation_set >= trainer->valid.count)
+        return lin_fail(err, LIN_ERR_ARGUMENT, "there is no validation set %zu; there are %zu",
+                        validation_set, trainer->valid.count);
+    const lin_data_set *set = &trainer->valid.items[validation_set]->data;
+    if (set->batches)
+        return lin_fail(err, LIN_ERR_UNSUPPORTED, "a custom metric cannot score batches");
+    LIN_TRY(lin_check_room((double)set->table.rows * trainer->outputs, capacity, err));
+    LIN_TRY(lin_boosting_margins(trainer->reporting, validation_set, out, err));
+    if (chosen == LIN_PREDICT_VALUE)
+        lin_margins_to_values(&trainer->loss, trainer->outputs, set->table.rows, out);
+    return LIN_OK;
+}
+
+/* ---- Fitting ------------------------------------------------------------------------------- */
+
+static bool is_labelled(const lin_dataset *dataset)
+{
+    return dataset->data.targets.labels || dataset->data.batches; /* whose own are checked later */
 }
 
 static lin_status check_labelled(const lin_trainer *trainer, const lin_dataset *dataset,
                                  lin_error *err)
 {
-    if (!dataset->data.targets.labels)
+    if (!is_labelled(dataset))
         return lin_fail(err, LIN_ERR_ARGUMENT, "the training set has no labels");
     for (size_t i = 0; i < trainer->valid.count; i++)
-        if (!trainer->valid.items[i]->data.targets.labels)
+        if (!is_labelled(trainer->valid.items[i]))
             return lin_fail(err, LIN_ERR_ARGUMENT, "validation set %zu has no labels", i + 1);
     return LIN_OK;
 }
@@ -108,7 +209,8 @@ static lin_status boost(lin_trainer *trainer, const lin_tree_params *params,
                              .valid_count = trainer->valid.count,
                              .start = trainer->start ? trainer->start->model : NULL,
                              .objective = trainer->objective ? ask_for_gradients : NULL,
-                             .report = trainer->progress ? report_progress : NULL,
+                             .report = trainer->progress || trainer->schedule ? after_round : NULL,
+                             .uncached = trainer->schedule != NULL,
                              .user = trainer};
     double started = lin_clock_seconds();
     lin_status status = lin_boost(trainer->engine, &training, out, err);
@@ -129,23 +231,35 @@ static void inherit_objective(lin_loss *loss, const lin_booster *start)
     memcpy(loss->quantiles, known->quantiles, sizeof loss->quantiles);
 }
 
+static lin_status prepare(lin_trainer *trainer, const lin_data_set *data, lin_tree_params *params,
+                          lin_error *err)
+{
+    if (trainer->start && !lin_tree_params_has_objective(params))
+        inherit_objective(&params->loss, trainer->start);
+    LIN_TRY(lin_tree_params_finish(params, data->table.columns, data->table.cols, err));
+    trainer->loss = params->loss;
+    trainer->missing = data->table.missing;
+    trainer->schedule_error.status = LIN_OK;
+    if (trainer->schedule) LIN_TRY(ask_for_rate(trainer, 1, &params->growth.learning_rate, err));
+    if (!trainer->objective) return LIN_OK;
+    if (data->batches)
+        return lin_fail(err, LIN_ERR_UNSUPPORTED, "a custom objective cannot train on batches");
+    return lin_targets_check(&trainer->loss, &data->targets, &trainer->outputs, err);
+}
+
 lin_status lin_trainer_fit(lin_trainer *trainer, const lin_dataset *dataset, lin_booster **out,
                            lin_error *err)
 {
     *out = NULL;
     LIN_TRY(check_labelled(trainer, dataset, err));
-    const lin_table *table = &dataset->data.table;
     lin_tree_params params;
     lin_model *model = NULL;
     lin_status status = lin_tree_params_copy(&trainer->params, &params, err);
-    if (trainer->start && !lin_tree_params_has_objective(&params))
-        inherit_objective(&params.loss, trainer->start);
-    if (status == LIN_OK)
-        status = lin_tree_params_finish(&params, table->columns, table->cols, err);
+    if (status == LIN_OK) status = prepare(trainer, &dataset->data, &params, err);
     if (status == LIN_OK) status = boost(trainer, &params, dataset, &model, err);
-    if (status == LIN_OK) status = lin_model_note_missing(model, table->missing, err);
     lin_tree_params_free(&params);
-    if (status == LIN_OK) return lin_booster_wrap(model, out, err);
+    LIN_TRY(status);
+    if (trainer->schedule_error.status == LIN_OK) return wrap_trained(trainer, model, out, err);
     lin_model_free(model);
-    return status;
+    return lin_fail(err, trainer->schedule_error.status, "%s", trainer->schedule_error.message);
 }

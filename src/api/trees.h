@@ -18,5 +18,9 @@ struct lin_booster {
 
 /* Takes over `model`, on failure too. */
 LIN_CHECKED lin_status lin_booster_wrap(lin_model *model, lin_booster **out, lin_error *err);
+/* The index of `typed` among NULL-ended names. */
+LIN_CHECKED lin_status lin_choose(const char *what, const char *typed, const char *const *names,
+                                  int *out, lin_error *err);
+LIN_CHECKED lin_status lin_check_room(double needed, size_t capacity, lin_error *err);
 
 #endif

@@ -28,6 +28,13 @@ lin_link lin_link_of(const lin_loss *loss)
     }
 }
 
+void lin_margins_to_values(const lin_loss *loss, int outputs, int64_t rows, float *margins)
+{
+    lin_link_job job = {lin_link_of(loss), 1, outputs, rows, margins};
+    for (int64_t row = 0; row < rows; row++)
+        lin_link_row(&job, row);
+}
+
 float lin_model_base_margin(const lin_model *model, int output)
 {
     return lin_margin_of_base_score(&model->header.loss, model->base_scores[output]);

@@ -111,6 +111,9 @@ typedef struct lin_predicting {
 LIN_CHECKED lin_status lin_model_predict(lin_engine *engine, const lin_model *model,
                                          const lin_predicting *request, lin_error *err);
 
+/* The objective's transform of [row][output], in place and on this thread. */
+void lin_margins_to_values(const lin_loss *loss, int outputs, int64_t rows, float *margins);
+
 typedef enum lin_importance {
     LIN_IMPORTANCE_GAIN,
     LIN_IMPORTANCE_TOTAL_GAIN,

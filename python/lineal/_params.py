@@ -1,0 +1,76 @@
+"""Parameters, from Python's values to the text that the C library takes."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+Params = Mapping[str, Any] | Iterable[tuple[str, Any]]
+
+# The names of those that Python itself acts on. The library knows the rest.
+ROUNDS = (
+    *("n_estimators", "num_boost_round", "num_round", "num_rounds", "nrounds"),
+    *("num_iterations", "num_iteration", "num_trees"),
+)
+PATIENCE = ("early_stopping_rounds", "early_stopping_round", "early_stopping")
+LEARNING_RATE = ("learning_rate", "eta", "shrinkage_rate")
+OBJECTIVE = ("objective", "objective_type", "application")
+_OPTIONS = {
+    "device": ("device", "device_type"),
+    "n_jobs": ("n_jobs", "nthread", "num_threads", "threads"),
+    "verbosity": ("verbosity",),
+}
+
+
+def as_dict(params: Params | None) -> dict[str, Any]:
+    """In a list of pairs, each eval_metric adds to those before it. None is the default."""
+    merged: dict[str, Any] = {}
+    for key, value in params.items() if isinstance(params, Mapping) else params or ():
+        if key == "eval_metric" and key in merged:
+            merged[key] = [*as_list(merged[key]), *as_list(value)]
+        elif value is not None:
+            merged[key] = value
+    return merged
+
+
+def as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def take(params: dict[str, Any], names: tuple[str, ...]) -> Any:
+    """Removes a parameter under all its names, and returns the last value given, or None."""
+    values = [params.pop(key) for key in list(params) if key in names]
+    return values[-1] if values else None
+
+
+def take_options(params: dict[str, Any]) -> dict[str, Any]:
+    """Removes those that change no model, and returns them as the arguments of a Call."""
+    return {option: take(params, names) for option, names in _OPTIONS.items()}
+
+
+def take_count(params: dict[str, Any], names: tuple[str, ...], argument: Any = None) -> int | None:
+    """A count that may be among the parameters, or be an argument, or both if they agree."""
+    count = take(params, names)
+    if count is not None and argument is not None and str(count) != str(argument):
+        raise ValueError(f"{names[0]} is {count} in the parameters, but {argument} is asked for")
+    count = argument if count is None else count
+    if count is None:
+        return None
+    try:
+        if float(count) == int(count) >= 0:
+            return int(count)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise ValueError(f"{names[0]} must be a whole number from 0, not '{count}'")
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "[" + ",".join(f"{_as_item(key)}:{item}" for key, item in value.items()) + "]"
+    if isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1):
+        return "[" + ",".join(map(_as_item, value)) + "]"
+    return str(value)
+
+
+def _as_item(value: Any) -> str:
+    if isinstance(value, str):
+        return f'"{value}"' if "'" in value else f"'{value}'"
+    return as_text(value)
