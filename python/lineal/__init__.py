@@ -3,47 +3,52 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from lineal import callback
-from lineal._booster import Booster
-from lineal._context import clear_cache, configure, stats
-from lineal._cv import cv
-from lineal._dataset import Dataset
-from lineal._library import VERSION
-from lineal._plotting import plot_importance, plot_metric, plot_tree
-from lineal._scripts import run
-from lineal._training import train
-
-__version__ = VERSION
-__all__ = [
-    "Booster",
-    "Classifier",
-    "Dataset",
-    "Ranker",
-    "Regressor",
-    "callback",
-    "clear_cache",
-    "configure",
-    "cv",
-    "plot_importance",
-    "plot_metric",
-    "plot_tree",
-    "run",
-    "stats",
-    "train",
-]
-
-# These import scikit-learn, which takes a second, so they wait until they are used.
-_MODULES = {"Classifier": "_estimators", "Ranker": "_estimators", "Regressor": "_estimators"}
+# Each is imported when it is first used, so that the command does not wait for NumPy, nor a script
+# for scikit-learn.
+_MODULES = {
+    "Booster": "_booster",
+    "Classifier": "_estimators",
+    "Dataset": "_dataset",
+    "Ranker": "_estimators",
+    "Regressor": "_estimators",
+    "__version__": "_library",
+    "callback": "callback",
+    "clear_cache": "_context",
+    "configure": "_context",
+    "cv": "_cv",
+    "plot_importance": "_plotting",
+    "plot_metric": "_plotting",
+    "plot_tree": "_plotting",
+    "run": "_scripts",
+    "stats": "_context",
+    "train": "_training",
+}
 
 if TYPE_CHECKING:
-    from lineal._estimators import Classifier, Ranker, Regressor
+    from lineal import callback as callback
+    from lineal._booster import Booster as Booster
+    from lineal._context import clear_cache as clear_cache
+    from lineal._context import configure as configure
+    from lineal._context import stats as stats
+    from lineal._cv import cv as cv
+    from lineal._dataset import Dataset as Dataset
+    from lineal._estimators import Classifier as Classifier
+    from lineal._estimators import Ranker as Ranker
+    from lineal._estimators import Regressor as Regressor
+    from lineal._library import __version__ as __version__
+    from lineal._plotting import plot_importance as plot_importance
+    from lineal._plotting import plot_metric as plot_metric
+    from lineal._plotting import plot_tree as plot_tree
+    from lineal._scripts import run as run
+    from lineal._training import train as train
 else:
+    __all__ = [name for name in _MODULES if not name.startswith("_")]
 
     def __getattr__(name: str) -> Any:
         if name not in _MODULES:
             raise AttributeError(f"module 'lineal' has no attribute '{name}'")
-        return getattr(importlib.import_module(f"lineal.{_MODULES[name]}"), name)
+        module = importlib.import_module(f"lineal.{_MODULES[name]}")
+        return module if name == _MODULES[name] else getattr(module, name)
 
-
-def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    def __dir__() -> list[str]:
+        return list(_MODULES)

@@ -119,7 +119,9 @@ class Booster:
         first, end = map(operator.index, iteration_range or (0, 0))
         rounds = (first, end or model.rounds)
         if not 0 <= first <= rounds[1] <= model.rounds:
-            raise ValueError(f"cannot use rounds {first} to {end} of a model that has {model.rounds}")
+            raise ValueError(
+                f"cannot use rounds {first} to {end} of a model that has {model.rounds}"
+            )
         rows = data if isinstance(data, Dataset) else Dataset(data)
         with self._call(rows) as call:
             return model.predict(call, rows, kind, rounds, like)
@@ -193,7 +195,9 @@ class Booster:
 
     def set_param(self, params: _params.Params | str, value: Any = None) -> None:
         """From a callback, this applies to the rounds that follow."""
-        for key, given in _params.as_dict({params: value} if isinstance(params, str) else params).items():
+        for key, given in _params.as_dict(
+            {params: value} if isinstance(params, str) else params
+        ).items():
             self.params.pop(key, None)  # among a parameter's names, the last one counts
             self.params[key] = given
 
@@ -254,7 +258,9 @@ class Booster:
         model = self._model
         return ["c" if model.is_categorical(j) else "q" for j in range(model.features)]
 
-    def get_score(self, fmap: str | os.PathLike[str] = "", importance_type: str = "weight") -> dict[str, float]:
+    def get_score(
+        self, fmap: str | os.PathLike[str] = "", importance_type: str = "weight"
+    ) -> dict[str, float]:
         """The "weight", "gain", "cover", "total_gain" or "total_cover" of each feature in use."""
         model = self._model
         names, scores = _dump.names_of_features(model, fmap), model.importance(importance_type)

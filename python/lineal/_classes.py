@@ -43,14 +43,16 @@ def distinct(labels: NDArray[Any]) -> NDArray[Any]:
 
 
 def _is_missing(label: Any) -> bool:
-    return label is None or type(label).__name__ == "NAType" or label != label  # noqa: PLR0124
+    return label is None or type(label).__name__ == "NAType" or label != label
 
 
 def _check_classes(classes: Any, labels: NDArray[Any]) -> None:
     for label in classes:
         if _is_missing(label):
             row = next(i for i, each in enumerate(labels.ravel().tolist()) if _is_missing(each))
-            raise ValueError(f"the label of row {row // labels[0].size + 1} is missing (NaN or None)")
+            raise ValueError(
+                f"the label of row {row // labels[0].size + 1} is missing (NaN or None)"
+            )
     for label in classes:
         if isinstance(label, float) and not label.is_integer():
             raise ValueError(

@@ -196,7 +196,9 @@ class Dataset:
         part = copy.copy(self)
         part._data = _tables.take_rows(self._data, indices)
         part._table = _tables.as_table(part._data)
-        part._arrays = {key: array[indices] for key, array in self._arrays.items() if key != "groups"}
+        part._arrays = {
+            key: array[indices] for key, array in self._arrays.items() if key != "groups"
+        }
         if len(groups := self.get_group()):
             part.set_info(qid=np.repeat(np.arange(len(groups)), groups)[indices])
         return part

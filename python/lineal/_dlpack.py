@@ -70,7 +70,9 @@ def borrow(tensor: Any, gpu: int) -> Cells:
     shape = tuple(found.shape[: found.ndim])
     steps = found.strides[: found.ndim] if found.strides else (*shape[1:], 1)
     strides = tuple(step * size for step in steps)
-    return Cells((found.data or 0) + found.byte_offset, ELEMENTS.index(code), shape, strides, capsule)
+    return Cells(
+        (found.data or 0) + found.byte_offset, ELEMENTS.index(code), shape, strides, capsule
+    )
 
 
 @functools.cache

@@ -145,8 +145,12 @@ class Estimator(BaseEstimator):
             params["random_state"] = int.from_bytes(self.random_state.bytes(4), "little")
         if callable(self.objective):
             del params["objective"]
-        if metrics := [each for each in _params.as_list(params.pop("eval_metric", [])) if not callable(each)]:
-            params["eval_metric"] = self.eval_metric if isinstance(self.eval_metric, str) else metrics
+        if metrics := [
+            each for each in _params.as_list(params.pop("eval_metric", [])) if not callable(each)
+        ]:
+            params["eval_metric"] = (
+                self.eval_metric if isinstance(self.eval_metric, str) else metrics
+            )
         return params
 
     def __sklearn_tags__(self) -> Any:
@@ -207,14 +211,15 @@ class Estimator(BaseEstimator):
     ) -> tuple[Dataset, dict[str, Any]]:
         """The arguments of `train`. `extras` are those of a Dataset."""
         if y is None and not isinstance(X, Dataset):
-            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
         params = self._library_params()
         self._learn_labels(X, y, params, start)
         rows = self._dataset(X, y, **extras)
         if rows.num_col() == 0:
-            raise ValueError(
-                f"X has 0 feature(s) (shape=({rows.num_row()}, 0)) while a minimum of 1 is required."
-            )
+            shape = rows.num_row(), 0
+            raise ValueError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
         return rows, params
 
     def _learn_labels(self, X: Any, y: Any, params: dict[str, Any], start: Booster | None) -> None:
@@ -282,11 +287,13 @@ class Estimator(BaseEstimator):
 
     def get_booster(self) -> Booster:
         if not self.__sklearn_is_fitted__():
-            raise NotFittedError(f"this {type(self).__name__} is not fitted yet: call fit or load_model")
+            raise NotFittedError(
+                f"this {type(self).__name__} is not fitted yet: call fit or load_model"
+            )
         return self._booster
 
     def save_model(self, fname: str | os.PathLike[str], format: str | None = None) -> None:
-        """Write the trees and the classes, as `Booster.save_model` does. Parameters are not saved."""
+        """Write the trees and classes, but not the parameters, as `Booster.save_model` does."""
         self.get_booster().save_model(fname, format)
 
     def load_model(self: Self, fname: ModelFile) -> Self:
@@ -322,7 +329,9 @@ class Estimator(BaseEstimator):
         base_margin: Any = None,
         iteration_range: tuple[int, int] | None = None,
     ) -> NDArray[Any]:
-        return self._predict(X, "margin" if output_margin else "value", base_margin, iteration_range)
+        return self._predict(
+            X, "margin" if output_margin else "value", base_margin, iteration_range
+        )
 
     def apply(self, X: Any, iteration_range: tuple[int, int] | None = None) -> NDArray[np.int32]:
         """The number of the leaf that each row reaches in each tree."""

@@ -26,7 +26,9 @@ def _weights(sample_weight: Any) -> NDArray[Any] | None:
 
 def _check_rows(labels: NDArray[Any], predictions: NDArray[Any]) -> None:
     if labels.size != predictions.size:
-        raise ValueError(f"y has the shape {labels.shape}, but predictions have {predictions.shape}")
+        raise ValueError(
+            f"y has the shape {labels.shape}, but predictions have {predictions.shape}"
+        )
 
 
 class Regressor(RegressorMixin, Estimator):
@@ -76,7 +78,9 @@ class Classifier(ClassifierMixin, Estimator):
             self.classes_ = _classes_of(start)
             return
         if len(self.classes_) < 2 and len(labels):
-            raise ValueError(f"y has only one class, {self.classes_[0]}, but two or more are needed")
+            raise ValueError(
+                f"y has only one class, {self.classes_[0]}, but two or more are needed"
+            )
 
         objective = _params.take(params, _params.OBJECTIVE)
         if len(self.classes_) > 2 and objective in (None, "binary:logistic"):

@@ -219,7 +219,9 @@ class Fit:
         for what, values, out in zip(("gradients", "hessians"), given, results, strict=True):
             array = as_numbers(values, what)
             if array.size != out.size or (array.ndim > 1 and len(array) != len(out)):
-                raise ValueError(f"the objective's {what} have the shape {array.shape}, not {shape}")
+                raise ValueError(
+                    f"the objective's {what} have the shape {array.shape}, not {shape}"
+                )
             out[...] = array.reshape(shape)
             if len(weights):  # which the objective has applied, and C will apply again
                 np.divide(out, weights, out=out, where=weights > 0)

@@ -5,29 +5,14 @@ import errno
 import os
 import weakref
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
-_FILE_NAME = "liblineal.so"
+from lineal._folder import LIBRARY, find_folder
+
 _IO, _MEMORY, _DEVICE = 6, 8, 9
 
-
-def _find_folder() -> Path:
-    """An installed package carries the library; a checkout has it in a build folder."""
-    package = Path(__file__).resolve().parent
-    build = Path(os.environ.get("LINEAL_BUILD", package.parents[1] / "build" / "release"))
-    for folder in (package, build):
-        if (folder / _FILE_NAME).exists():
-            return folder.resolve()
-    raise ImportError(
-        f"{_FILE_NAME} is in neither {package} nor {build}. "
-        "Run `pip install .`, or run `make`, or set LINEAL_BUILD to a build folder."
-    )
-
-
-FOLDER = _find_folder()
 # ctypes releases the GIL for every call.
-_library = ctypes.CDLL(str(FOLDER / _FILE_NAME))
+_library = ctypes.CDLL(str(find_folder() / LIBRARY))
 
 free = ctypes.CDLL(None).free
 free.argtypes = [ctypes.c_void_p]
@@ -103,7 +88,9 @@ class Handle:
         self._as_parameter_ = pointer
         self.attachments = [borrowed]
         # Unlike __del__, this frees an object before those it borrows, even within a cycle.
-        finalizer = weakref.finalize(self, _release, pointer, release, self.attachments, os.getpid())
+        finalizer = weakref.finalize(
+            self, _release, pointer, release, self.attachments, os.getpid()
+        )
         finalizer.atexit = False  # type: ignore[misc]  # other threads may be using it still
 
 
@@ -126,4 +113,4 @@ def maker(name: str, release: str, *arguments: Any) -> Callable[..., Handle]:
     return call
 
 
-VERSION: str = function("lin_version", ctypes.c_char_p)().decode()
+__version__: str = function("lin_version", ctypes.c_char_p)().decode()

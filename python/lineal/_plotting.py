@@ -85,7 +85,9 @@ def plot_metric(
     return ax
 
 
-def plot_tree(booster: Any, tree_idx: int = 0, *, ax: Any = None, max_depth: int | None = None) -> Any:
+def plot_tree(
+    booster: Any, tree_idx: int = 0, *, ax: Any = None, max_depth: int | None = None
+) -> Any:
     """Draw one tree from left to right, down to `max_depth`, and return the axes."""
     trees = _dump.read_trees(_booster_of(booster)._model)
     if not -len(trees) <= tree_idx < len(trees):
@@ -98,7 +100,9 @@ def plot_tree(booster: Any, tree_idx: int = 0, *, ax: Any = None, max_depth: int
         node = tree[number]
         colour = "#e3f1df" if node.feature is None else "#dde8f6"
         box = {"boxstyle": "round", "facecolor": colour, "edgecolor": "grey"}
-        ax.text(*place, _caption(node), ha="center", va="center", size=8, bbox=box, parse_math=False)
+        ax.text(
+            *place, _caption(node), ha="center", va="center", size=8, bbox=box, parse_math=False
+        )
         for answer, child in (("yes", node.yes), ("no", node.no)):
             if child in places:
                 _draw_edge(ax, place, places[child], answer + ", missing" * (child == node.missing))

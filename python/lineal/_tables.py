@@ -115,7 +115,10 @@ def _open_csr(matrix: Any, _: Call) -> Handle:
     values = cells_of(np.require(matrix.data, real if real == np.float32 else np.float64, "CA"))
     starts = cells_of(np.require(matrix.indptr, np.int64, "CA"))
     indices = cells_of(np.require(matrix.indices, np.int32, "CA"))
-    if starts.shape != (matrix.shape[0] + 1,) or starts.owner[-1] > min(values.shape, indices.shape)[0]:
+    if (
+        starts.shape != (matrix.shape[0] + 1,)
+        or starts.owner[-1] > min(values.shape, indices.shape)[0]
+    ):
         raise ValueError("the sparse matrix's indptr does not fit its shape and its entries")
     layout = values.address, values.element, starts.address, indices.address, *matrix.shape
     return _from_csr(*layout, borrowed=(values, starts, indices))

@@ -28,7 +28,9 @@ def run_rounds(
     """`steps` adds to `model`. The result is what the callbacks make of that."""
     for callback in callbacks:
         if not isinstance(callback, TrainingCallback):
-            raise TypeError(f"a callback must be a lineal.callback.TrainingCallback, not {callback!r}")
+            raise TypeError(
+                f"a callback must be a lineal.callback.TrainingCallback, not {callback!r}"
+            )
         if callback.before_training(model) is not model:
             raise ValueError(f"{type(callback).__name__}.before_training must return its model")
     for epoch in range(rounds):
@@ -56,7 +58,9 @@ def take_counts(
 
 def imply_objective(params: dict[str, Any]) -> None:
     """As in XGBoost, several classes need no objective."""
-    if str(params.get("num_class", 0)) not in ("0", "1") and params.keys().isdisjoint(_params.OBJECTIVE):
+    if str(params.get("num_class", 0)) not in ("0", "1") and params.keys().isdisjoint(
+        _params.OBJECTIVE
+    ):
         params["objective"] = "multi:softmax"
 
 

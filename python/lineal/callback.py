@@ -141,7 +141,7 @@ class EvaluationMonitor(TrainingCallback):
 
 
 class LearningRateScheduler(TrainingCallback):
-    """Gives each round its rate, from a sequence or from a function of the round, counted from 0."""
+    """Gives each round its rate, from a sequence or a function of the round, counted from 0."""
 
     def __init__(self, learning_rates: Callable[[int], float] | Sequence[float]) -> None:
         self.learning_rates = learning_rates

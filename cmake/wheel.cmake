@@ -1,0 +1,38 @@
+# What the Python package carries. It all lies in one folder, where each part looks for the others.
+
+set(carried lineal lineal_shared)
+if(TARGET lineal_cuda)
+  list(APPEND carried lineal_cuda)
+endif()
+
+# A private OpenBLAS with just the routines that Lineal looks up: it needs no Fortran runtime, and
+# its thread count is not NumPy's.
+find_library(LINEAL_OPENBLAS NAMES libopenblas.a openblas)
+if(NOT LINEAL_OPENBLAS)
+  lineal_lacks(OpenBLAS)
+elseif(LINEAL_OPENBLAS MATCHES "\\.a$")
+  file(READ src/cpu/blas.c loader)
+  string(REGEX MATCHALL "\"(cblas_[a-z0-9]+|openblas_[a-z_]+|[a-z0-9]+_)\"" routines "${loader}")
+  string(REPLACE "\"" "" routines "${routines}")
+  file(WRITE ${CMAKE_BINARY_DIR}/blas.map "{ global: ${routines}; local: *; };")
+  list(TRANSFORM routines PREPEND LINKER:--require-defined=)
+
+  file(TOUCH ${CMAKE_BINARY_DIR}/blas.c)
+  add_library(lineal_blas MODULE ${CMAKE_BINARY_DIR}/blas.c)
+  target_link_libraries(lineal_blas PRIVATE ${LINEAL_OPENBLAS} Threads::Threads m)
+  target_link_options(lineal_blas PRIVATE ${routines} LINKER:--no-undefined,-z,noexecstack
+                      LINKER:--version-script=${CMAKE_BINARY_DIR}/blas.map)
+  list(APPEND carried lineal_blas)
+else()
+  message(WARNING "There is no libopenblas.a to carry, so scripts will use the system's OpenBLAS")
+endif()
+
+set_target_properties(${carried} PROPERTIES INSTALL_RPATH $ORIGIN)
+install(TARGETS ${carried} DESTINATION lineal)
+if(EXISTS ${CMAKE_SOURCE_DIR}/stdlib)
+  install(DIRECTORY stdlib DESTINATION lineal)
+endif()
+foreach(package libjson-c-dev libxxhash-dev libexpat1-dev zlib1g-dev libopenblas-dev)
+  file(REAL_PATH /usr/share/doc/${package}/copyright notice)
+  install(FILES ${notice} DESTINATION ${SKBUILD_METADATA_DIR}/licenses RENAME ${package} OPTIONAL)
+endforeach()
