@@ -10,7 +10,7 @@
 #include <string.h>
 
 lin_status lin_choose(const char *what, const char *typed, const char *const *names, int *out,
-                         lin_error *err)
+                      lin_error *err)
 {
     for (*out = 0; typed && names[*out]; ++*out)
         if (strcmp(typed, names[*out]) == 0) return LIN_OK;
@@ -67,9 +67,11 @@ lin_status lin_booster_slice(const lin_booster *booster, int first_round, int en
 {
     *out = NULL;
     LIN_TRY(check_rounds(booster, first_round, end_round, err));
-    if (step < 1) return lin_fail(err, LIN_ERR_ARGUMENT, "the step must be 1 or more, not %d", step);
+    if (step < 1)
+        return lin_fail(err, LIN_ERR_ARGUMENT, "the step must be 1 or more, not %d", step);
     lin_model *model = NULL;
-    LIN_TRY(lin_model_slice(booster->model, (lin_rounds){first_round, end_round, step}, &model, err));
+    LIN_TRY(
+        lin_model_slice(booster->model, (lin_rounds){first_round, end_round, step}, &model, err));
     return lin_booster_wrap(model, out, err);
 }
 
@@ -181,8 +183,9 @@ lin_status lin_booster_set_feature_name(lin_booster *booster, int64_t feature, c
                                         lin_error *err)
 {
     if (feature < 0 || feature >= lin_booster_features(booster))
-        return lin_fail(err, LIN_ERR_SHAPE, "there is no feature %" PRId64 " among the model's %" PRId64,
-                        feature, lin_booster_features(booster));
+        return lin_fail(err, LIN_ERR_SHAPE,
+                        "there is no feature %" PRId64 " among the model's %" PRId64, feature,
+                        lin_booster_features(booster));
     return lin_model_set_feature_name(booster->model, (int32_t)feature, name, err);
 }
 
@@ -238,7 +241,8 @@ lin_status lin_booster_predict(lin_context *context, const lin_booster *booster,
     int chosen = 0, outputs = lin_booster_outputs(booster);
     LIN_TRY(lin_choose("kind of prediction", kind, kinds, &chosen, err));
     if (data->batches)
-        return lin_fail(err, LIN_ERR_ARGUMENT, "predict each batch by itself, not a data set of batches");
+        return lin_fail(err, LIN_ERR_ARGUMENT,
+                        "predict each batch by itself, not a data set of batches");
     LIN_TRY(check_rounds(booster, first_round, end_round, err));
     double width = row_width(booster, (lin_prediction)chosen, first_round, end_round);
     LIN_TRY(lin_check_room((double)data->table.rows * width, capacity, err));

@@ -45,7 +45,8 @@ lin_status lin_context_branch(lin_context *trunk, const lin_options *options, li
     *out = malloc(sizeof **out);
     if (!*out) return lin_fail_memory(err);
     **out = *trunk;
-    const lin_settings *settings = options ? &options->settings : lin_engine_settings(trunk->engine);
+    const lin_settings *settings =
+        options ? &options->settings : lin_engine_settings(trunk->engine);
     lin_status status = lin_engine_new_branch(trunk->engine, settings, &(*out)->engine, err);
     if (status != LIN_OK) {
         free(*out);

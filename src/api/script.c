@@ -146,7 +146,8 @@ lin_status lin_script_set_number(lin_script *script, const char *name, double va
     return bind(&script->inputs, name, (binding){.scalar = {LIN_DOUBLE, .real = value}}, err);
 }
 
-lin_status lin_script_set_integer(lin_script *script, const char *name, int64_t value, lin_error *err)
+lin_status lin_script_set_integer(lin_script *script, const char *name, int64_t value,
+                                  lin_error *err)
 {
     return bind(&script->inputs, name, (binding){.scalar = {LIN_INTEGER, .integer = value}}, err);
 }
@@ -156,7 +157,8 @@ lin_status lin_script_set_boolean(lin_script *script, const char *name, int valu
     return bind(&script->inputs, name, (binding){.scalar = {LIN_BOOLEAN, .boolean = value}}, err);
 }
 
-lin_status lin_script_set_text(lin_script *script, const char *name, const char *value, lin_error *err)
+lin_status lin_script_set_text(lin_script *script, const char *name, const char *value,
+                               lin_error *err)
 {
     char *copy = strdup(value);
     binding input = {.text = copy, .scalar = {LIN_STRING, .string = copy}};
@@ -271,10 +273,13 @@ static lin_status find_kept(const lin_script *script, const char *name, const bi
     return LIN_OK;
 }
 
-lin_status lin_script_get_type(lin_script *script, const char *name, const char **out, lin_error *err)
+lin_status lin_script_get_type(lin_script *script, const char *name, const char **out,
+                               lin_error *err)
 {
-    static const char *const types[] = {[LIN_BOOLEAN] = "boolean", [LIN_INTEGER] = "integer",
-                                        [LIN_DOUBLE] = "double", [LIN_STRING] = "string"};
+    static const char *const types[] = {[LIN_BOOLEAN] = "boolean",
+                                        [LIN_INTEGER] = "integer",
+                                        [LIN_DOUBLE] = "double",
+                                        [LIN_STRING] = "string"};
     const binding *result = NULL;
     LIN_TRY(find_kept(script, name, &result, err));
     *out = result->result == MATRIX ? "matrix" : types[result->scalar.type];

@@ -91,10 +91,12 @@ static lin_status ask_for_rate(const lin_trainer *trainer, int round, double *ra
     *rate = trainer->schedule(trainer->schedule_user, round);
     if (*rate >= 0 && *rate <= FLT_MAX) return LIN_OK;
     return lin_fail(err, LIN_ERR_ARGUMENT,
-                    "the learning rate of round %d must be a finite number from 0, not %g", round, *rate);
+                    "the learning rate of round %d must be a finite number from 0, not %g", round,
+                    *rate);
 }
 
-static lin_status follow_schedule(const lin_trainer *trainer, const lin_round_report *report, lin_error *err)
+static lin_status follow_schedule(const lin_trainer *trainer, const lin_round_report *report,
+                                  lin_error *err)
 {
     double rate = 0;
     if (!trainer->schedule || report->round == report->rounds) return LIN_OK;
@@ -128,7 +130,8 @@ static bool after_round(void *user, const lin_round_report *report)
 }
 
 /* Takes over `model`, on failure too. */
-static lin_status wrap_trained(const lin_trainer *trainer, lin_model *model, lin_booster **out, lin_error *err)
+static lin_status wrap_trained(const lin_trainer *trainer, lin_model *model, lin_booster **out,
+                               lin_error *err)
 {
     lin_status status = lin_model_note_missing(model, trainer->missing, err);
     if (status == LIN_OK) return lin_booster_wrap(model, out, err);
@@ -144,7 +147,8 @@ int lin_trainer_outputs(const lin_trainer *trainer)
 static lin_status check_reporting(const lin_trainer *trainer, lin_error *err)
 {
     if (trainer->reporting) return LIN_OK;
-    return lin_fail(err, LIN_ERR_ARGUMENT, "a fit's trees and predictions can be had only between its rounds");
+    return lin_fail(err, LIN_ERR_ARGUMENT,
+                    "a fit's trees and predictions can be had only between its rounds");
 }
 
 lin_status lin_trainer_booster(lin_trainer *trainer, lin_booster **out, lin_error *err)

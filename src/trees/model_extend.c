@@ -175,8 +175,8 @@ lin_status lin_model_extend(const lin_model *start, const lin_model *more, lin_m
                          calloc((size_t)count + 1, sizeof(int32_t *))};
     lin_model *joint = NULL;
     lin_rounds all = {0, lin_model_rounds(start), 1};
-    lin_status status =
-        words.features && words.codes ? lin_model_slice(start, all, &joint, err) : lin_fail_memory(err);
+    lin_status status = words.features && words.codes ? lin_model_slice(start, all, &joint, err)
+                                                      : lin_fail_memory(err);
     if (status == LIN_OK) lin_model_forget_best_round(joint);
     if (status == LIN_OK) status = append_model(joint, more, &words, err);
     for (int32_t i = 0; words.codes && i < count; i++)

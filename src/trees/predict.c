@@ -87,15 +87,15 @@ static lin_status prepare(prediction *self, lin_error *err)
     LIN_TRY(lin_match_columns(model, self->flat, request->table, &self->match, err));
     self->width = model->header.outputs;
     if (request->kind == LIN_PREDICT_SHAP) self->width *= model->header.feature_count + 1;
-    if (request->kind == LIN_PREDICT_LEAF) self->width = (int64_t)(self->end_tree - self->first_tree);
+    if (request->kind == LIN_PREDICT_LEAF)
+        self->width = (int64_t)(self->end_tree - self->first_tree);
     return list_trees(self, err);
 }
 
 static lin_walk_form form_for(const prediction *self, lin_side side)
 {
     const lin_model *model = self->model;
-    if (model->maker == LIN_BY_LIGHTGBM || explains(self) || !self->flat->nodes)
-        return LIN_EXACT;
+    if (model->maker == LIN_BY_LIGHTGBM || explains(self) || !self->flat->nodes) return LIN_EXACT;
     if (!self->request->table->row_starts) return LIN_PACKED;
     bool mixed = model->xgboost_trees > 0 && model->xgboost_trees < model->trees.count;
     return side == LIN_DEVICE || mixed || self->flat->slots > MOST_SLOTS_FOR_EACH_STEP * self->steps
@@ -277,7 +277,8 @@ static lin_status run_batch(const prediction *self, const lin_flat_model *flat,
         LIN_TRY(lin_shap(self->model, flat, self->first_tree, self->end_tree, &job,
                          lin_engine_threads(self->engine), err));
     else if (request->kind == LIN_PREDICT_LEAF)
-        lin_find_leaves(flat, self->first_tree, self->end_tree, &job, lin_engine_threads(self->engine));
+        lin_find_leaves(flat, self->first_tree, self->end_tree, &job,
+                        lin_engine_threads(self->engine));
     else
         LIN_TRY(lin_workspace_run(
             space, flat->node_size == sizeof(lin_packed_node) ? "predict_packed" : "predict_exact",
