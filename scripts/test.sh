@@ -34,7 +34,8 @@ export UBSAN_OPTIONS=${UBSAN_OPTIONS:-print_stacktrace=1}
 export ASAN_OPTIONS=${ASAN_OPTIONS:-allocator_may_return_null=1}
 
 stage release
-stage asan
+# Python cannot load a sanitized library, so the package is tested on the release build alone.
+stage asan tests/cli
 if tsan_works; then
     stage tsan tests/cli/test_unit_programs.py -k test_threads
 else
