@@ -47,25 +47,50 @@ static void copy_kept(const lin_growth *grown, const lin_cuts *cuts, const int32
     }
 }
 
+lin_status lin_bin_tree_blank(size_t node_count, size_t set_word_count, lin_value **out,
+                              lin_error *err)
+{
+    size_t bytes = sizeof(lin_bin_tree) +
+                   node_count * (sizeof(lin_node_facts) + sizeof(lin_bin_node)) +
+                   set_word_count * sizeof(uint32_t);
+    lin_bin_tree *tree = malloc(bytes);
+    if (!tree) return lin_fail_memory(err);
+    *tree = (lin_bin_tree){node_count, set_word_count, .facts = (lin_node_facts *)(tree + 1)};
+    tree->nodes = (lin_bin_node *)(tree->facts + node_count);
+    tree->sets = (uint32_t *)(tree->nodes + node_count);
+    return lin_opaque_new(tree, bytes, free, out, err);
+}
+
 lin_status lin_bin_tree_new(const lin_growth *grown, const lin_cuts *cuts, lin_value **out,
                             lin_error *err)
 {
     int32_t *order = malloc((size_t)grown->header->node_count * sizeof *order);
     if (!order) return lin_fail_memory(err);
     lin_bin_tree sizes = list_kept(grown, cuts, order);
-    size_t bytes = sizeof sizes +
-                   sizes.node_count * (sizeof(lin_node_facts) + sizeof(lin_bin_node)) +
-                   sizes.set_word_count * sizeof(uint32_t);
-    lin_bin_tree *tree = malloc(bytes);
-    if (tree) {
-        *tree = sizes;
-        tree->facts = (lin_node_facts *)(tree + 1);
-        tree->nodes = (lin_bin_node *)(tree->facts + tree->node_count);
-        tree->sets = (uint32_t *)(tree->nodes + tree->node_count);
-        copy_kept(grown, cuts, order, tree);
-    }
+    lin_status status = lin_bin_tree_blank(sizes.node_count, sizes.set_word_count, out, err);
+    if (status == LIN_OK) copy_kept(grown, cuts, order, (*out)->opaque.object);
     free(order);
-    return tree ? lin_opaque_new(tree, bytes, free, out, err) : lin_fail_memory(err);
+    return status;
+}
+
+bool lin_bin_tree_fits(const lin_bin_tree *tree, const lin_cuts *cuts)
+{
+    int64_t next_child = 1, next_word = 0;
+    for (const lin_bin_node *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
+        if (node - tree->nodes >= next_child) return false;
+        if (node->left == LIN_NO_NODE) continue;
+        if (node->left != next_child || (uint32_t)node->feature >= (uint32_t)cuts->feature_count)
+            return false;
+        const lin_feature *feature = &cuts->features[node->feature];
+        int32_t words = words_of(feature), last_bits = feature->value_bins % 32;
+        if (node->set != (words ? next_word : -1) || node->bin < -1) return false;
+        if (!words && node->bin >= feature->value_bins - 1) return false;
+        next_child += 2;
+        next_word += words;
+        if (next_word > (int64_t)tree->set_word_count) return false;
+        if (words && last_bits && tree->sets[next_word - 1] >> last_bits) return false;
+    }
+    return next_child == (int64_t)tree->node_count;
 }
 
 static void export_split(const lin_bin_tree *tree, const lin_bin_node *from, const lin_cuts *cuts,

@@ -23,6 +23,12 @@ typedef struct lin_bin_tree {
 LIN_CHECKED lin_status lin_bin_tree_new(const lin_growth *grown, const lin_cuts *cuts,
                                         lin_value **out, lin_error *err);
 
+/* The same, with its arrays left to be filled in. */
+LIN_CHECKED lin_status lin_bin_tree_blank(size_t node_count, size_t set_word_count, lin_value **out,
+                                          lin_error *err);
+/* Whether a tree from outside is safe to walk and to export with these cuts. */
+bool lin_bin_tree_fits(const lin_bin_tree *tree, const lin_cuts *cuts);
+
 LIN_CHECKED lin_status lin_bin_tree_export(const lin_bin_tree *tree, const lin_cuts *cuts,
                                            int output, lin_model *model, lin_error *err);
 

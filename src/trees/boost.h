@@ -8,17 +8,23 @@
 typedef struct lin_data_set {
     lin_table table;
     lin_targets targets;
-    /* Or NULL. With batches, `targets` is unused, and `table` gives only `cols` and `columns`. */
+    /* Or NULL. With batches, `targets` is unused, and `table` gives only `cols`, `columns` and, as
+     * `rows`, a guess or 0. */
     const lin_batches *batches;
 } lin_data_set;
 
+/* A training in progress. */
+typedef struct lin_boosting lin_boosting;
+
 typedef struct lin_round_report {
     int round, rounds; /* `round` counts from 1 */
+    int outputs;
     /* The metrics of each validation set, [set][metric], or of the training set if there is none.
      * `scores` is NULL in a round for which none were wanted. */
     const char (*metrics)[LIN_METRIC_NAME_SIZE];
     int metric_count;
     const double *scores;
+    lin_boosting *boosting;
 } lin_round_report;
 
 typedef struct lin_training {
@@ -30,6 +36,7 @@ typedef struct lin_training {
     /* A file, or NULL, that is saved atomically as rounds finish. If it holds rounds of this very
      * training, they are not grown again. */
     const char *checkpoint;
+    bool uncached; /* its trees are neither taken from the cache nor given to it */
 
     /* A custom objective, or NULL. All three arrays are [row][output] on the host; weights are
      * applied afterwards. It returns false to fail the training. */
@@ -46,5 +53,16 @@ typedef struct lin_training {
  * and best_score. */
 LIN_CHECKED lin_status lin_boost(lin_engine *engine, const lin_training *training, lin_model **out,
                                  lin_error *err);
+
+/* Any one thread may call these while `report` runs. */
+
+/* Of all the rounds so far, after those of `start`. */
+LIN_CHECKED lin_status lin_boosting_model(lin_boosting *self, lin_model **out, lin_error *err);
+/* Of the validation set with that index: [row][output], on the host. */
+LIN_CHECKED lin_status lin_boosting_margins(lin_boosting *self, size_t valid, float *out,
+                                            lin_error *err);
+/* For the rounds to come, in a training that is `uncached`. */
+LIN_CHECKED lin_status lin_boosting_set_learning_rate(lin_boosting *self, double rate,
+                                                      lin_error *err);
 
 #endif

@@ -71,8 +71,8 @@ LIN_PORTABLE lin_scale lin_scale_of(const lin_growth *job, const lin_tree_header
 
     lin_scale scale;
     scale.weigh_first = job->total_weight > LIN_COUNTABLE_WEIGHT;
-    scale.packed = narrow && !job->weights;
-    int weight_exponent = job->weights ? LIN_SUM_BITS - 1 - bits - job->weight_exponent : 0;
+    scale.packed = narrow && !job->weighted;
+    int weight_exponent = job->weighted ? LIN_SUM_BITS - 1 - bits - job->weight_exponent : 0;
     scale.g_grid = lin_power_of_two(g_exponent);
     scale.h_grid = lin_power_of_two(h_exponent);
     scale.weight = lin_power_of_two(weight_exponent);

@@ -6,24 +6,37 @@
 #define LIN_TREES_FOREST_H
 
 #include "trees/bin_tree.h"
+#include "trees/target_set.h"
 
-/* Start from `{0}`, which is never cached. */
+/* Set `outputs`, and leave the rest zero. */
 typedef struct lin_forest {
+    int outputs;
     LIN_VECTOR(lin_value *) trees; /* round by round, each a lin_bin_tree */
-    bool keyed;
-    lin_key key;
+    lin_key params_key, data_key;
+    bool recalled; /* else the cache is not given it */
     size_t cached; /* how many of the trees came from the cache */
 } lin_forest;
 
-/* Keys the forest and takes what the cache has. `start_margins` is NULL or [row][output]. */
-LIN_CHECKED lin_status lin_forest_recall(lin_forest *forest, lin_engine *engine,
-                                         const lin_bins *bins, const lin_tree_params *params,
-                                         const lin_targets *targets, const float *start_margins,
-                                         int outputs, int first_round, lin_error *err);
+/* Sets the keys. `cuts` are those of the training rows, and stand for them. */
+LIN_CHECKED lin_status lin_forest_identify(lin_forest *forest, lin_engine *engine,
+                                           const lin_cuts *cuts, const lin_target_set *targets,
+                                           const lin_tree_params *params, int first_round,
+                                           bool custom_objective, lin_error *err);
+/* Gives an empty forest what the cache has under its keys. */
+LIN_CHECKED lin_status lin_forest_recall(lin_forest *forest, lin_engine *engine, lin_error *err);
 /* Gives the cache the whole rounds, if there are more than it had. */
-void lin_forest_remember(const lin_forest *forest, lin_engine *engine, int outputs,
-                         double seconds_per_tree);
+void lin_forest_remember(const lin_forest *forest, lin_engine *engine, double seconds_per_tree);
+
+/* Takes the tree over, on failure too. */
+LIN_CHECKED lin_status lin_forest_add(lin_forest *forest, lin_value *tree, lin_error *err);
+void lin_forest_drop_partial_round(lin_forest *forest);
 void lin_forest_free(lin_forest *forest);
+
+/* The trees of whole rounds. */
+static inline size_t lin_forest_whole_trees(const lin_forest *forest)
+{
+    return forest->trees.count - forest->trees.count % (size_t)forest->outputs;
+}
 
 static inline const lin_bin_tree *lin_forest_tree(const lin_forest *forest, size_t index)
 {

@@ -4,8 +4,9 @@
  * them. A pass expands many leaves at once. For one tree the grower (grower.c) runs:
  *
  *   tree_begin       lin_begin_tree; zeroes histograms[0]'s first slot
- *   tree_measure     raises header->largest to each |gradient| of the rows that weigh anything
- *   tree_count       adds lin_count_row of each row to header->ample; only if `may_narrow`
+ *   tree_measure     for each block: raises header->largest to each |gradient| of the rows that
+ *                    weigh anything
+ *   tree_count       for each block, if `may_narrow`: adds each lin_count_row to header->ample
  *   tree_quantise    for each page: `fixed` and `positions` from lin_fix_row and lin_in_bag; adds
  *                    the in-bag rows to the root's sums and rows; sets the page's count of the root
  *   and for each pass, from 0:
@@ -16,7 +17,11 @@
  *     tree_evaluate  completes the histograms (implicit bins, then siblings by subtraction), and
  *                    gives each child of an expansion that is `searched` its split, and its set
  *     tree_plan      chooses the next pass's expansions, or sets header->done
- *   tree_apply       adds each row's lin_leaf_of value to its margin
+ *   tree_apply       for each block, with its first page's index: adds each row's lin_leaf_of value
+ * to its margin
+ *
+ * A block is one or more pages of rows. Each shard has a job and a copy of the tree, and what its
+ * kernels add up is summed over the shards before it is used.
  *
  * Once header->done is set, the kernels of a pass do nothing. All sums are integers, and all
  * choices have a total order, so no schedule can change a tree. split.h has that arithmetic. */
@@ -100,20 +105,23 @@ typedef struct lin_growth {
     const int8_t *monotone;             /* for each feature, or NULL */
     const uint64_t *interaction_groups; /* for each feature, or NULL */
 
-    /* For each row of the data set. */
-    int64_t rows;
-    const lin_gradient *gradients;
-    const float *weights; /* or NULL */
     double total_weight;
     int32_t weight_exponent; /* total_weight is below 2 to this power */
-    bool may_narrow;         /* there is enough data for 16-bit gradients */
-    void *fixed;             /* uint32_t if lin_scale.packed, and else lin_sums */
-    uint32_t *positions;     /* the row's node */
-    uint64_t *lists;         /* the back end's own: a word for each row */
+    bool weighted;
+    bool may_narrow; /* there is enough data for 16-bit gradients */
+
+    /* For each row of the block. */
+    int64_t first_row, rows;
+    const lin_gradient *gradients;
+    const float *weights; /* or NULL */
+    void *fixed;          /* uint32_t if lin_scale.packed, and else lin_sums */
+    uint32_t *positions;  /* the row's node */
     float *margins;
 
     lin_page page;
-    int32_t page_index, page_count;
+    int32_t page_index, page_count; /* of the shard */
+    bool only_page;                 /* of all shards */
+    uint64_t *lists;  /* the back end's own, from tree_route to tree_histogram: [row of the page] */
     uint32_t *counts; /* the back end's own: [page][node_capacity] */
 
     int32_t pass;
@@ -143,7 +151,7 @@ typedef struct lin_walk {
     const uint32_t *sets;
     const lin_feature *features;
     lin_page page;
-    float *margins; /* for each row of the data set */
+    float *margins; /* for each row of the block */
 } lin_walk;
 
 /* The job of tree_fill, which sets `count` margins to `value`. */

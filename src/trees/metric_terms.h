@@ -39,8 +39,12 @@ typedef enum lin_score_link { LIN_SCORE_AS_IS, LIN_SCORE_SIGMOID, LIN_SCORE_EXP 
 /* XGBoost counts no probability as less than 1e-16. */
 #define LIN_MOST_LOG_LOSS 36.841362F
 
-/* Sets `means` totals: one for each output, or just one for the terms of classes. */
+/* The passes of exact_mean.h. Each must have had all the rows before the next begins. */
+typedef enum lin_mean_step { LIN_MEAN_CLEAR, LIN_MEAN_MEASURE, LIN_MEAN_SUM } lin_mean_step;
+
+/* Works on `means` totals: one for each output, or just one for the terms of classes. */
 typedef struct lin_mean_job {
+    lin_mean_step step;
     lin_term term;
     lin_score_link link;
     double parameter; /* Huber's slope, the error's threshold or Tweedie's power */

@@ -1,13 +1,10 @@
 /* objective.h: gradients and metrics, equal to the last bit on every side.
  *
- * Margins and gradients are [output][row], in the workspace's memory. */
+ * Whatever sorts rows needs them in one block. If they are not, it runs on the host, on a copy. */
 #ifndef LIN_TREES_OBJECTIVE_H
 #define LIN_TREES_OBJECTIVE_H
 
-#include "data/table.h"
-#include "trees/growth.h"
-#include "trees/params.h"
-#include "trees/workspace.h"
+#include "trees/row_state.h"
 
 /* XGBoost's name. */
 const char *lin_objective_name(lin_objective objective);
@@ -19,29 +16,47 @@ void lin_default_metric(const lin_loss *loss, char name[LIN_METRIC_NAME_SIZE]);
 LIN_CHECKED lin_status lin_metric_check(const lin_loss *loss, const char *name, bool *maximise,
                                         lin_error *err);
 
+/* Whether its gradients, or that valid metric, sort the rows. */
+bool lin_loss_has_queries(const lin_loss *loss);
+bool lin_metric_sorts(const lin_loss *loss, const char *name);
+
 /* Checks labels, weights, margins and groups, naming the first bad row (from 1). Fills in
  * loss->classes if softmax has none, and gives the number of trees in a round. */
-LIN_CHECKED lin_status lin_targets_check(lin_loss *loss, const lin_targets *targets, int *outputs,
-                                         lin_error *err);
-/* XGBoost's starting point for each output, in the output's space. */
+LIN_CHECKED lin_status lin_target_set_check(lin_loss *loss, const lin_target_set *targets,
+                                            int *outputs, lin_error *err);
+
+LIN_CHECKED static inline lin_status lin_targets_check(lin_loss *loss, const lin_targets *targets,
+                                                       int *outputs, lin_error *err)
+{
+    return lin_target_set_check(loss, &(lin_target_set){.all = *targets}, outputs, err);
+}
+
+/* XGBoost's starting point for each output, in the output's space. The targets are weighed. */
 LIN_CHECKED lin_status lin_base_scores(lin_engine *engine, const lin_loss *loss,
-                                       const lin_targets *targets, float *out, lin_error *err);
+                                       const lin_target_set *targets, float *out, lin_error *err);
 float lin_margin_of_base_score(const lin_loss *loss, float base_score);
 
-/* A data set's checked targets on a side. It borrows their arrays. Close the workspace only after
- * freeing it. */
+/* The work space for each row that sorting takes, at most. */
+enum { LIN_SORTING_ROW_BYTES = 64 };
+
+/* Works on the margins of an open state, which must outlive it. */
 typedef struct lin_scorer lin_scorer;
 
-LIN_CHECKED lin_status lin_scorer_new(lin_workspace *space, const lin_loss *loss,
-                                      const lin_targets *targets, lin_scorer **out, lin_error *err);
+LIN_CHECKED lin_status lin_scorer_new(lin_row_state *state, const lin_loss *loss, lin_scorer **out,
+                                      lin_error *err);
 void lin_scorer_free(lin_scorer *scorer);
 
-/* Queues the gradients and reads nothing back. They leave out the rows' weights, which the grower
- * applies after rounding. */
-LIN_CHECKED lin_status lin_scorer_gradients(lin_scorer *scorer, const float *margins,
-                                            lin_gradient *out, lin_error *err);
-LIN_CHECKED lin_status lin_scorer_metric(lin_scorer *scorer, const char *name, const float *margins,
-                                         double *out, lin_error *err);
+/* Sets the state's gradients. They leave out the rows' weights, which the grower applies after
+ * rounding. */
+LIN_CHECKED lin_status lin_scorer_gradients(lin_scorer *scorer, lin_error *err);
+/* Whether there is one output, whose gradient in a row depends on that row alone. */
+bool lin_scorer_is_local(const lin_scorer *scorer);
+/* If so, this sets the gradients of some rows of a block that is being visited. */
+LIN_CHECKED lin_status lin_scorer_some_gradients(lin_scorer *scorer, const lin_row_block *block,
+                                                 int64_t first, int64_t count, lin_error *err);
+
+LIN_CHECKED lin_status lin_scorer_metric(lin_scorer *scorer, const char *name, double *out,
+                                         lin_error *err);
 
 /* One metric, on the host, of checked targets whose base margins are the margins to judge. */
 LIN_CHECKED lin_status lin_score_margins(lin_engine *engine, const lin_loss *loss,

@@ -28,31 +28,42 @@ static lin_status share_discounts(lin_workspace *space, const int64_t *starts, i
     return status;
 }
 
-static float query_weight(const float *weights, int64_t start, int64_t end)
+/* A query weighs the mean of its rows. */
+static lin_status weigh_queries(const lin_target_set *targets, const int64_t *starts, int64_t count,
+                                float *out, lin_error *err)
 {
-    if (start == end) return 0;
-    if (!weights) return 1;
-    double sum = 0;
-    for (int64_t row = start; row < end; row++)
-        sum += weights[row];
-    return sum > 0 ? lin_at_least((float)(sum / (double)(end - start)), FLT_TRUE_MIN) : 0;
+    lin_targets part = {0};
+    int64_t first = 0;
+    for (int64_t query = 0; query < count; query++) {
+        double rows = (double)(starts[query + 1] - starts[query]),
+               sum = targets->weighted ? 0 : rows;
+        for (int64_t row = starts[query]; targets->weighted && row < starts[query + 1]; row++) {
+            if (!part.weights || row == first + part.rows)
+                LIN_TRY(lin_target_part(targets, first = row, targets->all.rows, &part, err));
+            sum += part.weights[row - first];
+        }
+        out[query] = sum > 0 ? lin_at_least((float)(sum / rows), FLT_TRUE_MIN) : 0;
+    }
+    return LIN_OK;
 }
 
 static lin_status share_weights(lin_scorer *scorer, const int64_t *starts, int64_t count,
                                 lin_query_set *set, lin_error *err)
 {
-    int64_t weighty = 0;
     size_t bytes = (size_t)count * sizeof(float);
     float *weights = malloc(bytes);
     if (!weights) return lin_fail_memory(err);
-    for (int64_t query = 0; query < count; query++) {
-        weights[query] = query_weight(scorer->targets.weights, starts[query], starts[query + 1]);
-        weighty += weights[query] > 0;
+    lin_target_set queries = {.all = {.rows = count, .weights = weights}};
+    lin_status status = weigh_queries(scorer->state->targets, starts, count, weights, err);
+    if (status == LIN_OK) status = lin_weigh_targets(&queries, err);
+    if (status == LIN_OK) {
+        int64_t weighty = 0;
+        for (int64_t query = 0; query < count; query++)
+            weighty += weights[query] > 0;
+        set->weighting = queries.weighting;
+        set->mean_weight = (double)set->weighting.total / set->weighting.scale / (double)weighty;
+        status = keep_copy(scorer->space, weights, bytes, &set->weighting.weights, err);
     }
-    set->weighting = lin_weighting_of(weights, count);
-    set->weighting.weights = NULL;
-    set->mean_weight = (double)set->weighting.total / set->weighting.scale / (double)weighty;
-    lin_status status = keep_copy(scorer->space, weights, bytes, &set->weighting.weights, err);
     free(weights);
     return status;
 }
@@ -67,7 +78,7 @@ static lin_status sort(lin_workspace *space, const lin_queries *queries, const f
 lin_status lin_query_set_open(lin_scorer *scorer, lin_query_set *out, lin_error *err)
 {
     lin_workspace *space = scorer->space;
-    const lin_targets *targets = &scorer->targets;
+    const lin_targets *targets = &scorer->state->targets->all;
     const int64_t whole[] = {0, targets->rows};
     const int64_t *starts = targets->group_starts ? targets->group_starts : whole;
     int64_t count = targets->group_starts ? targets->group_count : 1;
@@ -85,9 +96,9 @@ lin_status lin_query_set_open(lin_scorer *scorer, lin_query_set *out, lin_error 
     return sort(space, queries, queries->labels, ideal, err);
 }
 
-lin_status lin_rank_gradients(lin_scorer *scorer, const float *margins, lin_gradient *out,
-                              lin_error *err)
+lin_status lin_rank_gradients(lin_scorer *scorer, lin_error *err)
 {
+    const float *margins = scorer->rows.margins;
     const lin_query_set *set = &scorer->ranking;
     LIN_TRY(sort(scorer->space, &set->queries, margins, set->order, err));
     lin_pair_job job = {.queries = set->queries,
@@ -96,13 +107,14 @@ lin_status lin_rank_gradients(lin_scorer *scorer, const float *margins, lin_grad
                         .top = lin_loss_top_ranks(&scorer->loss),
                         .by_ndcg = scorer->loss.objective == LIN_OBJECTIVE_NDCG,
                         .scale = 1 / set->mean_weight,
-                        .out = out};
+                        .out = lin_block_gradients(scorer->state->blocks, 0)};
     return lin_workspace_run(scorer->space, "score_pairs", &job, err);
 }
 
-lin_status lin_rank_metric(lin_scorer *scorer, const lin_metric *metric, const float *margins,
-                           double *out, lin_error *err)
+lin_status lin_rank_metric(lin_scorer *scorer, const lin_metric *metric, double *out,
+                           lin_error *err)
 {
+    const float *margins = scorer->rows.margins;
     lin_workspace *space = scorer->space;
     lin_query_set set = scorer->ranking;
     if (!set.order) LIN_TRY(lin_query_set_open(scorer, &set, err));
@@ -125,7 +137,7 @@ lin_status lin_rank_metric(lin_scorer *scorer, const lin_metric *metric, const f
                          .mean_stride = 1,
                          .means = 2};
     double means[2];
-    LIN_TRY(lin_scorer_means(scorer, mean, means, err));
+    LIN_TRY(lin_whole_means(scorer, mean, means, err));
     *out = means[1] > 0 ? means[0] / means[1] : NAN;
     return LIN_OK;
 }

@@ -30,34 +30,42 @@ float lin_margin_of_base_score(const lin_loss *loss, float base_score)
     return base_score;
 }
 
-static lin_status class_scores(const lin_scored_rows *rows, float *out, lin_error *err)
+/* Adds each row's weight to its class or, if there are `keys`, to the upper half of its label's
+ * key; and among the keys whose upper half is `upper`, unless that is negative, to the lower half.
+ */
+static lin_status weigh_labels(const lin_target_set *targets, bool keys, int upper,
+                               int64_t *weights, lin_error *err)
 {
-    int64_t *weights = calloc((size_t)rows->outputs, sizeof *weights);
-    if (!weights) return lin_fail_memory(err);
-    for (int64_t row = 0; row < rows->count; row++)
-        weights[(int)rows->labels[row]] += lin_weight_steps(&rows->weighting, row);
-    double sum = 0;
-    for (int k = 0; k < rows->outputs; k++) {
-        out[k] = (float)lin_log_f64((double)weights[k] / (double)rows->weighting.total + 1e-6);
-        sum += out[k];
+    lin_weighting weighting = targets->weighting;
+    lin_targets part;
+    for (int64_t first = 0; first < targets->all.rows; first += part.rows) {
+        LIN_TRY(lin_target_part(targets, first, targets->all.rows, &part, err));
+        weighting.weights = part.weights;
+        for (int64_t row = 0; row < part.rows; row++) {
+            uint32_t key = keys ? lin_falling_key(-part.labels[row]) : (uint32_t)part.labels[row];
+            if (upper >= 0 && key >> HALF_BITS != (uint32_t)upper) continue;
+            weights[keys && upper < 0 ? key >> HALF_BITS : key % HALF_KEYS] +=
+                lin_weight_steps(&weighting, row);
+        }
     }
-    for (int k = 0; k < rows->outputs; k++)
-        out[k] -= (float)(sum / rows->outputs);
-    free(weights);
     return LIN_OK;
 }
 
-/* Weighs the labels by the upper half of their keys or, among those whose upper half is `upper`,
- * by the lower. */
-static void weigh_keys(const lin_scored_rows *rows, int upper, int64_t *weights)
+static lin_status class_scores(const lin_target_set *targets, int classes, float *out,
+                               lin_error *err)
 {
-    memset(weights, 0, HALF_KEYS * sizeof *weights);
-    for (int64_t row = 0; row < rows->count; row++) {
-        uint32_t key = lin_falling_key(-rows->labels[row]);
-        if (upper >= 0 && key >> HALF_BITS != (uint32_t)upper) continue;
-        weights[upper < 0 ? key >> HALF_BITS : key % HALF_KEYS] +=
-            lin_weight_steps(&rows->weighting, row);
+    int64_t *weights = calloc((size_t)classes, sizeof *weights);
+    if (!weights) return lin_fail_memory(err);
+    lin_status status = weigh_labels(targets, false, -1, weights, err);
+    double sum = 0;
+    for (int k = 0; k < classes; k++) {
+        out[k] = (float)lin_log_f64((double)weights[k] / (double)targets->weighting.total + 1e-6);
+        sum += out[k];
     }
+    for (int k = 0; k < classes; k++)
+        out[k] -= (float)(sum / classes);
+    free(weights);
+    return status;
 }
 
 /* The half key at which *wanted is reached, which is left with what that key must supply. */
@@ -70,33 +78,31 @@ static int reach(const int64_t *weights, int64_t *wanted)
 }
 
 /* The least label at or below which the quantile's share of the weight lies. */
-static lin_status quantile_scores(const lin_scored_rows *rows, float *out, lin_error *err)
+static lin_status quantile_scores(const lin_target_set *targets, const lin_loss *loss, float *out,
+                                  lin_error *err)
 {
-    int64_t *coarse = malloc(sizeof *coarse * 2 * HALF_KEYS);
+    int64_t *coarse = calloc((size_t)2 * HALF_KEYS, sizeof *coarse);
     if (!coarse) return lin_fail_memory(err);
-    int64_t *fine = coarse + HALF_KEYS, total = rows->weighting.total;
-    weigh_keys(rows, -1, coarse);
-    for (int k = 0; k < rows->outputs; k++) {
+    int64_t *fine = coarse + HALF_KEYS, total = targets->weighting.total;
+    lin_status status = weigh_labels(targets, true, -1, coarse, err);
+    for (int k = 0; status == LIN_OK && k < loss->quantile_count; k++) {
         /* A shade less, since 0.1F is above a tenth. */
-        double share = rows->quantiles[k] * (rows->quantiles[k] < 1 ? 1 - 0x1p-24 : 1);
+        double share = loss->quantiles[k] * (loss->quantiles[k] < 1 ? 1 - 0x1p-24 : 1);
         int64_t wanted = share < 1 ? LIN_MAX((int64_t)(share * (double)total), 1) : total;
         int upper = reach(coarse, &wanted);
-        weigh_keys(rows, upper, fine);
+        memset(fine, 0, HALF_KEYS * sizeof *fine);
+        status = weigh_labels(targets, true, upper, fine, err);
         uint32_t key = (uint32_t)upper << HALF_BITS | (uint32_t)reach(fine, &wanted);
         out[k] = 0 - lin_f32_of_bits(key >> 31 ? key : 0x7FFFFFFFU - key);
     }
     free(coarse);
-    return LIN_OK;
+    return status;
 }
 
-static lin_mean_job mean_of_floats(const lin_scorer *scorer, const float *values, int means)
+static lin_mean_job mean_of_floats(int means)
 {
-    return (lin_mean_job){.term = LIN_TERM_FLOAT,
-                          .rows = scorer->rows,
-                          .values = values,
-                          .row_stride = means,
-                          .mean_stride = 1,
-                          .means = means};
+    return (lin_mean_job){
+        .term = LIN_TERM_FLOAT, .row_stride = means, .mean_stride = 1, .means = means};
 }
 
 /* Replaces each label mean by one Newton step, from there or from a margin of 0, if that gives a
@@ -104,25 +110,24 @@ static lin_mean_job mean_of_floats(const lin_scorer *scorer, const float *values
 static lin_status take_newton_step(lin_scorer *scorer, bool from_mean, float *scores,
                                    lin_error *err)
 {
-    int64_t rows = scorer->rows.count, cells = rows * scorer->rows.outputs;
-    float *margins = NULL;
-    lin_gradient *gradients = NULL;
-    LIN_TRY(lin_workspace_take(scorer->space, (size_t)cells * sizeof *margins, &margins, err));
-    LIN_TRY(lin_workspace_take(scorer->space, (size_t)cells * sizeof *gradients, &gradients, err));
-    for (int k = 0; k < scorer->rows.outputs; k++)
-        for (int64_t row = 0; row < rows; row++)
-            margins[k * rows + row] = from_mean ? scores[k] : 0;
-    LIN_TRY(lin_scorer_gradients(scorer, margins, gradients, err));
+    lin_row_state *state = scorer->state;
+    float *starts = NULL;
+    LIN_TRY(lin_workspace_take(state->blocks[0].space, (size_t)state->outputs * sizeof *starts,
+                               &starts, err));
+    for (int k = 0; k < state->outputs; k++)
+        starts[k] = from_mean ? scores[k] : 0;
+    LIN_TRY(lin_row_state_start(state, starts, err));
+    LIN_TRY(lin_scorer_gradients(scorer, err));
 
     const lin_loss *loss = &scorer->loss;
     lin_score_link link = loss->objective == LIN_OBJECTIVE_LOGIT_RAW
                               ? LIN_SCORE_AS_IS
                               : lin_objective_row_of(loss->objective)->link;
-    for (int k = 0; k < scorer->rows.outputs; k++) {
+    for (int k = 0; k < state->outputs; k++) {
         double means[2];
-        LIN_TRY(lin_scorer_means(scorer, mean_of_floats(scorer, &gradients[k * rows].g, 2), means,
-                                 err));
-        double margin = (from_mean ? scores[k] : 0) - means[0] / means[1];
+        LIN_TRY(
+            lin_scorer_means(scorer, (lin_averaging){mean_of_floats(2), .output = k}, means, err));
+        double margin = starts[k] - means[0] / means[1];
         if (fabs(margin) <= FLT_MAX) scores[k] = lin_linked(link, (float)margin);
     }
     return LIN_OK;
@@ -144,11 +149,12 @@ static bool starts_with_newton(const lin_loss *loss)
 static lin_status pointwise_scores(lin_scorer *scorer, float *out, lin_error *err)
 {
     const lin_loss *loss = &scorer->loss;
-    int outputs = scorer->rows.outputs;
+    int outputs = scorer->state->outputs;
     double *means = NULL;
-    LIN_TRY(lin_workspace_take(scorer->space, (size_t)outputs * sizeof *means, &means, err));
-    LIN_TRY(
-        lin_scorer_means(scorer, mean_of_floats(scorer, scorer->rows.labels, outputs), means, err));
+    LIN_TRY(lin_workspace_take(scorer->state->blocks[0].space, (size_t)outputs * sizeof *means,
+                               &means, err));
+    LIN_TRY(lin_scorer_means(scorer, (lin_averaging){mean_of_floats(outputs), .of_labels = true},
+                             means, err));
     for (int k = 0; k < outputs; k++)
         out[k] = (float)means[k];
     if (starts_with_newton(loss))
@@ -160,25 +166,25 @@ static lin_status pointwise_scores(lin_scorer *scorer, float *out, lin_error *er
     return LIN_OK;
 }
 
-lin_status lin_base_scores(lin_engine *engine, const lin_loss *loss, const lin_targets *targets,
+lin_status lin_base_scores(lin_engine *engine, const lin_loss *loss, const lin_target_set *targets,
                            float *out, lin_error *err)
 {
     if (lin_loss_has_queries(loss)) {
         *out = 0; /* the gradients of a pair cancel */
         return LIN_OK;
     }
-    lin_workspace space = lin_workspace_open(engine, LIN_HOST);
-    lin_scorer *scorer = NULL;
-    lin_status status = lin_scorer_new(&space, loss, targets, &scorer, err);
-    if (status == LIN_OK) {
-        if (lin_loss_has_classes(loss))
-            status = class_scores(&scorer->rows, out, err);
-        else if (loss->objective == LIN_OBJECTIVE_QUANTILE)
-            status = quantile_scores(&scorer->rows, out, err);
-        else
-            status = pointwise_scores(scorer, out, err);
-    }
-    lin_scorer_free(scorer);
-    lin_workspace_release(&space, 0);
+    if (lin_loss_has_classes(loss)) return class_scores(targets, loss->classes, out, err);
+    if (loss->objective == LIN_OBJECTIVE_QUANTILE) return quantile_scores(targets, loss, out, err);
+
+    lin_target_set bare = *targets;
+    bare.all.base_margins = NULL;
+    bare.base_margins = NULL;
+    unsigned stepped = starts_with_newton(loss) ? LIN_MARGINS | LIN_GRADIENTS : 0;
+    lin_host_scorer own = {.state = {.targets = &bare,
+                                     .outputs = targets->all.columns,
+                                     .fields = LIN_LABELS | LIN_WEIGHTS | stepped}};
+    lin_status status = lin_host_scorer_open(&own, engine, loss, 0, err);
+    if (status == LIN_OK) status = pointwise_scores(own.scorer, out, err);
+    lin_host_scorer_close(&own);
     return status;
 }

@@ -1,4 +1,4 @@
-/* objective_targets.c: refuses targets that an objective cannot learn, and measures weights. */
+/* objective_targets.c: refuses targets that an objective cannot learn. */
 #include "trees/scorer.h"
 
 #include <inttypes.h>
@@ -27,9 +27,9 @@ static bounds bounds_of(lin_label_range range, int classes)
     }
 }
 
-/* `noun` is what one of the values is called. */
-static lin_status check_values(const float *values, int64_t rows, int columns, bounds allowed,
-                               const char *noun, const char *user, lin_error *err)
+/* `noun` is what one of the values is called. `first` rows came before these. */
+static lin_status check_values(const float *values, int64_t first, int64_t rows, int columns,
+                               bounds allowed, const char *noun, const char *user, lin_error *err)
 {
     int64_t count = rows * columns, i = 0;
     while (i < count && values[i] >= allowed.low && values[i] <= allowed.high &&
@@ -38,7 +38,8 @@ static lin_status check_values(const float *values, int64_t rows, int columns, b
     if (i == count) return LIN_OK;
 
     char place[96];
-    int length = snprintf(place, sizeof place, "the %s in row %" PRId64, noun, i / columns + 1);
+    int length =
+        snprintf(place, sizeof place, "the %s in row %" PRId64, noun, first + i / columns + 1);
     if (columns > 1)
         snprintf(place + length, sizeof place - (size_t)length, ", column %d",
                  (int)(i % columns) + 1);
@@ -53,30 +54,62 @@ static lin_status check_values(const float *values, int64_t rows, int columns, b
                     allowed.words);
 }
 
-lin_status lin_labels_check(const lin_targets *targets, lin_label_range range, int classes,
+lin_status lin_labels_check(const lin_target_set *targets, lin_label_range range, int classes,
                             const char *user, lin_error *err)
 {
-    return check_values(targets->labels, targets->rows, targets->columns, bounds_of(range, classes),
-                        "label", user, err);
+    lin_targets part;
+    for (int64_t first = 0; first < targets->all.rows; first += part.rows) {
+        LIN_TRY(lin_target_part(targets, first, targets->all.rows, &part, err));
+        LIN_TRY(check_values(part.labels, first, part.rows, part.columns, bounds_of(range, classes),
+                             "label", user, err));
+    }
+    return LIN_OK;
 }
 
-static float largest_of(const float *values, int64_t count)
+static lin_status count_classes(const lin_target_set *targets, int *classes, lin_error *err)
 {
-    float largest = 0;
-    for (int64_t i = 0; i < count; i++)
-        largest = LIN_MAX(largest, values[i]);
-    return largest;
+    float highest = 1;
+    lin_targets part;
+    for (int64_t first = 0; first < targets->all.rows; first += part.rows) {
+        LIN_TRY(lin_target_part(targets, first, targets->all.rows, &part, err));
+        for (int64_t row = 0; row < part.rows; row++)
+            highest = LIN_MAX(highest, part.labels[row]);
+    }
+    *classes = (int)highest + 1;
+    return LIN_OK;
 }
 
-static lin_status check_weights(const lin_targets *targets, lin_error *err)
+static lin_status check_weights(const lin_target_set *targets, lin_error *err)
 {
-    if (!targets->weights) return LIN_OK;
-    LIN_TRY(check_values(targets->weights, targets->rows, 1,
-                         (bounds){0, FLT_MAX, false, "weights that are not negative"}, "weight",
-                         "training", err));
-    for (int64_t row = 0; row < targets->rows; row++)
-        if (targets->weights[row] > 0) return LIN_OK;
-    return lin_fail(err, LIN_ERR_ARGUMENT, "all weights are zero");
+    const bounds allowed = {0, FLT_MAX, false, "weights that are not negative"};
+    bool some_weight = false;
+    lin_targets part;
+    for (int64_t first = 0; first < targets->all.rows; first += part.rows) {
+        LIN_TRY(lin_target_part(targets, first, targets->all.rows, &part, err));
+        if (!part.weights) return LIN_OK;
+        LIN_TRY(
+            check_values(part.weights, first, part.rows, 1, allowed, "weight", "training", err));
+        for (int64_t row = 0; !some_weight && row < part.rows; row++)
+            some_weight = part.weights[row] > 0;
+    }
+    return some_weight ? LIN_OK : lin_fail(err, LIN_ERR_ARGUMENT, "all weights are zero");
+}
+
+static lin_status check_base_margins(const lin_target_set *targets, int outputs, lin_error *err)
+{
+    if (!lin_has_base_margins(targets)) return LIN_OK;
+    if (targets->all.margin_columns != outputs)
+        return lin_fail(err, LIN_ERR_SHAPE,
+                        "the base margins need one column for each of the model's outputs: %d, "
+                        "not %d",
+                        outputs, targets->all.margin_columns);
+    lin_targets part;
+    for (int64_t first = 0; first < targets->all.rows; first += part.rows) {
+        LIN_TRY(lin_target_part(targets, first, targets->all.rows, &part, err));
+        LIN_TRY(check_values(part.base_margins, first, part.rows, outputs,
+                             bounds_of(LIN_LABELS_ANY, 0), "base margin", "training", err));
+    }
+    return LIN_OK;
 }
 
 static lin_status check_groups(const lin_targets *targets, lin_error *err)
@@ -140,11 +173,12 @@ lin_status lin_sortable_check(int64_t rows, lin_error *err)
                     INT32_MAX);
 }
 
-static lin_status check_shape(const lin_loss *loss, const lin_targets *targets, lin_error *err)
+static lin_status check_shape(const lin_loss *loss, const lin_target_set *set, lin_error *err)
 {
+    const lin_targets *targets = &set->all;
     if (targets->rows < 1) return lin_fail(err, LIN_ERR_SHAPE, "there are no rows");
     if (lin_loss_has_queries(loss)) LIN_TRY(lin_sortable_check(targets->rows, err));
-    if (!targets->labels || targets->columns < 1)
+    if (!(targets->labels || set->labels) || targets->columns < 1)
         return lin_fail(err, LIN_ERR_ARGUMENT, "there are no labels");
     bool single = lin_loss_has_classes(loss) || lin_loss_has_queries(loss) ||
                   loss->objective == LIN_OBJECTIVE_QUANTILE;
@@ -155,49 +189,17 @@ static lin_status check_shape(const lin_loss *loss, const lin_targets *targets, 
     return LIN_OK;
 }
 
-lin_status lin_targets_check(lin_loss *loss, const lin_targets *targets, int *outputs,
-                             lin_error *err)
+lin_status lin_target_set_check(lin_loss *loss, const lin_target_set *targets, int *outputs,
+                                lin_error *err)
 {
     const lin_objective_row *objective = lin_objective_row_of(loss->objective);
     LIN_TRY(check_loss(loss, err));
     LIN_TRY(check_shape(loss, targets, err));
     LIN_TRY(lin_labels_check(targets, objective->labels, loss->classes, objective->name, err));
     LIN_TRY(check_weights(targets, err));
-    LIN_TRY(check_groups(targets, err));
-    if (lin_loss_has_classes(loss) && loss->classes == 0) {
-        int highest = (int)largest_of(targets->labels, targets->rows);
-        loss->classes = LIN_MAX(highest + 1, 2);
-    }
-    *outputs = lin_loss_outputs(loss, targets->columns);
-
-    if (!targets->base_margins) return LIN_OK;
-    if (targets->margin_columns != *outputs)
-        return lin_fail(err, LIN_ERR_SHAPE,
-                        "the base margins need one column for each of the model's outputs: %d, "
-                        "not %d",
-                        *outputs, targets->margin_columns);
-    return check_values(targets->base_margins, targets->rows, *outputs,
-                        bounds_of(LIN_LABELS_ANY, 0), "base margin", "training", err);
-}
-
-static double total_weight(const float *weights, int64_t count)
-{
-    if (!weights) return (double)count;
-    double grid =
-        lin_power_of_two(lin_grid_exponent(lin_term_magnitude(largest_of(weights, count))));
-    lin_wide sum = 0;
-    for (int64_t i = 0; i < count; i++)
-        sum += (int64_t)(weights[i] * grid);
-    return lin_double_of_wide(sum) / grid;
-}
-
-lin_weighting lin_weighting_of(const float *weights, int64_t count)
-{
-    /* One bit less than a term's grid, so that the total's rounding cannot matter. */
-    int exponent = lin_grid_exponent(lin_term_magnitude(total_weight(weights, count))) - 1;
-    lin_weighting weighting = {.weights = weights, .scale = lin_power_of_two(exponent)};
-    if (!weights && count > 0) weighting.total = count * lin_weight_steps(&weighting, 0);
-    for (int64_t i = 0; weights && i < count; i++)
-        weighting.total += lin_weight_steps(&weighting, i);
-    return weighting;
+    LIN_TRY(check_groups(&targets->all, err));
+    if (lin_loss_has_classes(loss) && loss->classes == 0)
+        LIN_TRY(count_classes(targets, &loss->classes, err));
+    *outputs = lin_loss_outputs(loss, targets->all.columns);
+    return check_base_margins(targets, *outputs, err);
 }

@@ -29,7 +29,7 @@ typedef enum lin_page_layout {
 
 typedef struct lin_page {
     lin_page_layout layout;
-    int64_t first_row; /* in the whole data set */
+    int64_t first_row; /* in its block */
     int32_t rows;
     const void *cells;
     const int64_t *row_starts; /* rows + 1 offsets into a sparse page's cells */

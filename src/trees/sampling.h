@@ -14,12 +14,13 @@ LIN_PORTABLE uint64_t lin_mix(uint64_t key, uint64_t counter)
     return x ^ x >> 31;
 }
 
-/* `row` counts in the whole data set. */
+/* `row` counts from the block's first. */
 LIN_PORTABLE bool lin_in_bag(const lin_growth *job, int64_t row)
 {
     if (job->weights && job->weights[row] == 0) return false;
-    return job->rules.subsample >= 1 || (double)(uint32_t)(lin_mix(job->round_key, (uint64_t)row) >>
-                                                           32) < job->rules.subsample * 0x1p32;
+    if (job->rules.subsample >= 1) return true;
+    uint32_t draw = (uint32_t)(lin_mix(job->round_key, (uint64_t)(job->first_row + row)) >> 32);
+    return (double)draw < job->rules.subsample * 0x1p32;
 }
 
 /* Where a shuffle of 0 to count - 1 puts `index`: a Feistel network, repeated until in range. */

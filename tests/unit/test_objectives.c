@@ -9,7 +9,7 @@ enum { MOST_OUTPUTS = 5 };
 
 static place host_of(void **state)
 {
-    return (place){*state, LIN_HOST};
+    return (place){*state, LIN_HOST, 0};
 }
 
 static int misses(const char *subject, const char *what, double got, double want, double slack)
@@ -47,10 +47,18 @@ static void elementary_functions_are_accurate(void **state)
     assert_true(isnan(lin_exp_f32(NAN)) && isnan(lin_log_f32(-1)) && isnan(lin_tanh_f32(NAN)));
 }
 
+static lin_status base_scores(lin_engine *engine, const lin_loss *loss, lin_targets targets,
+                              float *out, lin_error *err)
+{
+    lin_target_set set = {.all = targets};
+    LIN_TRY(lin_weigh_targets(&set, err));
+    return lin_base_scores(engine, loss, &set, out, err);
+}
+
 static float last_start(void **state, const sample *data)
 {
     float starts[MOST_OUTPUTS] = {0};
-    CHECK(lin_base_scores(*state, &data->loss, &data->targets, starts, &err));
+    CHECK(base_scores(*state, &data->loss, data->targets, starts, &err));
     return starts[data->outputs - 1];
 }
 
@@ -181,14 +189,14 @@ static void starts_are_exact_at_any_size(void **state)
     float labels[] = {0, 1e20F, 0, 1e20F}, start = 0;
     lin_targets targets = {.rows = 4, .columns = 1, .labels = labels};
     lin_loss loss = sample_loss((lin_loss){0});
-    CHECK(lin_base_scores(*state, &loss, &targets, &start, &err));
+    CHECK(base_scores(*state, &loss, targets, &start, &err));
     assert_true(start == 5e19F);
 
     float tenths[] = {-3, 9, -7, 2, 0, 5, 1, 8, -1, 4}, starts[4];
     targets = (lin_targets){.rows = 10, .columns = 1, .labels = tenths};
     loss =
         (lin_loss){LIN_OBJECTIVE_QUANTILE, .quantile_count = 4, .quantiles = {0, 0.1F, 0.35F, 1}};
-    CHECK(lin_base_scores(*state, &loss, &targets, starts, &err));
+    CHECK(base_scores(*state, &loss, targets, starts, &err));
     assert_memory_equal(starts, ((float[]){-7, -7, 0, 9}), sizeof starts);
 
     loss.objective = LIN_OBJECTIVE_BINARY;
@@ -342,9 +350,11 @@ static void threads_and_the_test_device_change_no_bit(void **state)
 {
     lin_engine *engine = engine_new(3, test_device_open);
     CHECK(lin_engine_start_device(engine, &err));
-    place device = {engine, LIN_DEVICE};
+    place device = {engine, LIN_DEVICE, 0};
     assert_int_equal(count_differences(host_of(state), device, 1), 0);
     assert_int_equal(count_differences(host_of(state), device, 17001), 0);
+    device.block_rows = 300;
+    assert_int_equal(count_differences(host_of(state), device, 1001), 0);
     lin_engine_free(engine);
 }
 
@@ -365,8 +375,10 @@ static void cuda_changes_no_bit(void **state)
     static const int64_t sizes[] = {1, KNOWN_ROWS, 17001, 530001};
     int differences = 0;
     for (size_t i = 0; i < LIN_COUNT(sizes); i++)
-        differences +=
-            count_differences((place){engine, LIN_HOST}, (place){engine, LIN_DEVICE}, sizes[i]);
+        differences += count_differences((place){engine, LIN_HOST, 0},
+                                         (place){engine, LIN_DEVICE, 0}, sizes[i]);
+    differences +=
+        count_differences((place){engine, LIN_HOST, 0}, (place){engine, LIN_DEVICE, 5000}, 17001);
     lin_engine_free(engine);
     assert_int_equal(differences, 0);
 }

@@ -104,7 +104,7 @@ static void cut_blocks(pass *all)
 static bool is_stored(const lin_growth *job, const lin_grown_node *node)
 {
     if (job->rules.max_depth > 0 && node->depth + 1 >= job->rules.max_depth) return false;
-    if (job->page_count > 1) return true;
+    if (!job->only_page) return true;
     const lin_page *page = &job->page;
     double cells = page->layout == LIN_PAGE_SPARSE
                        ? (double)(page->row_starts[page->rows] - page->row_starts[0]) / page->rows
@@ -125,9 +125,9 @@ static int64_t choose_sources(pass *all, bool with_rows)
         if (!expansion->searched || slot % 2 >= lin_child_count(expansion)) continue;
         const lin_grown_node *left = &job->nodes[expansion->left];
         next->stored = is_stored(job, left + slot % 2);
-        next->source = job->page_count > 1 ? SUMMED_AHEAD : BUILT;
+        next->source = job->only_page ? BUILT : SUMMED_AHEAD;
         if (expansion->parent_slot >= 0 && is_stored(job, &job->nodes[expansion->parent])) {
-            int smaller = job->page_count > 1 ? expansion->smaller : left[1].rows < left[0].rows;
+            int smaller = job->only_page ? left[1].rows < left[0].rows : expansion->smaller;
             if (slot % 2 != smaller) next->source = SUBTRACTED;
         }
         if (with_rows && next->source != SUBTRACTED)
@@ -275,7 +275,7 @@ static void sum_ahead(lin_threads *threads, pass *all, bool clear)
 lin_status lin_cpu_tree_histogram(lin_call *call, lin_error *err)
 {
     const lin_growth *job = call->job;
-    if (job->page_count == 1 || !has_work(job)) return LIN_OK;
+    if (job->only_page || !has_work(job)) return LIN_OK;
     pass all;
     LIN_TRY(plan_pass(call, true, &all, err));
     sum_ahead(call->threads, &all, job->page_index == 0);
@@ -372,7 +372,7 @@ lin_status lin_cpu_tree_evaluate(lin_call *call, lin_error *err)
     const lin_growth *job = call->job;
     if (!has_work(job)) return LIN_OK;
     pass all;
-    LIN_TRY(plan_pass(call, job->page_count == 1, &all, err));
+    LIN_TRY(plan_pass(call, job->only_page, &all, err));
     if (all.piece_count > 0) sum_ahead(call->threads, &all, true);
 
     for (int worker = 0; worker < all.threads; worker++)

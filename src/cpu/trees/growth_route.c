@@ -54,7 +54,8 @@ typedef struct routing {
 /* Where one side of a piece waits until all have been counted. */
 static uint32_t *waiting(const lin_growth *job, const piece *part, int side)
 {
-    return (uint32_t *)job->lists + side * job->rows + (part->rows.entries - job->positions);
+    int64_t place = part->rows.entries - (job->positions + job->page.first_row);
+    return (uint32_t *)job->lists + (int64_t)side * job->page.rows + place;
 }
 
 LIN_SPECIALISED int32_t sparse_bin(const lin_page *page, const lin_feature *feature, float share,
@@ -318,7 +319,7 @@ static void apply_range(void *opaque, size_t task, int worker)
     }
 }
 
-/* Adds each row's leaf value to its margin, in all pages.
+/* Adds each row's leaf value to its margin, in all the block's pages.
  * Traffic: reads 8 bytes a row, and writes 4. Limit: scattered additions in the second cache. */
 lin_status lin_cpu_tree_apply(lin_call *call, lin_error *err)
 {
@@ -330,7 +331,7 @@ lin_status lin_cpu_tree_apply(lin_call *call, lin_error *err)
     for (int32_t node = 0; node < node_count; node++)
         all.placed[node] = (placed_node){0, lin_leaf_of(job, (uint32_t)node)->value};
 
-    for (int32_t page = 0; page < job->page_count; page++) {
+    for (int32_t page = job->page_index; all.first_row < job->rows; page++) {
         all.counts = lin_page_counts(job, page);
         for (int32_t node = 0; node < node_count; node++) {
             int32_t left = job->nodes[node].left;

@@ -53,7 +53,7 @@ static screen screen_of(const lin_growth *job, const lin_scale *scale, const lin
                    .span = s * (1 - 1e-12),
                    .least_h = least_h,
                    .most_h = node->sums.h - least_h,
-                   .small_sums = !job->weights && (double)node->rows * scale->most < 0x1p49};
+                   .small_sums = !job->weighted && (double)node->rows * scale->most < 0x1p49};
 #ifdef __x86_64__
     made.vectors = lin_has_avx2();
 #endif

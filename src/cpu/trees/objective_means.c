@@ -143,8 +143,10 @@ lin_status lin_cpu_score_means(lin_call *call, lin_error *err)
 {
     (void)err;
     lin_mean_job job = *(const lin_mean_job *)call->job;
-    memset(job.totals, 0, (size_t)job.means * sizeof *job.totals);
-    lin_parallel_for(call->threads, lin_score_tasks(job.rows.count), measure_task, &job);
-    lin_parallel_for(call->threads, lin_score_tasks(job.rows.count), sum_task, &job);
+    if (job.step == LIN_MEAN_CLEAR)
+        memset(job.totals, 0, (size_t)job.means * sizeof *job.totals);
+    else
+        lin_parallel_for(call->threads, lin_score_tasks(job.rows.count),
+                         job.step == LIN_MEAN_MEASURE ? measure_task : sum_task, &job);
     return LIN_OK;
 }

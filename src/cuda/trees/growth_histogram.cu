@@ -74,7 +74,7 @@ template <class Sum> __device__ void for_each_run(const lin_growth &job, int gro
         at += until - within;
         if (within >= rows) continue;
 
-        const uint2 *listed = reinterpret_cast<const uint2 *>(job.lists + job.page.first_row) +
+        const uint2 *listed = reinterpret_cast<const uint2 *>(job.lists) +
                               (child ? plan.list_starts[e + 1] - rows : plan.list_starts[e]);
         sum(run{job.pass == 0 ? nullptr : listed, within, min(until, rows), (int)(offset / both),
                 lin_histogram_at(&job, job.pass, 2 * e + child)});

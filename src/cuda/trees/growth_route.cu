@@ -105,7 +105,7 @@ __global__ void __launch_bounds__(ROUTE_THREADS, blocks_that_fit(ROUTE_THREADS, 
     page.layout = layout;
     uint32_t *positions = job.positions + page.first_row;
     const uint32_t *words = static_cast<const uint32_t *>(job.fixed) + page.first_row;
-    uint2 *lists = reinterpret_cast<uint2 *>(job.lists + page.first_row);
+    uint2 *lists = reinterpret_cast<uint2 *>(job.lists);
 
     for (int64_t tile = (int64_t)blockIdx.x * TILE_ROWS; tile < page.rows;
          tile += (int64_t)gridDim.x * TILE_ROWS) {

@@ -118,19 +118,19 @@ cudaError_t lin_launch_score_probabilities(cudaStream_t stream, const lin_curve_
 
 cudaError_t lin_launch_score_means(cudaStream_t stream, const lin_mean_job *job)
 {
-    cudaError_t result = cudaMemsetAsync(job->totals, 0, job->means * sizeof *job->totals, stream);
-    if (result != cudaSuccess) return result;
-    dim3 grid(striding_blocks_for(job->rows.count), job->means);
+    if (job->step == LIN_MEAN_CLEAR)
+        return cudaMemsetAsync(job->totals, 0, job->means * sizeof *job->totals, stream);
+    const bool measure = job->step == LIN_MEAN_MEASURE;
+    void (*kernel)(lin_mean_job) = nullptr;
     switch (job->term) {
 #define CASE(term)                                                                                 \
-    case term:                                                                                     \
-        measure_terms<term><<<grid, THREADS, 0, stream>>>(*job);                                   \
-        sum_terms<term><<<grid, THREADS, 0, stream>>>(*job);                                       \
-        break;
+    case term: kernel = measure ? measure_terms<term> : sum_terms<term>; break;
         LIN_EACH_POINTWISE_TERM(CASE)
         LIN_EACH_ROW_TERM(CASE)
 #undef CASE
     default: return cudaErrorInvalidValue;
     }
+    dim3 grid(striding_blocks_for(job->rows.count), job->means);
+    kernel<<<grid, THREADS, 0, stream>>>(*job);
     return cudaGetLastError();
 }

@@ -91,44 +91,69 @@ lin_engine *engine_new(int threads, lin_plugin_open_fn *open_device)
     return engine;
 }
 
-static lin_scorer *open_scorer(lin_workspace *space, const sample *data, const float **margins)
+typedef struct scoring {
+    lin_shards shards;
+    lin_target_set targets;
+    float *margins; /* [row][output] */
+    lin_row_state state;
+    lin_scorer *scorer;
+} scoring;
+
+static void open_scoring(scoring *self, place where, const sample *data)
 {
-    lin_scorer *scorer = NULL;
-    size_t bytes = (size_t)(data->targets.rows * data->outputs) * sizeof(float);
-    CHECK(lin_scorer_new(space, &data->loss, &data->targets, &scorer, &err));
-    CHECK(lin_workspace_share(space, data->margins, bytes, margins, &err));
-    return scorer;
+    int64_t rows = data->targets.rows;
+    *self = (scoring){
+        .targets.all = data->targets,
+        .margins = allocate(rows * data->outputs, sizeof(float)),
+        .state = {&self->shards, &self->targets, data->outputs, LIN_SCORED_FIELDS | LIN_GRADIENTS}};
+    for (int64_t i = 0; i < rows * data->outputs; i++)
+        self->margins[i % rows * data->outputs + i / rows] = data->margins[i];
+    self->targets.all.base_margins = self->margins;
+    self->targets.all.margin_columns = data->outputs;
+    CHECK(lin_weigh_targets(&self->targets, &err));
+    CHECK(lin_shards_open(&self->shards, where.engine, where.side, 1, 1, &err));
+    CHECK(lin_row_state_open_alone(&self->state, where.block_rows ? where.block_rows : rows, &err));
+    CHECK(lin_row_state_start(&self->state, NULL, &err));
+    CHECK(lin_scorer_new(&self->state, &data->loss, &self->scorer, &err));
+}
+
+static void close_scoring(scoring *self)
+{
+    lin_scorer_free(self->scorer);
+    lin_row_state_free(&self->state);
+    lin_shards_close(&self->shards);
+    free(self->margins);
 }
 
 lin_gradient *gradients_at(place where, const sample *data)
 {
-    lin_workspace space = lin_workspace_open(where.engine, where.side);
-    const float *margins = NULL;
-    lin_scorer *scorer = open_scorer(&space, data, &margins);
-    int64_t count = data->targets.rows * data->outputs;
-    size_t bytes = (size_t)count * sizeof(lin_gradient);
-    lin_gradient *made = NULL, *out = allocate(count, sizeof *out);
-    CHECK(lin_workspace_take_zeros(&space, bytes, &made, &err));
+    scoring at;
+    open_scoring(&at, where, data);
+    lin_gradient *out = allocate(data->targets.rows * data->outputs, sizeof *out);
     /* Twice, so that what one round leaves behind would show. */
-    CHECK(lin_scorer_gradients(scorer, margins, made, &err));
-    CHECK(lin_scorer_gradients(scorer, margins, made, &err));
-    CHECK(lin_workspace_get(&space, out, made, bytes, &err));
-    lin_scorer_free(scorer);
-    lin_workspace_release(&space, 0);
+    CHECK(lin_scorer_gradients(at.scorer, &err));
+    CHECK(lin_scorer_gradients(at.scorer, &err));
+    for (size_t i = 0; i < at.state.block_count; i++) {
+        lin_row_block *block = &at.state.blocks[i];
+        CHECK(lin_row_state_visit(&at.state, block, LIN_GRADIENTS, 0, &err));
+        for (int k = 0; k < data->outputs; k++)
+            CHECK(lin_workspace_get(
+                block->space, out + k * data->targets.rows + block->range.first_row,
+                lin_block_gradients(block, k), (size_t)block->range.rows * sizeof *out, &err));
+    }
+    close_scoring(&at);
     return out;
 }
 
 lin_status try_metric_at(place where, const sample *data, const char *name, double *out,
                          lin_error *err)
 {
-    lin_workspace space = lin_workspace_open(where.engine, where.side);
-    const float *margins = NULL;
-    lin_scorer *scorer = open_scorer(&space, data, &margins);
-    size_t loans = space.loans.count;
-    lin_status status = lin_scorer_metric(scorer, name, margins, out, err);
-    assert_int_equal(space.loans.count, loans);
-    lin_scorer_free(scorer);
-    lin_workspace_release(&space, 0);
+    scoring at;
+    open_scoring(&at, where, data);
+    size_t loans = at.shards.items[0].space.loans.count;
+    lin_status status = lin_scorer_metric(at.scorer, name, out, err);
+    assert_int_equal(at.shards.items[0].space.loans.count, loans);
+    close_scoring(&at);
     return status;
 }
 

@@ -32,6 +32,7 @@ void sample_free(sample *self);
 typedef struct place {
     lin_engine *engine;
     lin_side side;
+    int64_t block_rows; /* 0 for one block */
 } place;
 
 /* NULL for `open_device` means CUDA. The device is not started. */
