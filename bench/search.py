@@ -1,21 +1,20 @@
-"""A grid search of 18 candidates in 5 folds, by scikit-learn and by Lineal, beside XGBoost.
+"""A grid search of 18 candidates in 5 folds, by scikit-learn and by Lineal, beside XGBoost."""
 
-python -m bench.search --device cuda               1,000,000 rows
-python -m bench.search --device cpu --rows 20000
-"""
-
-import argparse
 import time
 from collections.abc import Callable, Iterator
 from importlib import import_module, util
 from typing import Any
 
+from sklearn.model_selection import GridSearchCV
+
+import lineal
 from bench.measure import Timing
-from bench.report import HEADER, Figure, Row
+from bench.plan import Plan
+from bench.report import Figure, Row
 from bench.workloads import tables
 
 GRID = {"max_depth": [4, 6, 8], "learning_rate": [0.05, 0.1], "n_estimators": [100, 200, 400]}
-FOLDS, FULL_ROWS, WARM_ROWS = 5, 1_000_000, 70_000
+FOLDS, GPU_ROWS, CPU_ROWS, WARM_ROWS = 5, 1_000_000, 20_000, 70_000
 RECORDED = "XGBoost 3.4.1, recorded on an H100", Timing([211], ""), 0.7839
 
 
@@ -26,44 +25,43 @@ def timed(search: Callable[[], Any]) -> tuple[Timing, float]:
     return Timing([time.perf_counter() - start], ""), best
 
 
-def compare(device: str, rows: int, peers: bool = True) -> Iterator[Row | Figure]:
-    lineal = import_module("lineal")
-    grid_search = import_module("sklearn.model_selection").GridSearchCV
-    x, y = tables.make("small", rows=rows)
+def xgboost_runs_on(device: str) -> bool:
+    if not util.find_spec("xgboost"):
+        return False
+    return device == "cpu" or bool(import_module("xgboost").build_info()["USE_CUDA"])
 
-    def warm(estimator: Any) -> Any:
+
+def compare(plan: Plan, device: str, full_rows: int) -> Iterator[Row | Figure]:
+    size = plan.scaled({"rows": full_rows})
+    x, y = tables.make("small", rows=int(size["rows"]))
+
+    def warm(kind: Any, where: str) -> Any:
         """Each side has started its GPU, and has nothing cached."""
-        estimator(device=device, n_estimators=2).fit(x[:WARM_ROWS], y[:WARM_ROWS]).predict(x[:100])
+        kind(device=where, n_estimators=2).fit(x[:WARM_ROWS], y[:WARM_ROWS]).predict(x[:100])
         lineal.clear_cache()
-        return estimator(device=device)
+        return kind(device=where)
 
     def by_scikit_learn(estimator: Any) -> tuple[Timing, float]:
-        return timed(lambda: grid_search(estimator, GRID, cv=FOLDS, error_score="raise").fit(x, y))
+        return timed(lambda: GridSearchCV(estimator, GRID, cv=FOLDS, error_score="raise").fit(x, y))
 
-    regressor = warm(lineal.Regressor)
+    regressor = warm(lineal.Regressor, device)
     ours = {"lineal.search": timed(lambda: lineal.search(regressor, GRID, x, y, cv=FOLDS))}
-    ours["GridSearchCV"] = by_scikit_learn(warm(lineal.Regressor))
+    ours["GridSearchCV"] = by_scikit_learn(warm(lineal.Regressor, device))
 
-    peer, timing, score = RECORDED if (device, rows) == ("cuda", FULL_ROWS) else ("", None, None)
-    if peers and util.find_spec("xgboost"):
+    theirs = "cpu" if device == "cpu" else "cuda"
+    peer, timing, score = RECORDED if (theirs, len(y)) == ("cuda", GPU_ROWS) else ("", None, None)
+    if plan.peers and xgboost_runs_on(theirs):
         xgboost = import_module("xgboost")
         peer = f"GridSearchCV, XGBoost {xgboost.__version__}"
-        timing, score = by_scikit_learn(warm(xgboost.XGBRegressor))
+        timing, score = by_scikit_learn(warm(xgboost.XGBRegressor, theirs))
     for name, (our_timing, our_score) in ours.items():
-        yield Row(name, {"rows": rows}, peer, our_timing, timing)
+        yield Row(name, size, peer, our_timing, timing)
         yield Figure(f"{name}: best R²", our_score, peer, score)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--device", choices=["cpu", "cuda"], default="cuda")
-    parser.add_argument("--rows", type=int, default=FULL_ROWS)
-    parser.add_argument("--no-peers", action="store_true")
-    arguments = parser.parse_args()
-    print(HEADER)
-    for line in compare(arguments.device, arguments.rows, not arguments.no_peers):
-        print(line.as_text(), flush=True)
+def gpu(plan: Plan) -> Iterator[Row | Figure]:
+    return compare(plan, plan.device, GPU_ROWS)
 
 
-if __name__ == "__main__":
-    main()
+def cpu(plan: Plan) -> Iterator[Row | Figure]:
+    return compare(plan, "cpu", CPU_ROWS)

@@ -122,13 +122,17 @@ def long_loop(plan: Plan) -> Iterator[Row]:
         yield row
 
 
-def trees(module: str, function: str, plan: Plan) -> Iterator[Row | Figure]:
+def if_importable(module: str, function: str, plan: Plan) -> Iterator[Row | Figure]:
     try:
-        yield from getattr(import_module(f"bench.trees.{module}"), function)(plan)
+        yield from getattr(import_module(f"bench.{module}"), function)(plan)
     except ModuleNotFoundError as error:
         print(f"  skipped: {sys.executable} has no {error.name}")
     except RunError as error:
         yield Row(function, {}, failures=[f"Lineal: {error}"])
+
+
+def trees(module: str, function: str, plan: Plan) -> Iterator[Row | Figure]:
+    return if_importable(f"trees.{module}", function, plan)
 
 
 def why_no_boosters(*packages: str) -> str | None:
@@ -158,6 +162,14 @@ SECTIONS = {
     "reuse": Section("CPU, with reuse and without, whole process", reuse),
     "startup": Section("Start-up", startup, systemds.why_missing),
     "loop": Section("CPU, peak memory of a long loop, whole process", long_loop),
+    "search-gpu": Section(
+        "A grid search on the GPU", partial(if_importable, "search", "gpu"), needs_gpu=True
+    ),
+    "search-cpu": Section(
+        "A grid search on the CPU",
+        partial(if_importable, "search", "cpu"),
+        partial(why_no_boosters, "xgboost"),
+    ),
     "trees-gpu": Section("Trees on the GPU", partial(trees, "speed", "gpu"), needs_gpu=True),
     "trees-objective": Section(
         "A custom objective on the GPU", partial(trees, "speed", "custom_objective"), needs_gpu=True

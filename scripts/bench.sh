@@ -5,4 +5,4 @@ set -euo pipefail
 root=$(realpath "$(dirname "$0")/..")
 # The installed peers are built for python3, so another interpreter brings its own.
 [[ -n ${PYTHON:-} ]] || PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$root/build/peers
-PYTHONPATH=$root${PYTHONPATH:+:$PYTHONPATH} exec "${PYTHON:-python3}" -m bench "$@"
+PYTHONPATH=$root:$root/python${PYTHONPATH:+:$PYTHONPATH} exec "${PYTHON:-python3}" -m bench "$@"
