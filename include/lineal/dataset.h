@@ -97,8 +97,10 @@ LIN_API int64_t lin_dataset_cols(const lin_dataset *dataset);
 LIN_API const char *lin_dataset_name(const lin_dataset *dataset, int64_t column);
 LIN_API int lin_dataset_is_categorical(const lin_dataset *dataset, int64_t column);
 
-/* One more value that is read as missing. 0 gives XGBoost's reading of absent entries. */
+/* One more value that is read as missing. 0 covers absent entries too. */
 LIN_API void lin_dataset_set_missing(lin_dataset *dataset, float missing);
+/* XGBoost's reading of sparse rows: an absent entry is missing, and a stored 0 is a value. */
+LIN_API void lin_dataset_set_absent_missing(lin_dataset *dataset, int absent_missing);
 /* Columns count from 0. Where a data set and a booster both have names, they are matched by name.
  */
 LIN_API LIN_CHECKED lin_status lin_dataset_set_name(lin_dataset *dataset, int64_t column,

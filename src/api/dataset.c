@@ -155,6 +155,11 @@ void lin_dataset_set_missing(lin_dataset *dataset, float missing)
     dataset->data.table.missing = missing;
 }
 
+void lin_dataset_set_absent_missing(lin_dataset *dataset, int absent_missing)
+{
+    dataset->data.table.absent_missing = absent_missing && dataset->data.table.row_starts;
+}
+
 /* ---- Columns ------------------------------------------------------------------------------- */
 
 static lin_column column_of(const lin_dataset *dataset, int64_t column)

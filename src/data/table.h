@@ -34,6 +34,7 @@ typedef struct lin_table {
     const int64_t *row_starts; /* NULL if dense; else rows + 1 offsets (CSR) */
     const int32_t *indices;    /* ascending within a row; an absent entry is 0 */
     float missing;             /* a value that is read as NaN; NaN for none */
+    bool absent_missing;       /* an absent entry is NaN instead, though a stored 0 is not */
     bool on_device;            /* `cells` of a dense table is the GPU's memory */
     const lin_column *columns; /* `cols` of them, or NULL for nameless numbers */
     /* Or NULL. The hash that lin_table_key gave for all the above, which spares hashing again. */

@@ -152,6 +152,7 @@ lin_status lin_subset_open(lin_subset *subset, lin_engine *engine, const lin_dat
                            .data = {.table = {.rows = count,
                                               .cols = whole->table.cols,
                                               .missing = whole->table.missing,
+                                              .absent_missing = whole->table.absent_missing,
                                               .columns = whole->table.columns},
                                     .targets = whole->targets},
                            .whole = &whole->table,

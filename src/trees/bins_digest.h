@@ -87,6 +87,7 @@ LIN_PORTABLE void lin_digest_cell(const lin_hash_job *job, int64_t col, int64_t 
     lin_cell_bits bits = table->type == LIN_FLOAT32
                              ? lin_bits_of_float(((const float *)table->cells)[index])
                              : lin_bits_of_double(((const double *)table->cells)[index]);
+    bits.rest += table->absent_missing; /* so that a stored 0 adds something */
     for (int lane = 0; lane < LIN_DIGEST_LANES; lane++)
         row->lanes[lane] +=
             (uint64_t)bits.rounded * lin_digest_factor(col, lane) +

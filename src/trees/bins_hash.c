@@ -55,7 +55,7 @@ lin_status lin_digest_rows(lin_engine *engine, const lin_table *table, int64_t f
 lin_key lin_key_of_digest(const lin_table *table, const lin_digest *digest)
 {
     int64_t form[] = {table->rows, table->cols, lin_bits_of_float(table->missing).rounded,
-                      table->columns != NULL};
+                      table->columns != NULL, table->absent_missing};
     lin_key key = lin_hash_after(lin_hash(digest, sizeof *digest), form, sizeof form);
     for (int64_t col = 0; table->columns && col < table->cols; col++) {
         const char *name = table->columns[col].name;

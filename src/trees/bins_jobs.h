@@ -33,7 +33,7 @@ LIN_PORTABLE float lin_training_cell(const lin_table *table, int64_t index)
 
 LIN_PORTABLE float lin_absent_cell(const lin_table *table)
 {
-    return table->missing == 0 ? NAN : 0.0F;
+    return table->absent_missing || table->missing == 0 ? NAN : 0.0F;
 }
 
 LIN_PORTABLE int64_t lin_stored_cells(const lin_table *table)

@@ -159,13 +159,14 @@ static lin_status share_model(prediction *self, const lin_flat_model *flat, lin_
     *job = (lin_walk_job){.rows = {.stride = table->stride,
                                    .doubles = table->type == LIN_FLOAT64,
                                    .lightgbm = model->maker == LIN_BY_LIGHTGBM,
+                                   .absent_missing = table->absent_missing,
                                    .missing = table->missing,
                                    .unseen = model->xgboost_trees > 0 ? -1 : NAN,
                                    .slots = flat->slots,
                                    .column_slots = self->column_slots},
                           .distance_shift = flat->distance_shift,
                           .has_sets = flat->sets.count > 0,
-                          .absent_missing = model->xgboost_trees > 0,
+                          .absent_missing = model->xgboost_trees > 0 || table->absent_missing,
                           .outputs = (int)outputs};
     const lin_column_match *match = &self->match;
     LIN_TRY(share(space, flat->nodes, flat->node_count, flat->node_size, &job->nodes, err));

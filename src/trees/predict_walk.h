@@ -62,6 +62,7 @@ typedef struct lin_walk_rows {
     int64_t first_entry; /* the offset that cells[0] and indices[0] stand for */
     bool doubles;
     bool lightgbm; /* cells and sums are doubles, and tiny cells are zero */
+    bool absent_missing;
     float missing;
     float unseen; /* what a category without a recoding becomes */
     int32_t slots;
@@ -142,7 +143,7 @@ LIN_PORTABLE double lin_slot_value(const lin_walk_rows *rows, int64_t row, uint3
         else
             high = middle;
     }
-    return absent_missing ? (double)NAN : lin_cell_value(rows, source, 0);
+    return absent_missing || rows->absent_missing ? (double)NAN : lin_cell_value(rows, source, 0);
 }
 
 /* ---- Sets ---------------------------------------------------------------------------------- */
