@@ -11,6 +11,7 @@ _MODULES = {
     "Dataset": "_dataset",
     "Ranker": "_estimators",
     "Regressor": "_estimators",
+    "SearchResult": "_search_result",
     "__version__": "_library",
     "callback": "callback",
     "clear_cache": "_context",
@@ -20,6 +21,7 @@ _MODULES = {
     "plot_metric": "_plotting",
     "plot_tree": "_plotting",
     "run": "_scripts",
+    "search": "_search",
     "stats": "_context",
     "train": "_training",
 }
@@ -40,6 +42,8 @@ if TYPE_CHECKING:
     from lineal._plotting import plot_metric as plot_metric
     from lineal._plotting import plot_tree as plot_tree
     from lineal._scripts import run as run
+    from lineal._search import search as search
+    from lineal._search_result import SearchResult as SearchResult
     from lineal._training import train as train
 else:
     __all__ = [name for name in _MODULES if not name.startswith("_")]
