@@ -104,10 +104,15 @@ class Booster:
         base_margin: Any = None,
     ) -> Any:
         """Like `predict`, but a CuPy or PyTorch tensor on a GPU gives one of its own kind there."""
+        rows = Dataset(data, missing=missing, base_margin=base_margin)
+        return self._predict_in_place(rows, predict_type, iteration_range)
+
+    def _predict_in_place(
+        self, rows: Dataset, predict_type: str, iteration_range: tuple[int, int] | None
+    ) -> Any:
         if predict_type not in ("value", "margin"):
             raise ValueError(f"predict_type must be 'value' or 'margin', not {predict_type!r}")
-        rows = Dataset(data, missing=missing, base_margin=base_margin)
-        like = None if rows._gpu is None else data
+        like = None if rows._gpu is None else rows._data
         return self._pick_class(
             self._predict(rows, predict_type, iteration_range, like), predict_type
         )

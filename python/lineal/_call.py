@@ -57,9 +57,9 @@ def _choose_device(device: str | None, data_gpu: int | None, insist: bool) -> tu
         if named and not first:
             raise ValueError(f"the data are on cuda:{data_gpu}, but the device is {device}")
         return "cuda", gpus if first else str(data_gpu)
-    if kind != "cuda":
+    if kind not in ("cuda", "prefer-cuda"):
         return device, gpus
-    return "cuda" if insist else "prefer-cuda", gpus
+    return kind if insist else "prefer-cuda", gpus
 
 
 class Call:

@@ -16,6 +16,7 @@ from lineal._call import Call
 from lineal._library import Handle, Text, fallible, function
 
 _set_missing = function("lin_dataset_set_missing", None, c_void_p, c_float)
+_set_absent_missing = function("lin_dataset_set_absent_missing", None, c_void_p, c_int)
 _set_name = fallible("lin_dataset_set_name", c_void_p, c_int64, Text)
 _set_labels = fallible("lin_dataset_set_labels", c_void_p, c_void_p, c_int64, c_int)
 _set_weights = fallible("lin_dataset_set_weights", c_void_p, c_void_p, c_int64)
@@ -42,6 +43,8 @@ class Dataset:
         group: The number of consecutive rows in each query.
         qid: In place of `group`, each row's query. The rows of a query must be adjacent.
     """
+
+    _absent_missing = False  # how a sparse matrix's absent entries are read
 
     def __init__(
         self,
@@ -214,6 +217,7 @@ class Dataset:
         handle, arrays = self._table.open(call), self._arrays
         handle.attachments.append(arrays)
         _set_missing(handle, self.missing)
+        _set_absent_missing(handle, self._absent_missing)
         for column, name in enumerate(self._names or ()):
             _set_name(handle, column, name)
         for column in self._categorical - self._table.categorical:

@@ -219,7 +219,9 @@ class Estimator(BaseEstimator):
         rows = self._dataset(X, y, **extras)
         if rows.num_col() == 0:
             shape = rows.num_row(), 0
-            raise ValueError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
+            raise ValueError(
+                f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required."
+            )
         return rows, params
 
     def _learn_labels(self, X: Any, y: Any, params: dict[str, Any], start: Booster | None) -> None:
@@ -234,7 +236,10 @@ class Estimator(BaseEstimator):
                 raise ValueError("a Dataset has its own labels, weights, margins and groups")
             return X
         labels = None if y is None else self._encode(y)
-        return Dataset(X, labels, missing=self.missing, feature_types=self.feature_types, **extras)
+        return self._new_dataset(X, labels, feature_types=self.feature_types, **extras)
+
+    def _new_dataset(self, X: Any, labels: Any = None, **extras: Any) -> Dataset:
+        return Dataset(X, labels, missing=self.missing, **extras)
 
     def _validation_sets(self, pairs: Any, extras: dict[str, Any]) -> list[Dataset]:
         pairs = [(pair, None) if isinstance(pair, Dataset) else pair for pair in pairs or ()]
@@ -355,7 +360,7 @@ class Estimator(BaseEstimator):
         if isinstance(X, Dataset):
             rows = self._dataset(X, None, base_margin=base_margin)
         else:
-            rows = Dataset(X, missing=self.missing, base_margin=base_margin)
+            rows = self._new_dataset(X, base_margin=base_margin)
         by_name = rows.feature_names and hasattr(self, "feature_names_in_")
         if not by_name and rows.num_col() != self.n_features_in_:
             raise ValueError(

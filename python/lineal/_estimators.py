@@ -97,7 +97,7 @@ class Classifier(ClassifierMixin, Estimator):
 
     def _dataset(self, X: Any, y: Any, **extras: Any) -> Dataset:
         rows = super()._dataset(X, y, **extras)
-        if rows is X and not _classes.are_codes(self.classes_):
+        if rows is X and len(X.get_label()) and not _classes.are_codes(self.classes_):
             rows = copy.copy(X)
             rows.set_label(self._encode(X.get_label()))
         return rows

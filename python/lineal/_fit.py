@@ -81,7 +81,7 @@ class Fit:
         self._rate = _DEFAULT_RATE
         self._scheduled = False  # which keeps the trees out of the cache, so it waits for a change
         self._model: Model | None = None  # of the rounds so far, once it is known
-        self._began = False
+        self._began = self._hides_metric = False
 
     def __enter__(self) -> "Fit":
         return self
@@ -129,6 +129,7 @@ class Fit:
 
     def _begin(self, counts: dict[str, int], stepping: bool) -> Call:
         params = dict(self.booster.params)
+        self._hides_metric = _params.hides_default_metric(params)
         gpus = [rows._gpu for rows in self._data_sets() if rows._gpu is not None]
         if len(set(gpus)) > 1:
             raise ValueError(f"the data sets lie on different GPUs: {sorted(set(gpus))}")
@@ -183,7 +184,7 @@ class Fit:
     def _after_round(self, call: Call, stepping: bool, _: int, pointer: Any) -> bool:
         progress = pointer.contents
         metrics = [name.decode() for name in progress.metrics[: progress.metric_count]]
-        for place, (_, name) in enumerate(self._task.evals):
+        for place, (_, name) in enumerate(() if self._hides_metric else self._task.evals):
             for metric in dict.fromkeys(metrics):
                 score = progress.scores[place * len(metrics) + metrics.index(metric)]
                 self._record(name, metric, score)
@@ -198,7 +199,7 @@ class Fit:
             _predictions(self._trainer, place, kind, values.ctypes.data, values.size)
             if kind == "value" and self.booster.params.get("objective") == "multi:softmax":
                 values = values.argmax(1).astype(np.float32)
-            for metric, score in _named_scores(self._task.metric(values, rows)):
+            for metric, score in named_scores(self._task.metric(values, rows)):
                 self._record(name, metric, score)
 
     # ---- A custom objective ----
@@ -227,7 +228,7 @@ class Fit:
                 np.divide(out, weights, out=out, where=weights > 0)
 
 
-def _named_scores(result: Any) -> list[tuple[str, float]]:
+def named_scores(result: Any) -> list[tuple[str, float]]:
     try:
         pairs = [result] if isinstance(result[0], str) else result
         return [(str(name), float(score)) for name, score in pairs]

@@ -46,6 +46,14 @@ def take_options(params: dict[str, Any]) -> dict[str, Any]:
     return {option: take(params, names) for option, names in _OPTIONS.items()}
 
 
+def hides_default_metric(params: dict[str, Any]) -> bool:
+    """Removes disable_default_eval_metric, and says whether it leaves the library no metric."""
+    flag = str(params.pop("disable_default_eval_metric", False))
+    if flag.lower() not in ("true", "false", "1", "0"):
+        raise ValueError(f"disable_default_eval_metric must be true or false, not '{flag}'")
+    return flag.lower() in ("true", "1") and params.keys().isdisjoint(("eval_metric", "metric"))
+
+
 def take_count(params: dict[str, Any], names: tuple[str, ...], argument: Any = None) -> int | None:
     """A count that may be among the parameters, or be an argument, or both if they agree."""
     count = take(params, names)

@@ -18,7 +18,7 @@ def _new_axes(width: float = 6.4, height: float = 4.8) -> Any:
     return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
 
 
-def _booster_of(model: Any) -> Booster:
+def booster_of(model: Any) -> Booster:
     booster = model.get_booster() if hasattr(model, "get_booster") else model
     if not isinstance(booster, Booster):
         raise TypeError(f"expected a Booster or an estimator, not {type(model).__name__}")
@@ -40,7 +40,7 @@ def plot_importance(
     `booster` is a Booster, an estimator, or a mapping from names to scores.
     """
     given = isinstance(booster, Mapping)
-    scores = booster if given else _booster_of(booster).get_score(importance_type=importance_type)
+    scores = booster if given else booster_of(booster).get_score(importance_type=importance_type)
     names = sorted(scores, key=scores.__getitem__, reverse=True)[:max_num_features][::-1]
     if not names:
         raise ValueError("the model has no splits, so no feature is important")
@@ -89,7 +89,7 @@ def plot_tree(
     booster: Any, tree_idx: int = 0, *, ax: Any = None, max_depth: int | None = None
 ) -> Any:
     """Draw one tree from left to right, down to `max_depth`, and return the axes."""
-    trees = _dump.read_trees(_booster_of(booster)._model)
+    trees = _dump.read_trees(booster_of(booster)._model)
     if not -len(trees) <= tree_idx < len(trees):
         raise ValueError(f"there is no tree {tree_idx} in a model that has {len(trees)}")
     tree = trees[tree_idx]
