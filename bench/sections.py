@@ -170,6 +170,25 @@ SECTIONS = {
         partial(if_importable, "search", "cpu"),
         partial(why_no_boosters, "xgboost"),
     ),
+    "placement": Section(
+        "--device auto beside the better of cpu and cuda, whole process",
+        partial(if_importable, "placement", "compare"),
+        needs_gpu=True,
+    ),
+    "past-memory": Section(
+        "A matrix ten times the host's budget, whole process",
+        partial(if_importable, "large_matrices", "past_memory"),
+    ),
+    "past-gpu": Section(
+        "A matrix four times the GPU's budget, whole process",
+        partial(if_importable, "large_matrices", "past_gpu"),
+        needs_gpu=True,
+    ),
+    "crowded-gpu": Section(
+        "Scripts while another process holds most of the GPU, whole process",
+        partial(if_importable, "large_matrices", "crowded_gpu"),
+        needs_gpu=True,
+    ),
     "trees-gpu": Section("Trees on the GPU", partial(trees, "speed", "gpu"), needs_gpu=True),
     "trees-objective": Section(
         "A custom objective on the GPU", partial(trees, "speed", "custom_objective"), needs_gpu=True
