@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum { TASK_BYTES = 1 << 20 };
@@ -45,6 +46,10 @@ int lin_read_at(lin_threads *threads, int descriptor, int64_t offset, void *to, 
 
 int lin_write_at(int descriptor, int64_t offset, const void *from, size_t bytes)
 {
+    /* A write past `ulimit -f` would end the process with a signal. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && (rlim_t)offset + bytes > limit.rlim_cur)
+        return EFBIG;
     for (size_t done = 0; done < bytes;) {
         ssize_t written =
             pwrite(descriptor, (const char *)from + done, bytes - done, offset + (int64_t)done);

@@ -7,7 +7,10 @@
 
 static lin_status start_wanted_device(lin_engine *engine, lin_error *err)
 {
-    if (engine->settings.device == LIN_DEVICE_ALWAYS) return lin_engine_start_device(engine, err);
+    lin_engine *shard = NULL;
+    for (int i = 0;
+         engine->settings.device == LIN_DEVICE_ALWAYS && i < engine->settings.device_count; i++)
+        LIN_TRY(lin_engine_shard(engine, i, &shard, err));
     if (engine->settings.device == LIN_DEVICE_PREFER &&
         engine->device_state == LIN_DEVICE_UNTRIED) {
         lin_error absent;

@@ -1,7 +1,10 @@
 """A matrix past a budget, or shared among devices, gives what it gives with room."""
 
+import os
+import resource
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -77,6 +80,14 @@ def test_operators_on_the_gpu(lineal, device, flags):
     assert runs(stats, "tsmm", "gpu") == 1 == runs(stats, "tsmm")
 
 
+@pytest.mark.usefixtures("pretend_gpu")
+@pytest.mark.parametrize("left", [0, 700_000, 5_000_000])
+def test_operators_while_another_process_has_the_gpu(lineal, monkeypatch, left):
+    monkeypatch.setenv("TEST_DEVICE_LEFT", str(left))
+    stats = check_against_the_roomy_cpu(lineal, "--device", "cuda:0,1" if left else "cuda")
+    assert stats["gpu"]["allocate_refused"]["count"] > 0
+
+
 @pytest.mark.parametrize(
     "generator",
     [
@@ -145,6 +156,61 @@ def test_shards_repeat_bit_for_bit(lineal, device):
     flags = ["--device", "cuda:0,0,0", "--gpu-memory", "2M"]
     script = PASSES.format(passes=3)
     assert lineal.prints(script, *flags) == lineal.prints(script, *flags)
+
+
+def test_a_missing_device_of_several_is_an_error_at_once(lineal, device):
+    assert "there is no GPU number 99" in lineal.fails("print(1)", "--device", "cuda:0,99")
+
+
+def test_a_fused_step_streams_its_matrix_once(lineal, device):
+    (lineal.folder / "eager.xml").write_text("<root><eager-fusion>true</eager-fusion></root>")
+    flags = ["--device", "cuda", "--gpu-memory", "2M", "-config", "eager.xml"]
+
+    def streamed(steps):
+        script = (ROOT / "bench/workloads/logistic.dml").read_text()
+        sizes = ["-nvargs", "rows=16384", "cols=64", f"steps={steps}"]
+        printed, stats = lineal.stats(script, *sizes, *flags)
+        assert printed == lineal.prints(script, *sizes, "--device", "cpu")
+        return uploaded(stats)
+
+    assert 0.75 * X_BYTES < (streamed(12) - streamed(8)) / 4 < X_BYTES
+
+
+# ---- The disk ----------------------------------------------------------------------------------
+
+SPILLS = "X = rand(rows=16384, cols=64, seed=1); print(sum(X)); print(max(X))"
+
+
+def start_spilling(lineal, script, **options):
+    command = [BUILD / "lineal", "-s", script, "--device", "cpu", "--memory", "1M"]
+    env = os.environ | {"TMPDIR": str(lineal.folder)}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(command, cwd=lineal.folder, env=env, **pipes, **options)
+
+
+def test_the_spill_file_is_private_and_has_no_name_to_outlive_a_kill(lineal):
+    script = SPILLS + '; print(sum(read("/dev/stdin", format="csv")))'
+    with start_spilling(lineal, script, stdin=subprocess.PIPE) as process:
+        os.write(process.stdin.fileno(), b"1\n" * 2**19)  # more than a pipe holds, so this waits
+        files = [path.stat() for path in Path(f"/proc/{process.pid}/fd").iterdir()]
+        process.kill()
+    (spill,) = (file for file in files if file.st_size > X_BYTES / 2)
+    assert (spill.st_nlink, spill.st_mode & 0o077) == (0, 0)
+    assert not list(lineal.folder.iterdir())
+
+
+def test_a_full_disk_is_an_error_that_leaves_the_old_output(lineal):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (X_BYTES // 2, X_BYTES // 2))
+
+    (lineal.folder / "out").write_text("old")
+    script = 'X = rand(rows=16384, cols=64, seed=1)\nwrite(colSums(X), "out"); print(sum(X))'
+    with start_spilling(lineal, script, preexec_fn=limit_files) as process:
+        printed, message = process.communicate()
+    assert (process.returncode, printed) == (1, "")
+    assert message.startswith("<script>:1:5: error: cannot move 0.1 MiB from memory to a file in ")
+    assert "Set TMPDIR to a folder with room" in message
+    assert (lineal.folder / "out").read_text() == "old"
 
 
 # ---- What cannot stream ------------------------------------------------------------------------

@@ -1,9 +1,15 @@
 /* test_plugin.c: the test device as a plug-in, for tests that run the program itself. */
 #include "support/test_device.h"
 
+#include <stdlib.h>
+
 LIN_API lin_plugin_open_fn LIN_PLUGIN_OPEN;
 
+/* TEST_DEVICE_LEFT is the bytes that another process leaves of it, from just after the start. */
 lin_status LIN_PLUGIN_OPEN(int ordinal, lin_backend *out, lin_error *err)
 {
-    return test_device_open(ordinal, out, err);
+    LIN_TRY(test_device_open(ordinal, out, err));
+    const char *left = getenv("TEST_DEVICE_LEFT");
+    if (left) test_device_controls_of(&out->device)->capacity = strtoull(left, NULL, 10);
+    return LIN_OK;
 }

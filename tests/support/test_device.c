@@ -204,7 +204,7 @@ static void close_device(void *state)
 lin_status test_device_open(int ordinal, lin_backend *out, lin_error *err)
 {
     const size_t capacity = (size_t)4 << 30;
-    if (ordinal != 0) return lin_fail(err, LIN_ERR_DEVICE, "there is no GPU number %d", ordinal);
+    if (ordinal > 2) return lin_fail(err, LIN_ERR_DEVICE, "there is no GPU number %d", ordinal);
     lin_backend cpu;
     LIN_TRY(lin_cpu_open(&cpu, err));
     test_device *device = calloc(1, sizeof *device);

@@ -18,7 +18,7 @@ typedef struct test_device_controls {
     bool refuse_locks;
 } test_device_controls;
 
-/* A lin_plugin_open_fn. The capacity starts at 4 GiB. */
+/* A lin_plugin_open_fn, for the ordinals up to 2. The capacity starts at 4 GiB. */
 lin_status test_device_open(int ordinal, lin_backend *out, lin_error *err);
 test_device_controls *test_device_controls_of(const lin_device *device);
 
