@@ -42,7 +42,7 @@ static bool is_within_gamble(const lin_step *step)
 
 /* ---- Before fusion ------------------------------------------------------------------------- */
 
-static void count_uses(lin_run *run)
+void lin_count_planned_uses(lin_run *run)
 {
     const lin_step *end = run->plan.items + run->plan.count;
     for (const lin_step *step = run->plan.items; step < end; step++)
@@ -92,7 +92,7 @@ void lin_claim_for_cache(lin_run *run)
 {
     if (run->engine->settings.no_reuse || run->engine->settings.no_fusion || run->plan.count == 1)
         return;
-    count_uses(run);
+    lin_count_planned_uses(run);
     for (size_t i = 0; i < run->plan.count; i++) {
         lin_step *step = &run->plan.items[i];
         step->node->work = work_of(run, step);

@@ -8,8 +8,8 @@ static const double host_bytes_limit = 80e9; /* a second, however many cores ask
 static const double host_call = 0.2e-6, host_serial_step = 1e-6;
 static const double least_task = 20e-6; /* worth waking a thread for */
 static const double device_launch = 5e-6, device_serial_step = 4e-6;
-static const double transfer_latency = 12e-6, transfer_rate = 20e9;
-static const double entry_seconds = 0.3e-6, first_touch_rate = 4e9;
+static const double transfer_latency = 12e-6, transfer_rate = 20e9, streaming_rate = 40e9;
+static const double entry_seconds = 0.3e-6, first_touch_rate = 4e9, most_first_touch_rate = 16e9;
 
 /* Memory and arithmetic overlap, so the slower of the two counts. */
 static double seconds_at(lin_cost cost, lin_rates rates)
@@ -38,6 +38,16 @@ double lin_transfer_seconds(double bytes, int threads)
 {
     double rate = LIN_MIN(transfer_rate, threads * core.bytes / 2);
     return bytes > 0 ? transfer_latency + bytes / rate : 0;
+}
+
+double lin_streaming_seconds(double bytes)
+{
+    return bytes / streaming_rate;
+}
+
+double lin_first_touch_seconds(double bytes, int threads)
+{
+    return bytes / LIN_MIN(threads * first_touch_rate, most_first_touch_rate);
 }
 
 double lin_keeping_seconds(double bytes)

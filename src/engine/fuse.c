@@ -1,13 +1,11 @@
 /* fuse.c: the turns in which a plan runs, from groupings that are made once and then replayed. */
 #include "engine/fuse.h"
 
+#include "engine/cost.h"
+
 #include <stdlib.h>
 
 enum { MOST_GROUPING_BYTES = 4 << 20 };
-
-/* The first kernel of a run loads the compiler too. A kernel that is on disk costs less, but what a
- * run decides must not depend on that. */
-static const double first_compile_seconds = 0.1, compile_seconds = 0.04;
 
 /* ---- Outlines ------------------------------------------------------------------------------ */
 
@@ -122,7 +120,7 @@ static bool repays_compiling(const lin_run *run, const lin_step *last, const lin
         1 + (double)last->site->runs + (lin_is_early(run, last->node) ? 0 : run->trips_left);
     double programs = 1 + last->site->programs;
     return group->saved_seconds * trips / (programs * programs) >=
-           (run->fusion.compiled.count == 0 ? first_compile_seconds : compile_seconds);
+           (run->fusion.compiled.count == 0 ? LIN_FIRST_COMPILE_SECONDS : LIN_COMPILE_SECONDS);
 }
 
 static const lin_step *last_member(const lin_step *steps, const lin_group *group)
@@ -145,6 +143,14 @@ static bool may_fuse(const lin_run *run)
            (run->plan.count > 1 || run->plan.items[0].manner > LIN_OWN_KERNEL);
 }
 
+static void preview_group(const lin_run *run, lin_step *steps, const lin_group *group)
+{
+    if (group->side == LIN_DEVICE)
+        steps[group->members[group->member_count - 1]].ends_new_program = !is_compiled(run, group);
+    for (int i = 0; i < group->member_count; i++)
+        steps[group->members[i]].fused_seconds[group->side] = group->seconds / group->member_count;
+}
+
 static lin_status preview_on(lin_run *run, lin_side side, lin_error *err)
 {
     for (size_t i = 0; i < run->plan.count; i++)
@@ -158,9 +164,7 @@ static lin_status preview_on(lin_run *run, lin_side side, lin_error *err)
         for (int turn = 0; turn < grouping->turn_count; turn++) {
             if (grouping->turns[turn].group < 0) continue;
             const lin_group *group = &grouping->groups[grouping->turns[turn].group];
-            if (!is_worth_running(run, steps, group)) continue;
-            for (int i = 0; i < group->member_count; i++)
-                steps[group->members[i]].fused_seconds[side] = group->seconds / group->member_count;
+            if (is_worth_running(run, steps, group)) preview_group(run, steps, group);
         }
     }
     return LIN_OK;
@@ -170,7 +174,7 @@ lin_status lin_preview_fusion(lin_run *run, lin_error *err)
 {
     const lin_engine *engine = run->engine;
     if (!may_fuse(run) || engine->settings.device != LIN_DEVICE_AUTO ||
-        engine->device_state == LIN_DEVICE_ABSENT)
+        engine->device_state == LIN_DEVICE_ABSENT || lin_is_too_small_for_device(run))
         return LIN_OK;
     LIN_TRY(preview_on(run, LIN_DEVICE, err));
     return preview_on(run, LIN_HOST, err);

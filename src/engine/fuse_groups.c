@@ -3,8 +3,8 @@
  * First a step joins its consumers, the widest first, since that spares storing it. Then steps that
  * read the same input join, which spares reading it twice. A merge is made if the group needs none
  * of its own results finished, and its side does its program well. */
-#include "engine/cost.h"
 #include "engine/fuse.h"
+#include "engine/kernels.h"
 
 #include <stdlib.h>
 
@@ -147,13 +147,6 @@ static bool may_be_group(const planner *self, int step)
             self->outline->sketches[step].manner != LIN_ANY_MANNER);
 }
 
-static double seconds_on(const lin_engine *engine, lin_side side, lin_cost cost)
-{
-    if (side == LIN_HOST) return lin_host_seconds(cost, engine->settings.threads);
-    bool ready = engine->device_state == LIN_DEVICE_READY;
-    return lin_device_seconds(cost, ready ? engine->backends[LIN_DEVICE].rates : (lin_rates){0});
-}
-
 static void weigh(const lin_engine *engine, const lin_step *steps, lin_group *group)
 {
     double apart = 0;
@@ -162,9 +155,9 @@ static void weigh(const lin_engine *engine, const lin_step *steps, lin_group *gr
         lin_cost cost = steps[group->members[i]].cost;
         group->cost.cell_flops += cost.cell_flops;
         group->cost.product_flops += cost.product_flops;
-        apart += seconds_on(engine, group->side, cost);
+        apart += lin_seconds_on(engine, group->side, cost);
     }
-    group->seconds = seconds_on(engine, group->side, group->cost);
+    group->seconds = lin_seconds_on(engine, group->side, group->cost);
     group->saved_seconds = apart - group->seconds;
     group->program_key = lin_hash(&group->program, sizeof group->program);
 }

@@ -29,6 +29,21 @@ lin_blocking lin_engine_blocking(const lin_engine *engine)
                           engine->settings.device_count};
 }
 
+double lin_bytes_past_device(const lin_engine *engine, double bytes)
+{
+    const double resident_share = 0.8; /* the rest is a scan's slots and work space */
+    double room = (double)lin_engine_budget(engine, LIN_DEVICE) * engine->settings.device_count;
+    return bytes > room ? bytes - resident_share * room : 0;
+}
+
+double lin_seconds_on(const lin_engine *engine, lin_side side, lin_cost cost)
+{
+    if (side == LIN_HOST) return lin_host_seconds(cost, engine->settings.threads);
+    bool ready = engine->device_state == LIN_DEVICE_READY;
+    return lin_device_seconds(cost, ready ? engine->backends[LIN_DEVICE].rates : (lin_rates){0}) +
+           lin_streaming_seconds(lin_bytes_past_device(engine, cost.bytes));
+}
+
 /* ---- Tasks --------------------------------------------------------------------------------- */
 
 lin_task lin_task_begin(lin_engine *engine, lin_side side, lin_position where)

@@ -8,6 +8,10 @@
 /* SIZE_MAX for a device that will not be used, or whose size is not yet known. */
 size_t lin_engine_budget(const lin_engine *engine, lin_side side);
 lin_blocking lin_engine_blocking(const lin_engine *engine);
+/* The part of an operator's bytes that cannot stay on the devices, and so travels on every pass. */
+double lin_bytes_past_device(const lin_engine *engine, double bytes);
+/* Modelled, at the engine's own rates, and with those bytes' travel. */
+double lin_seconds_on(const lin_engine *engine, lin_side side, lin_cost cost);
 
 /* One operator's work on one side. Kernels add the time that was not their own. */
 typedef struct lin_task {

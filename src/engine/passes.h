@@ -14,6 +14,8 @@ void lin_rewrite(lin_run *run, lin_node *node);
 
 /* admit.c: the results that must be stored for the cache's sake, fused or not. */
 void lin_claim_for_cache(lin_run *run);
+/* Sets planned_uses of every step's inputs. */
+void lin_count_planned_uses(lin_run *run);
 
 /* fuse.c: what the steps would cost in groups, for placement to see. */
 LIN_CHECKED lin_status lin_preview_fusion(lin_run *run, lin_error *err);
@@ -23,6 +25,8 @@ void lin_place(lin_run *run);
 /* place_rules.c and place_costs.c: the two ways that it chooses between. */
 void lin_place_by_rules(lin_run *run);
 void lin_place_by_costs(lin_run *run);
+/* Whether the device is off, and no step of the plan takes as long as a launch. */
+bool lin_is_too_small_for_device(const lin_run *run);
 /* Why the step cannot run on the device, or NULL if it can. */
 const char *lin_device_obstacle(lin_run *run, const lin_step *step);
 /* Tells the step's inputs where they are wanted. */

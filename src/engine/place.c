@@ -81,6 +81,8 @@ void lin_place(lin_run *run)
     if (!started && uses_device(run)) {
         /* Choose again, knowing whether there is a device and what it is like. */
         lin_status ignored = lin_engine_start_device(run->engine, NULL);
+        lin_forget_groupings(run);
+        if (ignored == LIN_OK) ignored = lin_preview_fusion(run, NULL);
         (void)ignored;
         choose_sides(run);
     }

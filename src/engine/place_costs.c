@@ -4,32 +4,74 @@
  * down, each takes the side that suits its consumers. That is exact for a tree; an input with
  * several consumers is split evenly among them. */
 #include "engine/cost.h"
+#include "engine/kernels.h"
 #include "engine/passes.h"
 
 #include <math.h>
 
-/* A site that keeps getting new work will probably go on so, to the end of its loops. One that is
- * new may yet turn out to be an invariant, so trust grows with its runs. */
-static double expected_repeats(const lin_run *run, const lin_step *step)
+static bool is_view(const lin_step *step)
 {
-    return LIN_MIN(1 + run->trips_left, 4 + 16 * (double)step->site->runs);
+    return step->node->op->flags & LIN_OP_VIEW;
 }
 
-/* For a finished input. It stays where it is brought, so this is paid once. */
+/* ---- How often a step will come again ------------------------------------------------------ */
+
+/* Whether it rests on a value that the loop carried in and now replaces, such as old weights. */
+static bool follows_loop(lin_run *run, const lin_step *step)
+{
+    if (lin_is_early(run, step->node)) return false;
+    for (int i = 0; i < step->node->op->arity; i++) {
+        const lin_node *input = step->node->inputs[i];
+        if (input->is_literal) continue;
+        if (lin_is_early(run, input) ? input->owners == input->planned_uses
+                                     : input->step && lin_step_of(run, input)->follows_loop)
+            return true;
+    }
+    return false;
+}
+
+/* What follows the loop is new work in every trip. The rest may be an invariant, or one of a few
+ * folds that the cache will have, so trust in its site grows with each new result. */
+static double expected_repeats(const lin_run *run, const lin_step *step)
+{
+    double trips = 1 + run->trips_left, runs = (double)step->site->runs;
+    if (lin_is_early(run, step->node)) return LIN_MIN(trips, 1 + runs);
+    if (step->follows_loop || run->engine->settings.no_reuse) return trips;
+    return LIN_MIN(trips, 4 + runs * runs);
+}
+
+/* ---- What it costs ------------------------------------------------------------------------- */
+
+/* For a finished input. It stays where it is brought, so each cell is paid for once. */
 static double fetching_seconds(const lin_run *run, const lin_step *consumer, const lin_node *input,
                                lin_side side)
 {
     if (input->is_literal) return 0;
     double bytes = (double)lin_value_bytes(input->value);
     double missing = bytes - (double)lin_value_bytes_on(input->value, side);
-    if (consumer->node->op->flags & LIN_OP_VIEW)
-        missing = LIN_MIN(missing, lin_node_bytes(consumer->node));
+    if (is_view(consumer))
+        missing = LIN_MIN(missing, consumer->repeats * lin_node_bytes(consumer->node));
+    /* What cannot stay is a part of the consumer's own time. */
+    if (side == LIN_DEVICE && missing > 0)
+        missing = LIN_MAX(missing - lin_bytes_past_device(run->engine, bytes), 0);
     return lin_transfer_seconds(missing, run->engine->settings.threads);
+}
+
+/* Of its repeats. Only the first needs fresh memory; the others take its place. */
+static double own_seconds(const lin_run *run, const lin_step *step, lin_side side)
+{
+    double seconds = step->repeats * step->seconds[side];
+    bool is_stored = !is_view(step) && !(step->node->op->flags & LIN_OP_UPDATE) &&
+                     (step->held || step->fused_seconds[side] == 0);
+    if (side == LIN_HOST && is_stored)
+        seconds +=
+            lin_first_touch_seconds(lin_node_bytes(step->node), run->engine->settings.threads);
+    return seconds;
 }
 
 static double total_seconds(lin_run *run, const lin_step *step, lin_side side)
 {
-    double total = step->repeats * step->seconds[side];
+    double total = own_seconds(run, step, side);
     for (int i = 0; i < step->node->op->arity; i++) {
         const lin_node *node = step->node->inputs[i];
         const lin_step *input = lin_step_of(run, node);
@@ -43,22 +85,31 @@ static double total_seconds(lin_run *run, const lin_step *step, lin_side side)
     return total;
 }
 
+static double device_seconds(const lin_engine *engine, const lin_step *step)
+{
+    if (step->reason) return INFINITY;
+    double fused = step->fused_seconds[LIN_DEVICE];
+    return fused > 0 ? fused : lin_seconds_on(engine, LIN_DEVICE, step->cost);
+}
+
 static void estimate(lin_run *run, lin_step *step)
 {
     const lin_engine *engine = run->engine;
-    bool ready = engine->device_state == LIN_DEVICE_READY;
+    step->follows_loop = follows_loop(run, step);
     step->repeats = expected_repeats(run, step);
     step->moving =
         step->repeats * lin_transfer_seconds(lin_node_bytes(step->node), engine->settings.threads);
     step->reason = lin_device_obstacle(run, step);
-    if (!(step->node->op->flags & LIN_OP_VIEW)) {
-        lin_rates rates = ready ? engine->backends[LIN_DEVICE].rates : (lin_rates){0};
-        step->seconds[LIN_HOST] = lin_host_seconds(step->cost, engine->settings.threads);
-        step->seconds[LIN_DEVICE] = step->reason ? INFINITY : lin_device_seconds(step->cost, rates);
+    if (!is_view(step)) {
+        double fused = step->fused_seconds[LIN_HOST];
+        step->seconds[LIN_HOST] = fused > 0 ? fused : step->host_seconds;
+        step->seconds[LIN_DEVICE] = device_seconds(engine, step);
     }
     step->total[LIN_HOST] = total_seconds(run, step, LIN_HOST);
     step->total[LIN_DEVICE] = total_seconds(run, step, LIN_DEVICE);
 }
+
+/* ---- Choosing ------------------------------------------------------------------------------ */
 
 static double delivered_seconds(const lin_step *step, lin_side side)
 {
@@ -79,10 +130,12 @@ static const char *reason_for(const lin_step *step)
     return "a transfer would cost more than it saves";
 }
 
+/* ---- Starting the device ------------------------------------------------------------------- */
+
 /* Against running everything on the host. */
 static double saved_seconds(lin_run *run, const lin_step *step)
 {
-    double saved = step->repeats * (step->seconds[LIN_HOST] - step->seconds[step->side]);
+    double saved = own_seconds(run, step, LIN_HOST) - own_seconds(run, step, step->side);
     if (step->wanted_on[lin_other_side(step->side)]) saved -= step->moving;
     for (int i = 0; i < step->node->op->arity; i++)
         if (!lin_step_of(run, step->node->inputs[i]))
@@ -90,35 +143,61 @@ static double saved_seconds(lin_run *run, const lin_step *step)
     return saved;
 }
 
+/* Fused products, and those with a vector, are kernels of our own. */
+static bool needs_library(const lin_step *step)
+{
+    lin_shape shape = step->node->shape;
+    bool with_vector =
+        (step->node->op->flags & LIN_OP_PRODUCT) && LIN_MIN(shape.rows, shape.cols) == 1;
+    return step->cost.product_flops > 0 && step->fused_seconds[LIN_DEVICE] == 0 && !with_vector;
+}
+
+/* Compiling counts half, since a script that has run before finds its kernels on disk. */
+static double start_seconds(const lin_run *run)
+{
+    bool library = false;
+    int programs = 0;
+    for (size_t i = 0; i < run->plan.count; i++) {
+        const lin_step *step = &run->plan.items[i];
+        if (step->side != LIN_DEVICE) continue;
+        library |= needs_library(step);
+        programs += step->ends_new_program;
+    }
+    double compiling =
+        programs > 0 ? LIN_FIRST_COMPILE_SECONDS + (programs - 1) * LIN_COMPILE_SECONDS : 0;
+    return LIN_DEVICE_START_SECONDS + (library ? LIN_LIBRARY_START_SECONDS : 0) + compiling / 2;
+}
+
 /* Savings given up so far count too, so that many short plans add up to a start. */
 static bool repays_start(lin_run *run)
 {
-    double saved = 0, repeats = 1;
-    bool needs_libraries = false;
+    double saved = 0, saved_now = 0;
     for (size_t i = 0; i < run->plan.count; i++) {
         const lin_step *step = &run->plan.items[i];
-        saved += saved_seconds(run, step);
-        repeats = LIN_MAX(repeats, step->repeats);
-        needs_libraries |= step->side == LIN_DEVICE && step->cost.product_flops > 0;
+        double seconds = saved_seconds(run, step);
+        saved += seconds;
+        saved_now += seconds / step->repeats;
     }
     if (saved <= 0) return false;
-    double start = LIN_DEVICE_START_SECONDS + (needs_libraries ? LIN_LIBRARY_START_SECONDS : 0);
-    if (run->forgone_seconds + saved > start) return true;
-    run->forgone_seconds += saved / repeats;
+    if (run->forgone_seconds + saved > start_seconds(run)) return true;
+    run->forgone_seconds += LIN_MAX(saved_now, 0);
     return false;
 }
 
-static void stay_on_host(lin_run *run)
+bool lin_is_too_small_for_device(const lin_run *run)
 {
-    for (size_t i = 0; i < run->plan.count; i++) {
-        lin_step *step = &run->plan.items[i];
-        if (step->side == LIN_DEVICE) step->reason = "too little work to repay starting the GPU";
-        step->side = LIN_HOST;
-    }
+    if (run->engine->device_state == LIN_DEVICE_READY) return false;
+    double launch = lin_device_seconds((lin_cost){0}, (lin_rates){0});
+    for (size_t i = 0; i < run->plan.count; i++)
+        if (run->plan.items[i].host_seconds > launch) return false;
+    return true;
 }
 
-void lin_place_by_costs(lin_run *run)
+static const char too_little_work[] = "too little work to repay starting the GPU";
+
+static void choose_cheapest(lin_run *run)
 {
+    lin_count_planned_uses(run);
     for (size_t i = 0; i < run->plan.count; i++) {
         lin_step *step = &run->plan.items[i];
         /* Only what the caller wants of a root outlasts an earlier choice. */
@@ -132,5 +211,18 @@ void lin_place_by_costs(lin_run *run)
         step->reason = reason_for(step);
         lin_want_inputs(run, step);
     }
-    if (run->engine->device_state != LIN_DEVICE_READY && !repays_start(run)) stay_on_host(run);
+}
+
+void lin_place_by_costs(lin_run *run)
+{
+    bool is_small = lin_is_too_small_for_device(run);
+    if (!is_small) {
+        choose_cheapest(run);
+        if (run->engine->device_state == LIN_DEVICE_READY || repays_start(run)) return;
+    }
+    for (size_t i = 0; i < run->plan.count; i++) {
+        lin_step *step = &run->plan.items[i];
+        if (is_small || step->side == LIN_DEVICE) step->reason = too_little_work;
+        step->side = LIN_HOST;
+    }
 }

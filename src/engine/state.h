@@ -76,9 +76,11 @@ typedef struct lin_step {
     bool admitted;                   /* to the cache */
     bool is_doubtful;                /* many results of its site have been kept in vain */
     double fused_seconds[LIN_SIDES]; /* its share of the group that it would join there, or 0 */
+    bool ends_new_program;           /* that group is one that the device has yet to compile */
 
     lin_side side;
     const char *reason;
+    bool follows_loop;         /* it is sure to be new work in every trip */
     bool wanted_on[LIN_SIDES]; /* by its consumers, or by the caller */
     double repeats;            /* how often such a step is expected from now on */
     double moving;             /* seconds to send the results of its repeats across */

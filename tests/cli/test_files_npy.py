@@ -15,7 +15,8 @@ def read_back(lineal, arguments='"X.npy"'):
 
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize(
-    "dtype", ["?", "i1", "u1", "<i2", ">u2", ">i4", "u4", "i8", ">u8", "f2", ">f4", "f8", ">f8", "g"]
+    "dtype",
+    ["?", "i1", "u1", "<i2", ">u2", ">i4", "u4", "i8", ">u8", "f2", ">f4", "f8", ">f8", "g"],
 )
 def test_every_real_type_in_either_order(lineal, dtype, order):
     array = (CELLS if np.dtype(dtype).kind == "f" else CELLS.astype(int)).astype(dtype, order=order)

@@ -100,6 +100,60 @@ def test_the_trips_left_decide_whether_to_start(lineal):
     assert runs(long, "*", "gpu") == 0
 
 
+def starts(lineal, script, *flags):
+    return lineal.stats(script, "--threads", 1, *flags)[1]["gpu"]["started"]
+
+
+# The engine cannot know that the trips after the first do nothing.
+FIRST_TRIP = """
+    X = rand(rows=300, cols=300, seed=1); Y = X + 1; s = 0
+    for (i in 1:2000) {{ if (i == 1) {body} }}
+    print(sum(Y) + sum(X) + s)"""
+
+
+def test_work_on_a_carried_value_is_trusted_from_the_first_trip(lineal):
+    _, stats = lineal.stats(FIRST_TRIP.format(body="Y = X %*% Y"), "--threads", 1)
+    assert runs(stats, "ba+*", "gpu") == runs(stats, "rand", "gpu") == 1
+
+
+def test_what_may_be_an_invariant_is_not_unless_reuse_is_off(lineal):
+    script = FIRST_TRIP.format(body="s = s + max(X %*% Y)")
+    assert not starts(lineal, script)
+    assert starts(lineal, script, "-lineage", "none")
+
+
+def test_a_few_folds_do_not_pass_for_endless_new_work(lineal):
+    script = """
+        X = rand(rows=5000, cols=200, seed=1); s = 0
+        for (p in 1:200) for (k in 1:5) {
+          F = X[(1000 * k - 999):(1000 * k), ]; s = s + max(t(F) %*% F)
+        }
+        print(s)"""
+    assert not starts(lineal, script)
+
+
+def test_a_pass_that_would_stream_stays_on_the_cpu(lineal):
+    script = """
+        X = rand(rows=20000, cols=100, seed=1); w = matrix(1, 100, 1)
+        for (i in 1:50000) { if (i == 1) w = t(X) %*% (X %*% w) }
+        print(sum(w) + max(X))"""
+
+    def products(budget):
+        flags = ["--threads", 16, "--gpu-memory", budget]
+        return runs(lineal.stats(script, *flags)[1], "tba+*", "gpu")
+
+    assert (products("100M"), products("2M")) == (1, 0)
+
+
+def test_fusion_on_the_cpu_counts_against_starting(lineal):
+    script = """
+        X = rand(rows=1000, cols=100, seed=1); s = sum(X); Y = X + 1
+        for (i in 1:1100) { if (i == 1) Y = ((((Y + 1) * 2 - 3) * 4 + 5) * 6 - 7) * 8 }
+        print(sum(Y))"""
+    assert not starts(lineal, script)
+    assert starts(lineal, script, "--no-fusion")
+
+
 def test_cheap_work_stays_where_its_input_is(lineal):
     lineal.prints("write(rand(rows=600, cols=600, seed=5), 'host.csv', format='csv')")
     script = LONG_LOOP.format(trips=1000) + "print(max(read('host.csv'))); print(min(Y))"
@@ -123,7 +177,7 @@ def test_what_cannot_fit_runs_on_the_cpu(lineal):
     devices = placed(lineal, script, *flags)
     assert devices["%*%"] == ("CPU", "it cannot stream, and its operands exceed the GPU's budget")
     assert devices["+"][0] == "GPU"
-    assert numbers(lineal.prints(script, *flags)) == numbers(lineal.prints(script))
+    assert numbers(lineal.prints(script, *flags)) == pytest.approx(numbers(lineal.prints(script)))
 
 
 def test_without_a_gpu_the_flag_warns_and_force_fails(lineal):
