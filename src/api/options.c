@@ -210,6 +210,7 @@ static const key_row keys[] = {
     OFF_KEY("rewrites", no_rewrites),
     OFF_KEY("fusion", no_fusion),
     SWITCH_KEY("eager-fusion", eager_fusion),
+    OFF_KEY("cuda-graphs", no_graphs),
     SWITCH_KEY("trace", trace),
     SWITCH_KEY("compact-traces", compact_traces),
     SWITCH_KEY("explain", explain),

@@ -41,6 +41,7 @@ static void add_steps(builder *json, json_object *parent, lin_side side)
         {"start", LIN_EVENT_DEVICE_START, {false, true}},
         {"library_start", LIN_EVENT_LIBRARY_START, {true, true}},
         {"operators", LIN_EVENT_OPERATOR, {true, true}},
+        {"graph_launch", LIN_EVENT_GRAPH_LAUNCH, {false, true}},
         {"allocate", LIN_EVENT_ALLOCATE, {true, true}},
         {"allocate_refused", LIN_EVENT_ALLOCATE_REFUSED, {true, true}},
         {"pool_reuse", LIN_EVENT_POOL_REUSE, {true, true}},

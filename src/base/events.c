@@ -63,28 +63,35 @@ static bool grow(lin_events *events)
     return true;
 }
 
-static void add(lin_tally *tally, const lin_event *event)
+static void add(lin_tally *tally, lin_tally more)
 {
-    tally->count++;
-    tally->bytes += event->bytes;
-    tally->seconds += event->seconds;
+    tally->count += more.count;
+    tally->bytes += more.bytes;
+    tally->seconds += more.seconds;
+}
+
+void lin_events_add(lin_events *events, const lin_event_sum *sum)
+{
+    pthread_mutex_lock(&events->mutex);
+    add(&events->totals[sum->kind][sum->side], sum->tally);
+    /* Without memory for the table, the event counts in the totals alone. */
+    if (sum->opcode && (events->count * 2 < events->capacity || grow(events))) {
+        lin_event_sum *slot = slot_for(events->sites, events->capacity, sum);
+        if (slot->opcode) {
+            add(&slot->tally, sum->tally);
+        } else {
+            *slot = *sum;
+            events->count++;
+        }
+    }
+    pthread_mutex_unlock(&events->mutex);
 }
 
 void lin_events_record(lin_events *events, lin_event event)
 {
-    pthread_mutex_lock(&events->mutex);
-    add(&events->totals[event.kind][event.side], &event);
-    /* Without memory for the table, the event counts in the totals alone. */
-    if (event.opcode && (events->count * 2 < events->capacity || grow(events))) {
-        lin_event_sum site = {event.kind, event.side, event.where, event.opcode, {0}};
-        lin_event_sum *slot = slot_for(events->sites, events->capacity, &site);
-        if (!slot->opcode) {
-            *slot = site;
-            events->count++;
-        }
-        add(&slot->tally, &event);
-    }
-    pthread_mutex_unlock(&events->mutex);
+    lin_tally one = {1, event.bytes, event.seconds};
+    lin_events_add(events,
+                   &(lin_event_sum){event.kind, event.side, event.where, event.opcode, one});
 }
 
 lin_tally lin_events_total(lin_events *events, lin_event_kind kind, lin_side side)

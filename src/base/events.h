@@ -45,6 +45,7 @@ typedef enum lin_event_kind {
     LIN_EVENT_FUSE,           /* an operator ran as part of a fused kernel */
     LIN_EVENT_PLAN_REPLAY,    /* a plan was taken from an earlier trip */
     LIN_EVENT_KERNEL_COMPILE, /* a fused kernel was compiled */
+    LIN_EVENT_GRAPH_LAUNCH,   /* a device was given a recording in place of its launches */
     LIN_EVENT_STREAM,         /* bytes that a scan brought to a side without their staying */
     LIN_EVENT_KINDS
 } lin_event_kind;
@@ -77,6 +78,8 @@ typedef struct lin_events lin_events;
 LIN_CHECKED lin_status lin_events_new(lin_events **out, lin_error *err);
 void lin_events_free(lin_events *events);
 void lin_events_record(lin_events *events, lin_event event);
+/* Events that the caller has summed. */
+void lin_events_add(lin_events *events, const lin_event_sum *sum);
 
 lin_tally lin_events_total(lin_events *events, lin_event_kind kind, lin_side side);
 /* The sums of the events that name an opcode, in no order. The caller frees *sums. */

@@ -48,12 +48,12 @@ lin_status lin_gpu_product(lin_call *call, lin_error *err)
     factor right = {call->inputs[call->input_count - 1], product == LIN_PRODUCT_ABT};
     int64_t inner = left.transposed ? left.tile.rows : left.tile.cols;
     lin_tile out = call->output;
-    cudaStream_t stream = lin_gpu_enter(call->state)->stream;
 
     if (inner == 0)
-        return lin_gpu_check(
-            cudaMemsetAsync(out.data, 0, (size_t)(out.rows * out.cols) * sizeof(double), stream),
-            "zeroing", err);
+        return lin_gpu_check(cudaMemsetAsync(out.data, 0,
+                                             (size_t)(out.rows * out.cols) * sizeof(double),
+                                             lin_gpu_enter(call->state)->stream),
+                             "zeroing", err);
     if (out.cols == 1)
         return multiply_by_vector(call, left.tile, !left.transposed, right.tile, err);
     if (out.rows == 1)
@@ -62,7 +62,8 @@ lin_status lin_gpu_product(lin_call *call, lin_error *err)
     /* For a Gram matrix too: dsyrk does not split a long inner dimension over the GPU. */
     LIN_TRY(multiply_matrices(call, left, right, inner, err));
     if (product != LIN_PRODUCT_ATA) return LIN_OK;
-    return lin_gpu_check(lin_launch_mirror(stream, out), "multiplying", err);
+    return lin_gpu_check(lin_launch_mirror(lin_gpu_enter(call->state)->stream, out), "multiplying",
+                         err);
 }
 
 /* ---- Systems ------------------------------------------------------------------------------- */

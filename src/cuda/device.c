@@ -16,6 +16,7 @@ lin_gpu *lin_gpu_enter(void *state)
 {
     lin_gpu *gpu = state;
     (void)cudaSetDevice(gpu->ordinal);
+    lin_recorder_flush(gpu->recorder);
     return gpu;
 }
 
@@ -185,6 +186,8 @@ static lin_status start(lin_gpu *gpu, lin_device *device, lin_error *err)
 static void close_gpu(void *state)
 {
     lin_gpu *gpu = lin_gpu_enter(state);
+    lin_recorder_free(gpu->recorder);
+    gpu->recorder = NULL;
     lin_programs_close(&gpu->programs);
     lin_solver_close(&gpu->solver);
     lin_blas_close(&gpu->blas);
@@ -219,6 +222,7 @@ lin_status LIN_PLUGIN_OPEN(int ordinal, lin_backend *out, lin_error *err)
                          .wait_fence = wait_fence,
                          .wait_all = wait_all};
     lin_status status = start(gpu, &device, err);
+    if (status == LIN_OK) status = lin_gpu_open_recorder(gpu, err);
     if (status != LIN_OK) {
         close_gpu(gpu);
         return status;
@@ -227,6 +231,7 @@ lin_status LIN_PLUGIN_OPEN(int ordinal, lin_backend *out, lin_error *err)
                          .kernels = lin_gpu_kernels,
                          .device = device,
                          .rates = rates_of(gpu),
+                         .recorder = gpu->recorder,
                          .close = close_gpu};
     return LIN_OK;
 }

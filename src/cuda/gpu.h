@@ -16,12 +16,17 @@ typedef struct lin_gpu {
     lin_blas blas;
     lin_solver solver;
     lin_programs programs;
+    lin_recorder *recorder;
 } lin_gpu;
 
 /* Words a failure of CUDA's. `doing` completes "the GPU failed while ...". */
 LIN_CHECKED lin_status lin_gpu_check(cudaError_t result, const char *doing, lin_error *err);
-/* Makes the GPU the calling thread's own. A failure shows in the call that follows. */
+/* Makes the GPU the calling thread's own, and flushes its recorder, so it comes before each use of
+ * a stream. A failure shows in the call that follows. */
 lin_gpu *lin_gpu_enter(void *state);
+
+/* graphs.c */
+LIN_CHECKED lin_status lin_gpu_open_recorder(lin_gpu *gpu, lin_error *err);
 
 /* kernels.c */
 LIN_CHECKED lin_status lin_gpu_reduce(lin_call *call, lin_fold_axis axis, lin_reduction job,

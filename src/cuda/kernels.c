@@ -15,20 +15,58 @@ static lin_status launched(cudaError_t result, lin_error *err)
     return lin_gpu_check(result, "launching a kernel", err);
 }
 
+/* The arguments of a launch that may be recorded. */
+typedef struct tiles {
+    int variant, input_count;
+    lin_tile inputs[LIN_MAX_INPUTS], output;
+} tiles;
+
+static lin_status launch_on_tiles(lin_call *call, lin_launch_fn *launch, lin_error *err)
+{
+    const lin_gpu *gpu = call->state;
+    tiles job = {call->variant, call->input_count, .output = call->output};
+    memcpy(job.inputs, call->inputs, (size_t)call->input_count * sizeof(lin_tile));
+    return lin_recorder_launch(gpu->recorder, launch, &job, sizeof job, err);
+}
+
+static lin_status launch_cellwise(void *stream, const void *arguments, lin_error *err)
+{
+    const tiles *job = arguments;
+    return launched(lin_launch_cellwise(stream, (lin_cell_fn)job->variant, job->inputs,
+                                        job->input_count, job->output),
+                    err);
+}
+
 static lin_status cellwise(lin_call *call, lin_error *err)
 {
-    return launched(lin_launch_cellwise(stream_of(call), (lin_cell_fn)call->variant, call->inputs,
-                                        call->input_count, call->output),
-                    err);
+    return launch_on_tiles(call, launch_cellwise, err);
+}
+
+typedef struct reduction {
+    lin_fold_axis axis;
+    lin_cell_fn fn;
+    lin_tile x;
+    const double *weights;
+    int64_t weight_stride;
+    double *partials, *out;
+} reduction;
+
+static lin_status launch_reduce(void *stream, const void *arguments, lin_error *err)
+{
+    const reduction *job = arguments;
+    lin_reduction what = {job->fn, job->x, job->weights, job->weight_stride};
+    return launched(lin_launch_reduce(stream, job->axis, what, job->partials, job->out), err);
 }
 
 lin_status lin_gpu_reduce(lin_call *call, lin_fold_axis axis, lin_reduction job, lin_error *err)
 {
+    const lin_gpu *gpu = call->state;
     void *partials = NULL;
     size_t bytes = (size_t)lin_reduction_partials(axis, job.x) * sizeof(double);
     if (bytes > 0) LIN_TRY(call->scratch(call, bytes, &partials, err));
-    return launched(lin_launch_reduce(stream_of(call), axis, job, partials, call->output.data),
-                    err);
+    reduction unpadded = {axis,     job.fn,           job.x, job.weights, job.weight_stride,
+                          partials, call->output.data};
+    return lin_recorder_launch(gpu->recorder, launch_reduce, &unpadded, sizeof unpadded, err);
 }
 
 static lin_reduction aggregate_of(const lin_call *call)
@@ -51,16 +89,28 @@ static lin_status reduce_cols(lin_call *call, lin_error *err)
     return lin_gpu_reduce(call, LIN_FOLD_EACH_COL, aggregate_of(call), err);
 }
 
+static lin_status launch_row_index(void *stream, const void *arguments, lin_error *err)
+{
+    const tiles *job = arguments;
+    return launched(
+        lin_launch_row_index(stream, (lin_cell_fn)job->variant, job->inputs[0], job->output.data),
+        err);
+}
+
 static lin_status row_index(lin_call *call, lin_error *err)
 {
-    return launched(lin_launch_row_index(stream_of(call), (lin_cell_fn)call->variant,
-                                         call->inputs[0], call->output.data),
-                    err);
+    return launch_on_tiles(call, launch_row_index, err);
+}
+
+static lin_status launch_transpose(void *stream, const void *arguments, lin_error *err)
+{
+    const tiles *job = arguments;
+    return launched(lin_launch_transpose(stream, job->inputs[0], job->output), err);
 }
 
 static lin_status transpose(lin_call *call, lin_error *err)
 {
-    return launched(lin_launch_transpose(stream_of(call), call->inputs[0], call->output), err);
+    return launch_on_tiles(call, launch_transpose, err);
 }
 
 static lin_status seq(lin_call *call, lin_error *err)

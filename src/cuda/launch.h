@@ -45,7 +45,7 @@ typedef struct lin_part {
 } lin_part;
 
 typedef struct lin_parts {
-    int count;
+    int64_t count;
     lin_part items[LIN_KERNEL_RESULTS];
 } lin_parts;
 

@@ -58,10 +58,8 @@ void lin_note_computed(lin_run *run, const lin_step *step, int manner)
         lin_sightings_note(&lin_trunk_of(engine)->sightings, node->key,
                            (lin_sighting){step->side, manner});
     if (engine->settings.no_reuse) return;
-    lin_events_record(engine->events, (lin_event){.kind = LIN_EVENT_MISS,
-                                                  .side = step->side,
-                                                  .where = node->where,
-                                                  .seconds = node->work});
+    run->tallies.misses[step->side].count++;
+    run->tallies.misses[step->side].seconds += node->work;
 }
 
 void lin_deliver(lin_run *run, const lin_step *step, lin_value *value)

@@ -201,6 +201,7 @@ static lin_status add_group(lin_run *run, lin_step *steps, lin_group *group, lin
 lin_status lin_fuse(lin_run *run, lin_error *err)
 {
     run->turns.count = 0;
+    run->plan_is_replay = false;
     if (!may_fuse(run)) {
         for (size_t i = 0; i < run->plan.count; i++)
             LIN_TRY(LIN_PUSH(&run->turns, ((lin_turn){&run->plan.items[i], NULL}), err));
@@ -223,7 +224,7 @@ lin_status lin_fuse(lin_run *run, lin_error *err)
                               : add_group(run, steps, &grouping->groups[group], err));
         }
     }
-    if (is_replay)
-        lin_events_record(run->engine->events, (lin_event){.kind = LIN_EVENT_PLAN_REPLAY});
+    run->plan_is_replay = is_replay;
+    run->tallies.plans_replayed.count += is_replay;
     return LIN_OK;
 }

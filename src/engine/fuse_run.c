@@ -74,29 +74,6 @@ static lin_status call_kernel(void *user, lin_task *task, int64_t first_row, con
     return lin_task_call(task, "fused", &(lin_call){.job = &job}, err);
 }
 
-static lin_value *spare_value(const lin_node *input, size_t uses, lin_shape result, lin_side side)
-{
-    lin_value *value = input->value;
-    if (input->owners != uses || value->owners != 1 || value->count != 1 ||
-        value->rows != result.rows || value->cols != result.cols)
-        return NULL;
-    const lin_buffer *buffer = value->blocks[0].buffer;
-    bool owns =
-        lin_buffer_owners(buffer) == 1 && lin_buffer_bytes(buffer) == lin_value_bytes(value);
-    return owns && lin_value_bytes_on(value, side) > 0 ? value : NULL;
-}
-
-static bool take_number(const lin_node *input, double *out)
-{
-    lin_tile tile = {.data = (double *)&input->params[0].real};
-    if (!input->is_literal &&
-        lin_value_pin(input->value, LIN_HOST, LIN_READ, &tile, NULL) != LIN_OK)
-        return false;
-    *out = *tile.data;
-    if (!input->is_literal) lin_value_unpin(input->value, LIN_HOST);
-    return true;
-}
-
 /* A loaded input that dies here, and is not yet `taken`. */
 static lin_value *spare_input(const running *self, lin_shape result, unsigned *taken)
 {
@@ -104,7 +81,7 @@ static lin_value *spare_input(const running *self, lin_shape result, unsigned *t
     for (int i = 0; i < group->program.input_count; i++) {
         if (group->loads[i] == 0 || *taken & 1U << i) continue;
         lin_value *spare =
-            spare_value(node_at(self, group->inputs[i]), group->loads[i], result, group->side);
+            lin_spare_value(node_at(self, group->inputs[i]), group->loads[i], result, group->side);
         if (!spare) continue;
         *taken |= 1U << i;
         return spare;
@@ -117,7 +94,7 @@ static lin_status compute(running *self, lin_value **values, lin_error *err)
     const lin_group *group = self->group;
     const lin_fused_program *program = &group->program;
     for (int i = 0; i < program->number_count; i++)
-        if (!take_number(node_at(self, group->numbers[i]), &self->numbers[i]))
+        if (!lin_take_immediate(node_at(self, group->numbers[i]), group->side, &self->numbers[i]))
             return lin_fail(err, LIN_ERR_MEMORY, "a number has left the host's memory");
 
     lin_sweep sweep = {.rows = group->rows,
@@ -150,14 +127,9 @@ static lin_status compute(running *self, lin_value **values, lin_error *err)
 static void note_members(const running *self)
 {
     const lin_group *group = self->group;
-    lin_events *events = self->run->engine->events;
     for (int i = 0; i < group->member_count; i++) {
         const lin_step *step = &self->steps[group->members[i]];
-        lin_event event = {.kind = LIN_EVENT_FUSE, .side = group->side, .where = step->node->where};
-        lin_events_record(events, event);
-        event.kind = LIN_EVENT_OPERATOR;
-        event.opcode = step->node->op->opcode;
-        lin_events_record(events, event);
+        lin_tally_fused(self->run, step);
         lin_note_computed(self->run, step, group->manner);
     }
     lin_explain_group(self->run, self->steps, group->members, group->member_count, group->rows);

@@ -48,6 +48,10 @@ void lin_deliver(lin_run *run, const lin_step *step, lin_value *value);
 LIN_CHECKED lin_status lin_execute_group(lin_run *run, lin_step *steps, lin_group *group,
                                          lin_error *err);
 
+/* tallies.c: counts a step that ran in a group, and gives the log all that has been counted. */
+void lin_tally_fused(lin_run *run, const lin_step *step);
+void lin_report_tallies(lin_run *run);
+
 /* explain.c: reports what became of a node, once for each site and outcome. */
 typedef enum lin_outcome { LIN_RAN_ON_HOST, LIN_RAN_ON_DEVICE, LIN_VIEWED, LIN_REUSED } lin_outcome;
 void lin_explain(lin_run *run, lin_site *site, const lin_node *node, lin_outcome outcome,

@@ -14,9 +14,7 @@ static lin_site *site_of(lin_run *run, const lin_node *node)
     for (int probe = 0; probe < MOST_PROBES; probe++) {
         site = &run->sites[(index + (size_t)probe) % LIN_SITE_SLOTS];
         if (!site->op) *site = (lin_site){.op = node->op, .where = where};
-        if (site->op == node->op && site->where.file == where.file &&
-            site->where.line == where.line && site->where.column == where.column)
-            break;
+        if (lin_site_is(site, node)) break;
     }
     return site;
 }

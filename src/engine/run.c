@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "engine/cost.h"
 #include "engine/kernels.h"
 #include "engine/passes.h"
 #include "engine/views.h"
@@ -69,6 +70,7 @@ lin_status lin_run_new_worker(lin_run *lead, lin_run **out, lin_error *err)
 void lin_run_free(lin_run *run)
 {
     if (!run) return;
+    lin_report_tallies(run);
     lin_graph_free(run->graph);
     free(run->plan.items);
     free(run->turns.items);
@@ -111,6 +113,39 @@ static lin_status take_turns(lin_run *run, lin_error *err)
     return LIN_OK;
 }
 
+/* A recording saves the host's time alone, and holding launches back would keep the device idle
+ * while the host computes. */
+static bool is_bound_by_launches(const lin_run *run)
+{
+    const double short_step_seconds = 25e-6;
+    lin_cost total = {0};
+    for (size_t i = 0; i < run->plan.count; i++) {
+        const lin_step *step = &run->plan.items[i];
+        if (step->side == LIN_HOST && !(step->node->op->flags & LIN_OP_VIEW)) return false;
+        total.bytes += step->cost.bytes;
+        total.cell_flops += step->cost.cell_flops;
+        total.product_flops += step->cost.product_flops;
+    }
+    return lin_device_seconds(total, run->engine->backends[LIN_DEVICE].rates) <
+           short_step_seconds * (double)run->turns.count;
+}
+
+static lin_status run_plan(lin_run *run, lin_error *err)
+{
+    const lin_engine *engine = run->engine;
+    lin_recorder *recorder =
+        engine->device_state == LIN_DEVICE_READY ? engine->backends[LIN_DEVICE].recorder : NULL;
+    if (!recorder || !run->plan_is_replay || engine->settings.no_graphs ||
+        !is_bound_by_launches(run))
+        return take_turns(run, err);
+
+    lin_recorder_hold(recorder);
+    lin_status status = take_turns(run, err);
+    lin_status released = lin_recorder_release(recorder, &run->tallies.graphs_launched.count,
+                                               status == LIN_OK ? err : NULL);
+    return status == LIN_OK ? released : status;
+}
+
 static lin_status evaluate(lin_run *run, lin_node *const *roots, size_t count, bool for_host,
                            lin_error *err)
 {
@@ -125,8 +160,9 @@ static lin_status evaluate(lin_run *run, lin_node *const *roots, size_t count, b
         for (size_t i = 0; i < run->plan.count; i++)
             run->plan.items[i].node->step = 0;
         LIN_TRY(status);
-        LIN_TRY(take_turns(run, err));
+        LIN_TRY(run_plan(run, err));
     } while (run->plan_is_stale);
+    if (run->trips_left == 0) lin_report_tallies(run);
     return LIN_OK;
 }
 

@@ -33,6 +33,7 @@ typedef struct lin_settings {
     bool no_reuse;
     bool no_rewrites, no_fusion, no_partial_reuse;
     bool eager_fusion; /* on a device too, whether or not it repays compiling */
+    bool no_graphs;    /* a device's launches are never recorded */
     bool trace;
     bool compact_traces; /* a loop's body is written once */
     char cache_folder[LIN_PATH_SIZE];

@@ -43,15 +43,30 @@ static inline lin_engine *lin_trunk_of(lin_engine *engine)
 }
 
 /* One operator at one place in the script, over all the times it is reached. */
-typedef struct lin_site {
+typedef struct lin_site lin_site;
+struct lin_site {
     const lin_op *op; /* NULL in a free slot */
     lin_position where;
     uint64_t runs;
-    size_t kept, kept_bytes;  /* results given to the cache since its last hit */
-    unsigned programs;        /* fused ones that end here, and that a device has compiled */
-    unsigned explained;       /* a bit for each outcome that -explain has shown */
-    uint32_t groups_shown[3]; /* and the hashes of the first groups that ended here */
-} lin_site;
+    size_t kept, kept_bytes;        /* results given to the cache since its last hit */
+    unsigned programs;              /* fused ones that end here, and that a device has compiled */
+    unsigned explained;             /* a bit for each outcome that -explain has shown */
+    uint32_t groups_shown[3];       /* and the hashes of the first groups that ended here */
+    uint64_t fused_runs[LIN_SIDES]; /* that the log has not been told of */
+    lin_site *next_tallied;
+};
+
+static inline bool lin_site_is(const lin_site *site, const lin_node *node)
+{
+    return site->op == node->op && site->where.file == node->where.file &&
+           site->where.line == node->where.line && site->where.column == node->where.column;
+}
+
+/* Events that the log has not been told of. */
+typedef struct lin_tallies {
+    lin_tally misses[LIN_SIDES], fused[LIN_SIDES], plans_replayed, graphs_launched;
+    lin_site *sites; /* those with fused runs */
+} lin_tallies;
 
 enum { LIN_SITE_SLOTS = 4096 };
 
@@ -121,6 +136,7 @@ struct lin_run {
     LIN_VECTOR(lin_step) plan; /* inputs before their consumers */
     bool plan_updates;         /* a step of it assigns into a matrix */
     bool plan_is_stale;        /* another run has made a part of it, so it must be made again */
+    bool plan_is_replay;       /* an earlier plan had its outline */
     LIN_VECTOR(lin_turn) turns;
     LIN_VECTOR(lin_visit) path;
     struct {
@@ -128,6 +144,7 @@ struct lin_run {
         size_t bytes;
         LIN_VECTOR(lin_key) compiled; /* the programs that the device has been given */
     } fusion;
+    lin_tallies tallies;
     lin_site sites[LIN_SITE_SLOTS];
 };
 

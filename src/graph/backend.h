@@ -25,6 +25,7 @@
 
 #include "base/threads.h"
 #include "data/tile.h"
+#include "graph/recorder.h"
 #include "memory/device.h"
 
 #include <string.h>
@@ -100,6 +101,7 @@ typedef struct lin_backend {
         *kernels;      /* tables, up to a NULL; each ends in a kernel without a name */
     lin_device device; /* these two are unused by the host's back end */
     lin_rates rates;
+    lin_recorder *recorder; /* of its launches, or NULL */
     void (*close)(void *state);
 } lin_backend;
 

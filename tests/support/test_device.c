@@ -1,6 +1,7 @@
 #include "support/test_device.h"
 
 #include "cpu/cpu.h"
+#include "support/test_launches.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -35,6 +36,7 @@ typedef struct work_queue {
 typedef struct test_device {
     test_device_controls controls;
     lin_backend cpu;
+    test_launcher launcher;
     size_t blocks;
 
     pthread_mutex_t mutex; /* guards the queues */
@@ -60,13 +62,24 @@ static void run_until(test_device *device, lin_fence fence)
     }
 }
 
+static void run_locked(test_device *device, lin_fence fence)
+{
+    pthread_mutex_lock(&device->mutex);
+    run_until(device, fence);
+    pthread_mutex_unlock(&device->mutex);
+}
+
+static void catch_up(void *device)
+{
+    run_locked(device, (lin_fence){LIN_QUEUE_MAIN, SIZE_MAX});
+}
+
 static lin_status wait_fence(void *state, lin_fence *fence, lin_error *err)
 {
     (void)err;
     test_device *device = state;
-    pthread_mutex_lock(&device->mutex);
-    run_until(device, *fence);
-    pthread_mutex_unlock(&device->mutex);
+    lin_recorder_flush(device->launcher.recorder);
+    run_locked(device, *fence);
     return LIN_OK;
 }
 
@@ -78,6 +91,7 @@ static lin_status wait_all(void *state, lin_error *err)
 static lin_status add_work(test_device *device, lin_queue which, queued_work work)
 {
     work_queue *queue = &device->queues[which];
+    lin_recorder_flush(device->launcher.recorder);
     pthread_mutex_lock(&device->mutex);
     if (queue->queued - queue->done == MOST_QUEUED)
         run_until(device, (lin_fence){which, queue->done + 1});
@@ -115,6 +129,7 @@ static lin_status set_fence(void *state, lin_queue queue, lin_fence *fence, lin_
 {
     (void)err;
     test_device *device = state;
+    lin_recorder_flush(device->launcher.recorder);
     pthread_mutex_lock(&device->mutex);
     *fence = (lin_fence){queue, device->queues[queue].queued};
     pthread_mutex_unlock(&device->mutex);
@@ -179,9 +194,7 @@ static void unlock_pages(void *state, void *address)
 static lin_status run_on_cpu(lin_call *call, lin_error *err)
 {
     test_device *device = call->state;
-    (void)wait_all(device, NULL);
-    call->state = device->cpu.state;
-    return lin_backend_find(&device->cpu, call->kernel)(call, err);
+    return test_launcher_run(&device->launcher, call, err);
 }
 
 static void forward_kernels(test_device *device)
@@ -196,6 +209,7 @@ static void forward_kernels(test_device *device)
 static void close_device(void *state)
 {
     test_device *device = state;
+    lin_recorder_free(device->launcher.recorder);
     if (device->cpu.close) device->cpu.close(device->cpu.state);
     pthread_mutex_destroy(&device->mutex);
     free(device);
@@ -216,7 +230,14 @@ lin_status test_device_open(int ordinal, lin_backend *out, lin_error *err)
     device->cpu = cpu;
     forward_kernels(device);
     pthread_mutex_init(&device->mutex, NULL);
+    device->launcher = (test_launcher){.cpu = &device->cpu, .catch_up = catch_up, .device = device};
+    lin_status status = test_launcher_open(&device->launcher, err);
+    if (status != LIN_OK) {
+        close_device(device);
+        return status;
+    }
     *out = (lin_backend){.state = device,
+                         .recorder = device->launcher.recorder,
                          .kernels = device->tables,
                          .close = close_device,
                          .device = {.state = device,

@@ -98,7 +98,8 @@ static uint64_t runs_on_line(fixture *self, uint32_t line)
     assert_int_equal(lin_events_by_site(lin_engine_events(self->engine), &sums, &count, &self->err),
                      LIN_OK);
     for (size_t i = 0; i < count; i++)
-        if (sums[i].kind == LIN_EVENT_OPERATOR && sums[i].where.line == line)
+        if (sums[i].kind == LIN_EVENT_OPERATOR && sums[i].where.line == line &&
+            strcmp(sums[i].opcode, "fused") != 0)
             runs += sums[i].tally.count;
     free(sums);
     return runs;

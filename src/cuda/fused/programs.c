@@ -59,7 +59,7 @@ static lin_status load_code(const lin_gpu *gpu, const char *code, lin_loaded_pro
 
 static lin_status load(lin_call *call, lin_loaded_program *program, lin_error *err)
 {
-    lin_gpu *gpu = call->state;
+    lin_gpu *gpu = lin_gpu_enter(call->state);
     const lin_fused_job *job = call->job;
     bool suits = lin_fused_lay_out(job->program, &program->layout);
     program->shared_bytes = program->layout.shared_cells *
@@ -85,7 +85,7 @@ static void unload(const lin_programs *programs, lin_loaded_program *program)
 
 static lin_status find(lin_call *call, const lin_loaded_program **out, lin_error *err)
 {
-    lin_programs *programs = &lin_gpu_enter(call->state)->programs;
+    lin_programs *programs = &((lin_gpu *)call->state)->programs;
     const lin_fused_job *job = call->job;
     lin_key key = lin_hash(job->program, sizeof *job->program);
     for (size_t i = programs->loaded.count; i-- > 0;) {
@@ -144,6 +144,31 @@ static lin_status direct_results(lin_call *call, int blocks, int chunks, double 
     return LIN_OK;
 }
 
+typedef struct sweep {
+    const lin_driver *driver;
+    const lin_loaded_program *program;
+    int64_t blocks;
+    lin_kernel_arguments arguments;
+} sweep;
+
+static lin_status launch_sweep(void *stream, const void *arguments, lin_error *err)
+{
+    const sweep *job = arguments;
+    const lin_loaded_program *program = job->program;
+    void *list[] = {(void *)&job->arguments};
+    return lin_driver_check(
+        job->driver->launch(program->function, (unsigned)job->blocks,
+                            (unsigned)program->layout.chunks, 1, LIN_FUSED_THREADS, 1, 1,
+                            (unsigned)program->shared_bytes, stream, list, NULL),
+        err);
+}
+
+static lin_status launch_join(void *stream, const void *parts, lin_error *err)
+{
+    return lin_gpu_check(lin_launch_join(stream, *(const lin_parts *)parts), "launching a kernel",
+                         err);
+}
+
 lin_status lin_gpu_fused(lin_call *call, lin_error *err)
 {
     const lin_gpu *gpu = call->state;
@@ -162,12 +187,8 @@ lin_status lin_gpu_fused(lin_call *call, lin_error *err)
     lin_parts parts = {0};
     LIN_TRY(direct_results(call, blocks, chunks, arguments.results, &parts, err));
 
-    void *list[] = {&arguments};
-    LIN_TRY(lin_driver_check(gpu->programs.driver.launch(program->function, (unsigned)blocks,
-                                                         (unsigned)chunks, 1, LIN_FUSED_THREADS, 1,
-                                                         1, (unsigned)program->shared_bytes,
-                                                         gpu->stream, list, NULL),
-                             err));
+    sweep launch = {&gpu->programs.driver, program, blocks, arguments};
+    LIN_TRY(lin_recorder_launch(gpu->recorder, launch_sweep, &launch, sizeof launch, err));
     if (parts.count == 0) return LIN_OK;
-    return lin_gpu_check(lin_launch_join(gpu->stream, parts), "launching a kernel", err);
+    return lin_recorder_launch(gpu->recorder, launch_join, &parts, sizeof parts, err);
 }
