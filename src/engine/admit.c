@@ -7,7 +7,11 @@
 #include "engine/passes.h"
 
 enum { GAMBLE_RESULTS = 64, GAMBLE_BYTES = 32 << 20 };
-static const double acceptable_overhead = 0.03;
+
+/* Of the work that made a result. The second is for a site whose gamble has failed. */
+static const double acceptable_overhead = 0.03, doubtful_overhead = 0.01;
+/* A buffer that the cache keeps does not return to the pool, so the driver must find another. */
+static const double device_keeping_seconds = 20e-6;
 
 /* Its own time, and a share of the steps beneath it that nothing keeps. */
 static double work_of(lin_run *run, const lin_step *step)
@@ -28,9 +32,9 @@ static bool may_be_kept(const lin_run *run, const lin_step *step)
            !(flags & LIN_OP_VIEW);
 }
 
-static bool is_cheap_to_keep(const lin_node *node)
+static bool is_cheap_to_keep(const lin_node *node, double overhead)
 {
-    return lin_keeping_seconds(lin_node_bytes(node)) <= acceptable_overhead * node->work;
+    return lin_keeping_seconds(lin_node_bytes(node)) <= overhead * node->work;
 }
 
 static bool is_within_gamble(const lin_step *step)
@@ -84,7 +88,8 @@ static bool is_worth_storing(const lin_run *run, const lin_step *step)
     if (step->seen) return step->feeds_new_work;
     if (!step->may_recur) return false;
     bool is_first = step->site->kept == 0;
-    if (is_cheap_to_keep(step->node)) return is_first || is_within_gamble(step);
+    if (is_cheap_to_keep(step->node, acceptable_overhead))
+        return is_first || is_within_gamble(step);
     return is_first && run->trips_left > 0 && is_costly(step); /* it may be an invariant */
 }
 
@@ -104,6 +109,24 @@ void lin_claim_for_cache(lin_run *run)
 
 /* ---- After it ------------------------------------------------------------------------------ */
 
+static double device_work_of(lin_run *run, const lin_step *step)
+{
+    double work = lin_device_seconds(step->cost, run->engine->backends[LIN_DEVICE].rates);
+    for (int i = 0; i < step->node->op->arity; i++) {
+        const lin_step *input = lin_step_of(run, step->node->inputs[i]);
+        if (input && !input->held && !input->admitted)
+            work += input->device_work / (double)input->consumers;
+    }
+    return work;
+}
+
+static bool is_cheap_on_its_side(const lin_step *step)
+{
+    double overhead = step->site->kept < GAMBLE_RESULTS ? acceptable_overhead : doubtful_overhead;
+    return is_cheap_to_keep(step->node, overhead) &&
+           (step->side == LIN_HOST || device_keeping_seconds <= overhead * step->device_work);
+}
+
 static bool is_admitted(const lin_run *run, lin_step *step)
 {
     if (step->unstored || !may_be_kept(run, step)) return false;
@@ -111,7 +134,7 @@ static bool is_admitted(const lin_run *run, lin_step *step)
     lin_site *site = step->site;
     /* A large result gets one chance, where it may be an invariant or is a variable's value. */
     bool is_first = site->kept == 0 && (run->trips_left > 0 || step->held);
-    if (!step->cache_wants && !is_first && !is_within_gamble(step) && !is_cheap_to_keep(step->node))
+    if (!step->cache_wants && !is_first && !is_within_gamble(step) && !is_cheap_on_its_side(step))
         return false;
     step->is_doubtful = site->kept >= GAMBLE_RESULTS;
     site->kept++;
@@ -124,6 +147,7 @@ void lin_admit(lin_run *run)
     for (size_t i = 0; i < run->plan.count; i++) {
         lin_step *step = &run->plan.items[i];
         step->node->work = work_of(run, step);
+        if (step->side == LIN_DEVICE) step->device_work = device_work_of(run, step);
         step->admitted = is_admitted(run, step);
     }
 }

@@ -85,6 +85,7 @@ typedef struct lin_step {
     int manner; /* in which it must be summed there, to round as it did */
 
     double host_seconds;
+    double device_work; /* as node->work, for a step that runs there */
     bool feeds_new_work, may_recur;
     bool cache_wants;                /* enough to store it in the middle of a group */
     bool unstored;                   /* it lives in a fused kernel's registers alone */
