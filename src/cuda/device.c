@@ -38,8 +38,8 @@ static size_t free_bytes_now(void *state)
 {
     size_t free_bytes = 0, total_bytes = 0;
     lin_gpu_enter(state);
-    (void)lin_gpu_check(cudaMemGetInfo(&free_bytes, &total_bytes), "measuring", NULL);
-    return free_bytes;
+    lin_status status = lin_gpu_check(cudaMemGetInfo(&free_bytes, &total_bytes), "measuring", NULL);
+    return status == LIN_OK ? free_bytes : 0;
 }
 
 static bool lock_pages(void *state, void *address, size_t bytes)
