@@ -13,7 +13,11 @@ from bench.plan import Plan
 from bench.report import Figure, Row
 from bench.workloads import tables
 
-GRID = {"max_depth": [4, 6, 8], "learning_rate": [0.05, 0.1], "n_estimators": [100, 200, 400]}
+GRID: dict[str, list[float]] = {
+    "max_depth": [4, 6, 8],
+    "learning_rate": [0.05, 0.1],
+    "n_estimators": [100, 200, 400],
+}
 FOLDS, GPU_ROWS, CPU_ROWS, WARM_ROWS = 5, 1_000_000, 20_000, 70_000
 RECORDED = "XGBoost 3.4.1, recorded on an H100", Timing([211], ""), 0.7839
 
@@ -34,6 +38,7 @@ def xgboost_runs_on(device: str) -> bool:
 def compare(plan: Plan, device: str, full_rows: int) -> Iterator[Row | Figure]:
     size = plan.scaled({"rows": full_rows})
     x, y = tables.make("small", rows=int(size["rows"]))
+    grid = GRID | {"n_estimators": [min(n, plan.rounds or n) for n in GRID["n_estimators"]]}
 
     def warm(kind: Any, where: str) -> Any:
         """Each side has started its GPU, and has nothing cached."""
@@ -42,14 +47,15 @@ def compare(plan: Plan, device: str, full_rows: int) -> Iterator[Row | Figure]:
         return kind(device=where)
 
     def by_scikit_learn(estimator: Any) -> tuple[Timing, float]:
-        return timed(lambda: GridSearchCV(estimator, GRID, cv=FOLDS, error_score="raise").fit(x, y))
+        return timed(lambda: GridSearchCV(estimator, grid, cv=FOLDS, error_score="raise").fit(x, y))
 
     regressor = warm(lineal.Regressor, device)
-    ours = {"lineal.search": timed(lambda: lineal.search(regressor, GRID, x, y, cv=FOLDS))}
+    ours = {"lineal.search": timed(lambda: lineal.search(regressor, grid, x, y, cv=FOLDS))}
     ours["GridSearchCV"] = by_scikit_learn(warm(lineal.Regressor, device))
 
     theirs = "cpu" if device == "cpu" else "cuda"
-    peer, timing, score = RECORDED if (theirs, len(y)) == ("cuda", GPU_ROWS) else ("", None, None)
+    as_recorded = (theirs, len(y), grid) == ("cuda", GPU_ROWS, GRID)
+    peer, timing, score = RECORDED if as_recorded else ("", None, None)
     if plan.peers and xgboost_runs_on(theirs):
         xgboost = import_module("xgboost")
         peer = f"GridSearchCV, XGBoost {xgboost.__version__}"
