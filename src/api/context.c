@@ -8,6 +8,7 @@
 #include "engine/replay.h"
 #include "io/whole_file.h"
 #include "trees/bins.h"
+#include "trees/codecs.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,6 +27,7 @@ lin_status lin_context_new(const lin_options *options, lin_context **out, lin_er
     LIN_TRY(lin_cpu_open(&host, err));
     LIN_TRY(lin_engine_new(&chosen.settings, host, NULL, &engine, err));
 
+    lin_engine_set_codecs(engine, lin_tree_codecs);
     lin_status status = lin_register_binning(lin_engine_registry(engine), err);
     if (status == LIN_OK) status = lin_register_tree_operators(lin_engine_registry(engine), err);
     if (status == LIN_OK) *out = malloc(sizeof **out);

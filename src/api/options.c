@@ -139,6 +139,14 @@ static bool set_cache_policy(lin_options *options, const char *value)
     return choice >= 0;
 }
 
+static bool set_cache_folder(lin_options *options, const char *value)
+{
+    size_t size = strlen(value) + 1;
+    if (size > sizeof options->settings.cache_folder) return false;
+    memcpy(options->settings.cache_folder, value, size);
+    return true;
+}
+
 static bool set_heavy_hitters(lin_options *options, const char *value)
 {
     return parse_count(value, value + strlen(value), 0, INT32_MAX, &options->heavy_hitters);
@@ -205,6 +213,8 @@ static const key_row keys[] = {
     SIZE_KEY("gpu-memory", device_budget),
     SIZE_KEY("cache-memory", cache_budget),
     {.key = "cache-policy", "costnsize, lru or dagheight", set_cache_policy},
+    {.key = "cache-dir", "a path of under 4096 bytes", set_cache_folder},
+    SIZE_KEY("cache-dir-size", cache_folder_budget),
     OFF_KEY("reuse", no_reuse),
     OFF_KEY("partial-reuse", no_partial_reuse),
     OFF_KEY("rewrites", no_rewrites),

@@ -1,6 +1,7 @@
 #include "cache/sightings.h"
 
-/* A slot is the key's high word, with these two bits and the manner in place of its lowest byte. */
+/* A slot's lowest byte is these two bits and the manner. The rest is the key's high word mixed with
+ * that byte, so that damage to a slot in a file makes it match nothing. */
 enum { ON_DEVICE = 1, TAKEN = 2, MANNER_SHIFT = 2 };
 
 static _Atomic uint64_t *slot_of(lin_sightings *sightings, lin_key key)
@@ -10,8 +11,9 @@ static _Atomic uint64_t *slot_of(lin_sightings *sightings, lin_key key)
 
 static uint64_t mark_of(lin_key key, lin_sighting how)
 {
-    return key.high << 8 | (uint64_t)how.manner << MANNER_SHIFT | TAKEN |
-           (how.side == LIN_DEVICE ? ON_DEVICE : 0);
+    uint64_t facts =
+        (uint64_t)how.manner << MANNER_SHIFT | TAKEN | (how.side == LIN_DEVICE ? ON_DEVICE : 0);
+    return (key.high ^ facts) << 8 | facts;
 }
 
 void lin_sightings_note(lin_sightings *sightings, lin_key key, lin_sighting how)

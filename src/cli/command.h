@@ -44,6 +44,7 @@ typedef struct cli_command {
     const char *encoding;
     lin_sheet_options layout;
 
+    const char *cache_folder;
     bool stats;
     const char *stats_json, *report;
 } cli_command;

@@ -116,6 +116,14 @@ static lin_status parse_option(cli_parser *line, const cli_flag *self)
     return cli_set(line, self->name + strlen("--"), value);
 }
 
+static lin_status parse_cache_folder(cli_parser *line, const cli_flag *self)
+{
+    cli_command *command = line->command;
+    LIN_TRY(cli_take_value(line, self, &command->cache_folder));
+    if (command->subcommand->opens_no_cache_folder) return LIN_OK;
+    return cli_set(line, "cache-dir", command->cache_folder);
+}
+
 static lin_status parse_switch_off(cli_parser *line, const cli_flag *self)
 {
     return cli_set(line, self->name + strlen("--no-"), "false");
@@ -153,7 +161,8 @@ const cli_flag cli_common_flags[] = {
     {"--memory", parse_option},
     {"--gpu-memory", parse_option},
     {"--cache-memory", parse_option},
-    {"--cache-dir", parse_idle_value},
+    {"--cache-dir", parse_cache_folder},
+    {"--cache-dir-size", parse_option},
     {"--no-fusion", parse_switch_off},
     {"--no-rewrites", parse_switch_off},
     {"--no-partial-reuse", parse_switch_off},

@@ -15,6 +15,8 @@ static const char common_help[] =
     "  -config FILE                       a SystemDS configuration\n"
     "\n"
     "Reuse:\n"
+    "  --cache-dir DIR                    keep costly results there, for later runs\n"
+    "  --cache-dir-size SIZE              its limit (10G)\n"
     "  -lineage none                      compute everything anew\n"
     "  -lineage [reuse_full] [POLICY]     write a trace beside each output; POLICY is\n"
     "                                     policy_costnsize, policy_lru or policy_dagheight\n"

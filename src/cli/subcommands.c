@@ -8,6 +8,7 @@
     X(cli_predict_subcommand)                                                                      \
     X(cli_search_subcommand)                                                                       \
     X(cli_convert_subcommand)                                                                      \
+    X(cli_cache_subcommand)                                                                        \
     X(cli_info_subcommand)
 
 #define DECLARE(name) extern const cli_subcommand name;

@@ -131,6 +131,7 @@ lin_status lin_opaque_new(void *object, size_t bytes, void (*destroy)(void *obje
     (*out)->opaque.destroy = destroy;
     (*out)->opaque.buffers = NULL;
     (*out)->opaque.buffer_count = 0;
+    (*out)->opaque.codec = NULL;
     return LIN_OK;
 }
 
@@ -194,9 +195,23 @@ void lin_value_unpin(const lin_value *matrix, lin_side side)
     if (matrix->count > 0) lin_buffer_unpin(matrix->blocks[0].buffer, side);
 }
 
+void lin_value_evict(const lin_value *value, lin_side side)
+{
+    size_t count = value->kind == LIN_OPAQUE ? value->opaque.buffer_count : value->count;
+    for (size_t i = 0; i < count; i++) {
+        if (value->kind == LIN_TUPLE) {
+            lin_value_evict(value->items[i], side);
+            continue;
+        }
+        lin_buffer *buffer =
+            value->kind == LIN_MATRIX ? value->blocks[i].buffer : value->opaque.buffers[i];
+        if (lin_buffer_evict(buffer, side, NULL) != LIN_OK) return;
+    }
+}
+
 /* ---- Sizes --------------------------------------------------------------------------------- */
 
-typedef enum measure { SHOWN, SHOWN_ON_SIDE, HELD, OWNED_ON_SIDE } measure;
+typedef enum measure { SHOWN, SHOWN_ON_SIDE, HELD, IN_BUFFERS, OWNED_ON_SIDE } measure;
 
 static size_t measure_block(const lin_value *matrix, size_t index, measure what, lin_side side)
 {
@@ -215,16 +230,16 @@ static size_t measure_block(const lin_value *matrix, size_t index, measure what,
         if (i < index) return 0;
         sharers++;
     }
-    bool counts = what == HELD || lin_buffer_owners(block->buffer) == sharers;
+    bool counts = what != OWNED_ON_SIDE || lin_buffer_owners(block->buffer) == sharers;
     return counts ? lin_buffer_bytes(block->buffer) : 0;
 }
 
 static size_t measure_opaque(const lin_value *value, measure what, lin_side side)
 {
-    size_t bytes = side == LIN_HOST ? value->opaque.bytes : 0;
+    size_t bytes = side == LIN_HOST && what != IN_BUFFERS ? value->opaque.bytes : 0;
     for (size_t i = 0; i < value->opaque.buffer_count; i++) {
         const lin_buffer *buffer = value->opaque.buffers[i];
-        if (what == SHOWN || what == HELD || lin_buffer_resides(buffer, side))
+        if ((what != SHOWN_ON_SIDE && what != OWNED_ON_SIDE) || lin_buffer_resides(buffer, side))
             bytes += lin_buffer_bytes(buffer);
     }
     return bytes;
@@ -249,6 +264,11 @@ size_t lin_value_bytes(const lin_value *value)
 size_t lin_value_bytes_held(const lin_value *value)
 {
     return measure_value(value, HELD, LIN_HOST);
+}
+
+size_t lin_value_bytes_in_buffers(const lin_value *value)
+{
+    return measure_value(value, IN_BUFFERS, LIN_HOST);
 }
 
 size_t lin_matrix_reach(const lin_value *matrix)

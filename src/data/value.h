@@ -37,6 +37,7 @@ typedef enum lin_value_kind {
     LIN_OPAQUE /* an object that only its own operators understand */
 } lin_value_kind;
 
+typedef struct lin_codec lin_codec;
 typedef struct lin_value lin_value;
 struct lin_value {
     atomic_size_t owners;
@@ -53,6 +54,7 @@ struct lin_value {
             /* The object's large parts, which it owns. Its maker lists them, for the budgets. */
             lin_buffer *const *buffers;
             size_t buffer_count;
+            const lin_codec *codec; /* NULL if it cannot be saved for later runs */
         } opaque;
     };
 };
@@ -106,9 +108,14 @@ LIN_CHECKED lin_status lin_value_pin(const lin_value *matrix, lin_side side, lin
                                      lin_tile *tile, lin_error *err);
 void lin_value_unpin(const lin_value *matrix, lin_side side);
 
+/* Moves its unpinned buffers off `side`, as far as the tier below takes them. */
+void lin_value_evict(const lin_value *value, lin_side side);
+
 /* The size of the cells shown, and of the buffers kept alive for them. */
 size_t lin_value_bytes(const lin_value *value);
 size_t lin_value_bytes_held(const lin_value *value);
+/* The part of lin_value_bytes_held that the memory manager can move. */
+size_t lin_value_bytes_in_buffers(const lin_value *value);
 /* The sum of its blocks' reaches. */
 size_t lin_matrix_reach(const lin_value *matrix);
 /* The part of lin_value_bytes that resides on `side`. */

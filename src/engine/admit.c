@@ -3,6 +3,7 @@
  * A result is kept if it has been computed before, or if keeping it costs little beside making it.
  * Beyond that each site may gamble a few results, and is trusted again after a hit. Inside a fused
  * group a result must be stored before it can be kept, which takes a better reason. */
+#include "cache/worth.h"
 #include "engine/cost.h"
 #include "engine/passes.h"
 
@@ -142,6 +143,22 @@ static bool is_admitted(const lin_run *run, lin_step *step)
     return true;
 }
 
+/* A small result is worth saving for the large ones beneath it that are not. */
+static void weigh_for_folder(lin_run *run, lin_step *step)
+{
+    step->unsaved_work = step->host_seconds;
+    for (int i = 0; i < step->node->op->arity; i++) {
+        const lin_step *input = lin_step_of(run, step->node->inputs[i]);
+        if (input && !input->saved)
+            step->unsaved_work += input->unsaved_work / (double)input->consumers;
+    }
+    lin_cells_worth cells = {lin_node_bytes(step->node), step->unsaved_work, step->side,
+                             step->is_doubtful};
+    step->saved =
+        step->admitted && (step->node->shape.rows == LIN_UNKNOWN ||
+                           lin_is_worth_saving_cells(cells, run->engine->settings.threads));
+}
+
 void lin_admit(lin_run *run)
 {
     for (size_t i = 0; i < run->plan.count; i++) {
@@ -149,5 +166,6 @@ void lin_admit(lin_run *run)
         step->node->work = work_of(run, step);
         if (step->side == LIN_DEVICE) step->device_work = device_work_of(run, step);
         step->admitted = is_admitted(run, step);
+        if (run->engine->folder) weigh_for_folder(run, step);
     }
 }

@@ -1,6 +1,8 @@
 #include "engine/state.h"
 
 #include "base/machine.h"
+#include "cache/folder.h"
+#include "engine/kernels.h"
 #include "graph/operators.h"
 
 #include <stdarg.h>
@@ -12,10 +14,42 @@ static lin_settings with_defaults(lin_settings settings)
 {
     if (settings.threads == 0) settings.threads = lin_machine_cores();
     if (settings.host_budget == 0) settings.host_budget = lin_machine_free_memory() / 10 * 9;
-    if (settings.cache_budget == 0) settings.cache_budget = settings.host_budget / 4;
+    if (settings.cache_budget == 0) {
+        settings.cache_budget = settings.host_budget / 4;
+        settings.cache_disk_budget = LIN_MIN(4 * settings.host_budget, lin_spill_room() / 4);
+    }
+    if (settings.cache_folder_budget == 0) settings.cache_folder_budget = (size_t)10 << 30;
     if (settings.device_share == 0) settings.device_share = 0.9;
     if (settings.device_count == 0) settings.device_count = 1;
     return settings;
+}
+
+static void warn_for_folder(void *engine, const char *message)
+{
+    lin_engine_warn(engine, "%s", message);
+}
+
+/* `given` lacks the defaults, which follow the free memory and so differ from run to run. */
+static lin_status open_folder(lin_engine *engine, const lin_settings *given, lin_error *err)
+{
+    if (!*given->cache_folder || given->no_reuse) return LIN_OK;
+    const uint64_t choices[] = {given->device,      (uint64_t)engine->settings.device_count,
+                                given->host_budget, given->device_budget,
+                                given->no_fusion,   given->eager_fusion,
+                                given->no_rewrites, given->no_partial_reuse};
+    lin_folder_settings settings = {.path = given->cache_folder,
+                                    .limit = engine->settings.cache_folder_budget,
+                                    .rounding = lin_hash(choices, sizeof choices).low | 1,
+                                    .events = engine->events,
+                                    .warn = warn_for_folder,
+                                    .user = engine};
+    return lin_folder_open(&settings, &engine->folder, err);
+}
+
+static lin_destination destination_in(void *opaque)
+{
+    const lin_engine *engine = opaque;
+    return (lin_destination){engine->memory, engine->threads, lin_engine_blocking(engine)};
 }
 
 static lin_status open_storage(lin_engine *engine, lin_error *err)
@@ -26,11 +60,14 @@ static lin_status open_storage(lin_engine *engine, lin_error *err)
     LIN_TRY(lin_memory_new(&memory, engine->threads, engine->events, &engine->memory, err));
     LIN_TRY(lin_cache_new(settings->cache_budget, settings->cache_policy, engine->events,
                           &engine->cache, err));
+    lin_cache_set_backing(
+        engine->cache,
+        (lin_cache_backing){settings->cache_disk_budget, engine->folder, destination_in, engine});
     lin_memory_on_pressure(engine->memory, lin_cache_reclaim, engine->cache);
     return LIN_OK;
 }
 
-static lin_status build(lin_engine *engine, lin_error *err)
+static lin_status build(lin_engine *engine, const lin_settings *given, lin_error *err)
 {
     LIN_TRY(lin_register_cellwise(&engine->registry, err));
     LIN_TRY(lin_register_aggregates(&engine->registry, err));
@@ -40,6 +77,7 @@ static lin_status build(lin_engine *engine, lin_error *err)
 
     LIN_TRY(lin_threads_new(engine->settings.threads, &engine->threads, err));
     LIN_TRY(lin_events_new(&engine->events, err));
+    LIN_TRY(open_folder(engine, given, err));
     return open_storage(engine, err);
 }
 
@@ -63,7 +101,7 @@ lin_status lin_engine_new(const lin_settings *settings, lin_backend host,
     engine->open_device = open_device;
     pthread_mutex_init(&engine->device_mutex, NULL);
 
-    lin_status status = build(engine, err);
+    lin_status status = build(engine, settings, err);
     if (status == LIN_OK)
         *out = engine;
     else
@@ -81,6 +119,7 @@ lin_status lin_engine_new_lane(lin_engine *engine, const lin_lane_settings *sett
     lane->registry = engine->registry;
     lane->threads = engine->threads;
     lane->events = engine->events;
+    lane->folder = engine->folder;
     lane->backends[LIN_HOST] = engine->backends[LIN_HOST];
     lane->open_device = engine->open_device;
     pthread_mutex_init(&lane->device_mutex, NULL);
@@ -92,6 +131,7 @@ lin_status lin_engine_new_lane(lin_engine *engine, const lin_lane_settings *sett
     lane->settings.host_budget = settings->host_budget;
     lane->settings.device_budget = settings->device_budget;
     lane->settings.cache_budget = settings->cache_budget;
+    lane->settings.cache_disk_budget = 0;
     if (settings->threads > 0) lane->settings.threads = settings->threads;
     if (settings->output) {
         lane->settings.output = settings->output;
@@ -128,6 +168,7 @@ lin_status lin_engine_new_branch(lin_engine *trunk, const lin_settings *settings
     branch->events = trunk->events;
     branch->memory = trunk->memory;
     branch->cache = trunk->cache;
+    branch->folder = trunk->folder;
     branch->backends[LIN_HOST] = trunk->backends[LIN_HOST];
     pthread_mutex_init(&branch->device_mutex, NULL);
 
@@ -166,6 +207,7 @@ void lin_engine_free(lin_engine *engine)
     close_backend(&engine->backends[LIN_DEVICE]);
     if (engine->root == engine) {
         close_backend(&engine->backends[LIN_HOST]);
+        lin_folder_close(engine->folder);
         lin_events_free(engine->events);
     }
     if (engine->root == engine || engine->threads != engine->root->threads)
@@ -202,6 +244,11 @@ lin_events *lin_engine_events(lin_engine *engine)
 lin_cache *lin_engine_cache(lin_engine *engine)
 {
     return engine->cache;
+}
+
+void lin_engine_set_codecs(lin_engine *engine, const lin_codec *const *codecs)
+{
+    if (engine->folder) lin_folder_set_codecs(engine->folder, codecs);
 }
 
 void lin_engine_clear_cache(lin_engine *engine)

@@ -45,7 +45,9 @@ lin_threads *lin_engine_threads(lin_engine *engine);
 lin_events *lin_engine_events(lin_engine *engine);
 lin_cache *lin_engine_cache(lin_engine *engine);
 
-/* Forgets every result, and that it was ever computed. */
+/* Of the opaque values that the cache folder can give back, up to a NULL. Before any run. */
+void lin_engine_set_codecs(lin_engine *engine, const lin_codec *const *codecs);
+/* Forgets every result, and that it was ever computed. The cache folder keeps its own. */
 void lin_engine_clear_cache(lin_engine *engine);
 
 /* Starts the GPU if that has not been tried. A failure repeats its message on every call. */

@@ -1,4 +1,5 @@
 /* execute.c: one step, from its claim on the cache to its finished node. */
+#include "cache/folder.h"
 #include "engine/blockwise.h"
 #include "engine/kernels.h"
 #include "engine/passes.h"
@@ -57,6 +58,8 @@ void lin_note_computed(lin_run *run, const lin_step *step, int manner)
     if (lin_is_remembered(run, node))
         lin_sightings_note(&lin_trunk_of(engine)->sightings, node->key,
                            (lin_sighting){step->side, manner});
+    if (engine->folder && lin_may_round_apart(run, node))
+        lin_folder_note(engine->folder, node->key, (lin_sighting){step->side, manner});
     if (engine->settings.no_reuse) return;
     run->tallies.misses[step->side].count++;
     run->tallies.misses[step->side].seconds += node->work;
@@ -69,6 +72,7 @@ void lin_deliver(lin_run *run, const lin_step *step, lin_value *value)
     if (!step->admitted) return;
     lin_result result = {.value = value,
                          .work = node->work,
+                         .unsaved_work = step->unsaved_work,
                          .height = node->height,
                          .is_doubtful = step->is_doubtful};
     lin_cache_put(run->engine->cache, node->key, &result, node->where);

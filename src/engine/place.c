@@ -40,9 +40,9 @@ static void keep_rounding(lin_run *run)
 {
     for (size_t i = 0; i < run->plan.count; i++) {
         lin_step *step = &run->plan.items[i];
-        bool rounds =
-            (step->node->op->flags & LIN_OP_ROUNDS) || run->engine->settings.single_precision;
-        if (!step->seen || step->seen_on == step->side || !rounds) continue;
+        if (!(step->seen || step->seen_earlier) || step->seen_on == step->side ||
+            !lin_may_round_apart(run, step->node))
+            continue;
         step->side = step->seen_on;
         step->reason = "it ran there before, and must round alike";
     }
@@ -72,6 +72,8 @@ static void choose_sides(lin_run *run)
         place_all(run, LIN_DEVICE, "it fits on the GPU");
     else
         lin_place_by_costs(run);
+    if (settings->device != LIN_DEVICE_NEVER && run->engine->device_state != LIN_DEVICE_ABSENT)
+        keep_rounding(run);
 }
 
 void lin_place(lin_run *run)
@@ -86,5 +88,4 @@ void lin_place(lin_run *run)
         (void)ignored;
         choose_sides(run);
     }
-    keep_rounding(run);
 }

@@ -1,3 +1,4 @@
+#include "cache/folder.h"
 #include "engine/cost.h"
 #include "engine/passes.h"
 #include "engine/views.h"
@@ -82,8 +83,11 @@ static lin_status add_step(lin_run *run, lin_node *node, lin_error *err)
     lin_sighting before = {0};
     step.seen = lin_is_remembered(run, node) &&
                 lin_sightings_recall(&lin_trunk_of(run->engine)->sightings, node->key, &before);
+    step.seen_earlier = !step.seen && run->engine->folder && lin_may_round_apart(run, node) &&
+                        lin_folder_recall(run->engine->folder, node->key, &before);
     step.seen_on = before.side;
-    step.manner = step.seen && is_sum(node->op) ? before.manner : LIN_ANY_MANNER;
+    step.manner =
+        (step.seen || step.seen_earlier) && is_sum(node->op) ? before.manner : LIN_ANY_MANNER;
     LIN_TRY(LIN_PUSH(&run->plan, step, err));
     node->step = run->plan.count;
     for (int i = 0; i < node->op->arity; i++)

@@ -26,7 +26,9 @@ typedef struct lin_settings {
 
     int threads;
     size_t host_budget, device_budget, cache_budget;
-    double device_share; /* of its free memory, when there is no device_budget */
+    size_t
+        cache_disk_budget; /* beyond the cache's own; a share of the disk if that is the default */
+    double device_share;   /* of its free memory, when there is no device_budget */
     lin_eviction eviction;
     bool eager_release;
 

@@ -24,6 +24,7 @@ struct lin_engine {
     lin_events *events;
     lin_memory *memory;
     lin_cache *cache;
+    lin_folder *folder;  /* or NULL; a lane or a branch borrows it */
     atomic_uint cancels; /* a run is cancelled once this differs from what it saw at its start */
 
     lin_backend backends[LIN_SIDES];
@@ -78,9 +79,12 @@ typedef struct lin_step {
     lin_node *node;
     lin_site *site;
     lin_cost cost;
-    size_t consumers; /* uses by later steps */
-    bool held;        /* something other than those steps wants its value */
-    bool seen;        /* it was computed before, on `seen_on` */
+    size_t consumers;    /* uses by later steps */
+    bool held;           /* something other than those steps wants its value */
+    double unsaved_work; /* as in lin_result */
+    bool saved;          /* in the cache folder, as far as can be told */
+    bool seen;           /* it was computed before, on `seen_on` */
+    bool seen_earlier;   /* or a run that shared the cache folder computed it there */
     lin_side seen_on;
     int manner; /* in which it must be summed there, to round as it did */
 
@@ -155,11 +159,16 @@ static inline lin_step *lin_step_of(lin_run *run, const lin_node *node)
     return node->step ? &run->plan.items[node->step - 1] : NULL;
 }
 
+/* Whether its bits depend on where and how it is made. */
+static inline bool lin_may_round_apart(const lin_run *run, const lin_node *node)
+{
+    return (node->op->flags & LIN_OP_ROUNDS) || run->engine->settings.single_precision;
+}
+
 /* Whether a sighting is kept of it. Even without reuse, a node must round as it did before. */
 static inline bool lin_is_remembered(const lin_run *run, const lin_node *node)
 {
-    const lin_settings *settings = &run->engine->settings;
-    return !settings->no_reuse || settings->single_precision || (node->op->flags & LIN_OP_ROUNDS);
+    return !run->engine->settings.no_reuse || lin_may_round_apart(run, node);
 }
 
 /* Whether it was written before this trip of a loop began. */

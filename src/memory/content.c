@@ -7,6 +7,14 @@ static bool has_room_to_spare(const lin_tier *host, size_t bytes)
     return host->live + bytes <= host->budget - host->budget / 8;
 }
 
+void lin_buffer_lay_on_disk(lin_buffer *buffer, lin_extent extent)
+{
+    pthread_mutex_lock(&buffer->memory->mutex);
+    buffer->extent = extent;
+    buffer->on_disk = true;
+    pthread_mutex_unlock(&buffer->memory->mutex);
+}
+
 lin_status lin_content_open(lin_buffer *buffer, size_t offset, bool wanted_again, lin_content *out,
                             lin_error *err)
 {

@@ -13,6 +13,9 @@ typedef struct lin_content {
     size_t offset; /* in the extent */
 } lin_content;
 
+/* Gives a new buffer its content, which stays on disk until it is wanted. Takes the extent over. */
+void lin_buffer_lay_on_disk(lin_buffer *buffer, lin_extent extent);
+
 /* The buffer's content from `offset` on. Content that is `wanted_again` comes up from disk if the
  * host has room to spare, and has its pages locked. */
 LIN_CHECKED lin_status lin_content_open(lin_buffer *buffer, size_t offset, bool wanted_again,

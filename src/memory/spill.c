@@ -12,7 +12,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-enum { BLOCK_BYTES = 4096 };
+enum { BLOCK_BYTES = 4096, MOST_ADOPTED_DESCRIPTOR = 256 };
 
 struct lin_spill_file {
     int descriptor;
@@ -67,20 +67,27 @@ static lin_status cannot_write(const char *folder, size_t bytes, int cause, lin_
                     (double)bytes / (1 << 20), folder, strerror(cause));
 }
 
+/* Closes the descriptor if it fails. */
+static lin_spill_file *file_of(int descriptor, const char *folder)
+{
+    size_t length = strlen(folder) + 1;
+    lin_spill_file *file = calloc(1, sizeof *file + length);
+    if (!file) {
+        close(descriptor);
+        return NULL;
+    }
+    file->descriptor = descriptor;
+    memcpy(file->folder, folder, length);
+    return file;
+}
+
 static lin_status open_file(lin_spill *spill, size_t bytes, lin_error *err)
 {
     const char *folder = choose_folder();
     int descriptor = open_nameless(folder);
     if (descriptor < 0) return cannot_write(folder, bytes, errno, err);
-    size_t length = strlen(folder) + 1;
-    spill->file = calloc(1, sizeof *spill->file + length);
-    if (!spill->file) {
-        close(descriptor);
-        return lin_fail_memory(err);
-    }
-    spill->file->descriptor = descriptor;
-    memcpy(spill->file->folder, folder, length);
-    return LIN_OK;
+    spill->file = file_of(descriptor, folder);
+    return spill->file ? LIN_OK : lin_fail_memory(err);
 }
 
 static void close_if_unused(lin_spill_file *file)
@@ -137,6 +144,28 @@ void lin_extent_free(lin_extent *extent)
     if (--file->extents == 0) file->end = 0;
     close_if_unused(file);
     *extent = (lin_extent){0};
+}
+
+lin_spill_file *lin_spill_adopt(int descriptor, const char *folder)
+{
+    int own = descriptor < MOST_ADOPTED_DESCRIPTOR ? fcntl(descriptor, F_DUPFD_CLOEXEC, 0) : -1;
+    lin_spill_file *file = own >= 0 ? file_of(own, folder) : NULL;
+    if (file) {
+        file->sealed = true;
+        file->extents = 1; /* the caller's hold */
+    }
+    return file;
+}
+
+void lin_spill_let_go(lin_spill_file *file)
+{
+    lin_extent_free(&(lin_extent){.file = file});
+}
+
+lin_extent lin_extent_in(lin_spill_file *adopted, size_t offset, size_t bytes)
+{
+    adopted->extents++;
+    return (lin_extent){adopted, (int64_t)offset, bytes};
 }
 
 void lin_spill_seal(lin_spill *spill)

@@ -31,6 +31,13 @@ void lin_extent_free(lin_extent *extent);
 /* The free bytes of the disk that takes the files. */
 size_t lin_spill_room(void);
 
+/* Another's file, whose parts are to be extents; it is never written. NULL if the process has few
+ * descriptors to spare. It stays open until it is let go and its last extent is freed. */
+lin_spill_file *lin_spill_adopt(int descriptor, const char *folder);
+/* Accepts NULL. */
+void lin_spill_let_go(lin_spill_file *file);
+lin_extent lin_extent_in(lin_spill_file *adopted, size_t offset, size_t bytes);
+
 /* Leaves the file as it is for good, as both sides of a fork must. It closes with its last extent,
  * and later writes go to another. */
 void lin_spill_seal(lin_spill *spill);

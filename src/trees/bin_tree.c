@@ -1,5 +1,6 @@
 #include "trees/bin_tree.h"
 
+#include "trees/codecs.h"
 #include "trees/fixed_point.h"
 
 #include <stdlib.h>
@@ -58,7 +59,9 @@ lin_status lin_bin_tree_blank(size_t node_count, size_t set_word_count, lin_valu
     *tree = (lin_bin_tree){node_count, set_word_count, .facts = (lin_node_facts *)(tree + 1)};
     tree->nodes = (lin_bin_node *)(tree->facts + node_count);
     tree->sets = (uint32_t *)(tree->nodes + node_count);
-    return lin_opaque_new(tree, bytes, free, out, err);
+    LIN_TRY(lin_opaque_new(tree, bytes, free, out, err));
+    (*out)->opaque.codec = &lin_bin_tree_codec;
+    return LIN_OK;
 }
 
 lin_status lin_bin_tree_new(const lin_growth *grown, const lin_cuts *cuts, lin_value **out,

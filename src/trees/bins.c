@@ -12,6 +12,7 @@ enum { BIN_PAGE_ROWS, BIN_PAGE_BYTES, BIN_SIDE, BIN_CELLS };
 
 /* Floats read and written for each cell, by the sort and by the search. */
 static const double cut_passes = 16, bin_passes = 6;
+static const double search_steps = 16; /* a comparison and a move for each halving of 256 cuts */
 
 static lin_status shape_opaque(const lin_signature *signature, lin_shape *out, lin_error *err)
 {
@@ -32,7 +33,9 @@ static lin_cost cost_cuts(const lin_signature *signature, lin_shape result)
 static lin_cost cost_bin(const lin_signature *signature, lin_shape result)
 {
     (void)result;
-    return (lin_cost){.bytes = bin_passes * sizeof(float) * signature->params[BIN_CELLS].integer};
+    double cells = (double)signature->params[BIN_CELLS].integer;
+    return (lin_cost){.bytes = bin_passes * sizeof(float) * cells,
+                      .cell_flops = search_steps * cells};
 }
 
 static lin_status compose_cuts(lin_engine *engine, lin_value *const *inputs,

@@ -1,5 +1,6 @@
 /* bins_pages.c: chooses a layout, and has a back end fill the pages. */
 #include "trees/bins_source.h"
+#include "trees/codecs.h"
 
 #include <stdlib.h>
 
@@ -21,15 +22,52 @@ static void drop_buffers(owned_bins *self)
     self->bins.entries = 0;
 }
 
+static void free_layout(const lin_bins *bins)
+{
+    lin_value_release(bins->cuts_value);
+    free(bins->features);
+    free(bins->pages);
+}
+
 static void free_bins(void *object)
 {
     owned_bins *self = object;
     drop_buffers(self);
-    lin_value_release(self->bins.cuts_value);
-    free(self->bins.features);
-    free(self->bins.pages);
+    free_layout(&self->bins);
     free(self->buffers);
     free(self);
+}
+
+static lin_status value_of(owned_bins *self, lin_value **out, lin_error *err)
+{
+    size_t bytes = (size_t)self->bins.cuts->feature_count * sizeof(lin_feature);
+    LIN_TRY(lin_opaque_new(self, bytes, free_bins, out, err));
+    (*out)->opaque.buffers = self->buffers;
+    (*out)->opaque.buffer_count = self->buffer_count;
+    (*out)->opaque.codec = &lin_bins_codec;
+    return LIN_OK;
+}
+
+lin_status lin_value_of_bins(const lin_bins *bins, lin_value **out, lin_error *err)
+{
+    owned_bins *self = calloc(1, sizeof *self);
+    lin_buffer **buffers = calloc(2 * bins->page_count + 1, sizeof(lin_buffer *));
+    if (!self || !buffers) {
+        free(self);
+        free(buffers);
+        for (size_t i = 0; i < bins->page_count; i++) {
+            lin_buffer_release(bins->pages[i].row_starts);
+            lin_buffer_release(bins->pages[i].cells);
+        }
+        free_layout(bins);
+        return lin_fail_memory(err);
+    }
+    *self = (owned_bins){*bins, buffers, 0};
+    for (size_t i = 0; i < bins->page_count; i++) {
+        if (bins->pages[i].row_starts) buffers[self->buffer_count++] = bins->pages[i].row_starts;
+        if (bins->pages[i].cells) buffers[self->buffer_count++] = bins->pages[i].cells;
+    }
+    return value_of(self, out, err);
 }
 
 static lin_page_layout choose_layout(const lin_cuts *cuts, double density, lin_side side)
@@ -187,9 +225,5 @@ lin_status lin_make_bins(lin_raw_table *source, lin_value *cuts, lin_paging pagi
         free_bins(self);
         return status;
     }
-    size_t bytes = (size_t)self->bins.cuts->feature_count * sizeof(lin_feature);
-    LIN_TRY(lin_opaque_new(self, bytes, free_bins, out, err));
-    (*out)->opaque.buffers = self->buffers;
-    (*out)->opaque.buffer_count = self->buffer_count;
-    return LIN_OK;
+    return value_of(self, out, err);
 }

@@ -38,6 +38,8 @@ lin_key lin_key_of_digest(const lin_table *table, const lin_digest *digest);
 /* cuts.c */
 LIN_CHECKED lin_status lin_make_cuts(lin_raw_table *source, const float *weights, int max_bin,
                                      lin_value **out, lin_error *err);
+/* Takes the cuts over, on failure too. */
+LIN_CHECKED lin_status lin_value_of_cuts(lin_cuts *cuts, lin_value **out, lin_error *err);
 
 /* cuts_precision.c */
 /* Warns of float64 columns that have bins to spare, but whose values float32 runs together. */
@@ -69,6 +71,8 @@ typedef struct lin_paging {
 
 LIN_CHECKED lin_status lin_make_bins(lin_raw_table *source, lin_value *cuts, lin_paging paging,
                                      lin_value **out, lin_error *err);
+/* Takes over all that the bins point to, on failure too. */
+LIN_CHECKED lin_status lin_value_of_bins(const lin_bins *bins, lin_value **out, lin_error *err);
 
 static inline bool lin_has_names(const lin_column *columns, int64_t col)
 {

@@ -169,7 +169,7 @@ static lin_status find_trees(lin_boosting *self, lin_error *err)
     if (!cached && !training->checkpoint) return LIN_OK;
     LIN_TRY(lin_forest_identify(&self->forest, self->engine, cuts, &self->sets[0].targets,
                                 self->params, self->first_round, training->objective != NULL, err));
-    if (cached) LIN_TRY(lin_forest_recall(&self->forest, self->engine, err));
+    if (cached) LIN_TRY(lin_forest_recall(&self->forest, self->engine, cuts, err));
     return lin_checkpoint_load(&self->checkpoint, cuts, &self->forest, err);
 }
 

@@ -1,5 +1,6 @@
 /* cuts.c: has a back end cut each column, and makes a lin_cuts of the results. */
 #include "trees/bins_source.h"
+#include "trees/codecs.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -236,7 +237,14 @@ lin_status lin_make_cuts(lin_raw_table *source, const float *weights, int max_bi
         free_cuts(cuts);
         return status;
     }
+    return lin_value_of_cuts(cuts, out, err);
+}
+
+lin_status lin_value_of_cuts(lin_cuts *cuts, lin_value **out, lin_error *err)
+{
     size_t bytes = (size_t)cuts->total_bins * sizeof(float) +
                    (size_t)cuts->feature_count * sizeof(lin_feature);
-    return lin_opaque_new(cuts, bytes, free_cuts, out, err);
+    LIN_TRY(lin_opaque_new(cuts, bytes, free_cuts, out, err));
+    (*out)->opaque.codec = &lin_cuts_codec;
+    return LIN_OK;
 }

@@ -1,5 +1,7 @@
 #include "trees/forest.h"
 
+#include "trees/codecs.h"
+
 #include <stdlib.h>
 
 lin_status lin_forest_identify(lin_forest *forest, lin_engine *engine, const lin_cuts *cuts,
@@ -19,11 +21,30 @@ static lin_key cache_key(const lin_forest *forest)
     return lin_hash_after(lin_hash(parts, sizeof parts), "boost", sizeof "boost");
 }
 
-lin_status lin_forest_recall(lin_forest *forest, lin_engine *engine, lin_error *err)
+/* The trees may come from the cache folder. */
+static bool all_fit(const lin_value *trees, int outputs, const lin_cuts *cuts)
+{
+    if (trees->kind != LIN_TUPLE || trees->count % (size_t)outputs != 0) return false;
+    for (size_t i = 0; i < trees->count; i++) {
+        const lin_value *tree = trees->items[i];
+        if (tree->kind != LIN_OPAQUE || tree->opaque.codec != &lin_bin_tree_codec ||
+            !lin_bin_tree_fits(tree->opaque.object, cuts))
+            return false;
+    }
+    return true;
+}
+
+lin_status lin_forest_recall(lin_forest *forest, lin_engine *engine, const lin_cuts *cuts,
+                             lin_error *err)
 {
     forest->recalled = true;
     lin_result found;
     if (!lin_cache_get(lin_engine_cache(engine), cache_key(forest), &found)) return LIN_OK;
+    if (!all_fit(found.value, forest->outputs, cuts)) {
+        (void)lin_cache_surrender(lin_engine_cache(engine), cache_key(forest), found.value);
+        lin_value_release(found.value);
+        return LIN_OK;
+    }
     lin_status status = LIN_OK;
     for (size_t i = 0; status == LIN_OK && i < found.value->count; i++)
         status = lin_forest_add(forest, lin_value_retain(found.value->items[i]), err);

@@ -23,7 +23,8 @@ LIN_CHECKED lin_status lin_forest_identify(lin_forest *forest, lin_engine *engin
                                            const lin_tree_params *params, int first_round,
                                            bool custom_objective, lin_error *err);
 /* Gives an empty forest what the cache has under its keys. */
-LIN_CHECKED lin_status lin_forest_recall(lin_forest *forest, lin_engine *engine, lin_error *err);
+LIN_CHECKED lin_status lin_forest_recall(lin_forest *forest, lin_engine *engine,
+                                         const lin_cuts *cuts, lin_error *err);
 /* Gives the cache the whole rounds, if there are more than it had. */
 void lin_forest_remember(const lin_forest *forest, lin_engine *engine, double seconds_per_tree);
 
