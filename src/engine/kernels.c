@@ -4,7 +4,7 @@
 #include "engine/cost.h"
 #include "graph/cell_math.h"
 
-enum { MOST_SCRATCH = 4 };
+enum { MOST_SCRATCH = 4, CACHE_LINE_BYTES = 64 };
 
 /* Statistics wait for a device only after kernels so long that the pause does not show. */
 static const double worth_waiting_seconds = 100e-6;
@@ -212,12 +212,22 @@ static lin_status borrow_copy(lin_task *task, const lin_block *block, lin_loan *
     return status;
 }
 
+/* In bytes. To send a few columns, the host reads a cache line of every row. */
+static size_t effort_of_part(const lin_block *block, lin_side side)
+{
+    size_t bytes = (size_t)(block->rows * block->cols) * sizeof(double);
+    if (side == LIN_HOST) return bytes;
+    size_t gaps = (lin_block_reach(block) - bytes) / 2;
+    return bytes + LIN_MIN(gaps, (size_t)block->rows * (CACHE_LINE_BYTES - sizeof(double)));
+}
+
 lin_status lin_task_borrow(lin_task *task, const lin_block *block, lin_loan *out, lin_error *err)
 {
     size_t bytes = (size_t)(block->rows * block->cols) * sizeof(double);
     bool own = lin_buffer_manager(block->buffer) == task->engine->memory;
-    bool compacts = own ? lin_buffer_prefers_part(block->buffer, task->side, bytes)
-                        : task->side == LIN_DEVICE && 2 * bytes < lin_block_reach(block);
+    bool compacts =
+        own ? lin_buffer_prefers_part(block->buffer, task->side, effort_of_part(block, task->side))
+            : task->side == LIN_DEVICE && 2 * bytes < lin_block_reach(block);
     if (compacts) {
         lin_status status = borrow_copy(task, block, out, err);
         /* A device too full to make the copy can still send the whole. */

@@ -1,5 +1,6 @@
 """Memory is a budget, not a cliff."""
 
+import numpy as np
 import pytest
 from conftest import numbers, runs
 
@@ -67,6 +68,14 @@ def test_slices_of_a_matrix_too_large_for_the_gpu_go_there_alone(lineal, device)
     printed, stats = lineal.stats(script, "-gpu", "--gpu-memory", "1M")
     assert numbers(printed) == pytest.approx(numbers(lineal.prints(script)), rel=1e-13)
     assert stats["gpu"]["upload"]["bytes"] <= 10 * (400 * 100 + 4000) * 8
+
+
+def test_columns_of_a_host_matrix_soon_bring_all_of_it(lineal, device):
+    np.save(lineal.folder / "X.npy", np.ones((20000, 64)))
+    script = 'X = read("X.npy"); for (j in 1:64) print(sum(X[, j] * j))'
+    printed, stats = lineal.stats(script, "-gpu")
+    assert numbers(printed) == [20000 * j for j in range(1, 65)]
+    assert stats["gpu"]["upload"]["count"] < 10
 
 
 def test_one_cell_comes_back_alone(lineal, device):

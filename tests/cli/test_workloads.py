@@ -3,7 +3,7 @@
 import pytest
 from oracle import CASES, assert_agree, recorded
 
-from bench.workloads import script
+from bench.workloads import FULL, script
 
 ON_CPU = ["--device", "cpu"]
 ON_DEVICE = ["-gpu", "force"]
@@ -34,6 +34,11 @@ def test_cpu_without_reuse_agrees_with_the_record(lineal, name):
 @pytest.mark.parametrize("name", CASES)
 def test_device_agrees_with_the_record(lineal, device, name):
     check_record(lineal, name, ON_DEVICE)
+
+
+@pytest.mark.parametrize("name", FULL)
+def test_shards_past_both_budgets_agree_with_the_record(lineal, device, name):
+    check_record(lineal, name, ["--device", "cuda:0,0", "--gpu-memory", "400K", "--memory", "400K"])
 
 
 def test_wine_on_the_cpu(lineal, shared):
