@@ -43,6 +43,10 @@ STATEMENTS = {
     "appends": "R = X; for (i in 1:80) R = rbind(R, X[i, ] * i)",
     "appended columns": "R = X; for (i in 1:40) R = cbind(R, y * i)",
     "a stencil": "R = X; for (i in 1:12) R = R[2:nrow(R), ] - R[1:(nrow(R) - 1), ] / 2",
+    "NaN in a late block": """
+        N = X; N[5000, 3] = NaN; N[9, 4] = Inf; N[4000, 4] = -Inf
+        R = rbind(colMins(N), colMaxs(N), colSums(N), t(y) %*% N, w[1, ] * max(N) + t(w))""",
+    "parfor": "R = matrix(0, 6, 40); parfor (i in 1:6) R[i, ] = colSums(tanh(X * i))",
     "descent": "R = w; for (i in 1:4) R = R - t(X) %*% (1 / (1 + exp(X %*% R)) - y) / n",
 }
 CASES = {name: f"R = {value}" for name, value in EXPRESSIONS.items()} | STATEMENTS
