@@ -341,6 +341,15 @@ bool lin_cache_get(lin_cache *cache, lin_key key, lin_result *out)
     return is_known ? found : load(cache, key, out);
 }
 
+bool lin_cache_has(lin_cache *cache, lin_key key)
+{
+    pthread_mutex_lock(&cache->mutex);
+    const entry *item = *link_to(cache, key);
+    bool found = item && item->result.value;
+    pthread_mutex_unlock(&cache->mutex);
+    return found;
+}
+
 bool lin_cache_claim(lin_cache *cache, lin_key key, lin_result *out)
 {
     pthread_mutex_lock(&cache->mutex);

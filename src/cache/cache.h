@@ -42,6 +42,8 @@ size_t lin_cache_bytes(lin_cache *cache);
 /* On a hit, out->value is a new reference for the caller to release. Never waits for another
  * thread. */
 bool lin_cache_get(lin_cache *cache, lin_key key, lin_result *out);
+/* Whether lin_cache_get would hit. It counts as no use of the entry. */
+bool lin_cache_has(lin_cache *cache, lin_key key);
 /* Like lin_cache_get, but waits for an entry in flight. A miss marks the entry in flight, and the
  * caller must put or abandon it before claiming another. */
 bool lin_cache_claim(lin_cache *cache, lin_key key, lin_result *out);

@@ -135,7 +135,8 @@ static bool is_admitted(const lin_run *run, lin_step *step)
     lin_site *site = step->site;
     /* A large result gets one chance, where it may be an invariant or is a variable's value. */
     bool is_first = site->kept == 0 && (run->trips_left > 0 || step->held);
-    if (!step->cache_wants && !is_first && !is_within_gamble(step) && !is_cheap_on_its_side(step))
+    if (!step->cache_wants && !step->node->is_piece && !is_first && !is_within_gamble(step) &&
+        !is_cheap_on_its_side(step))
         return false;
     step->is_doubtful = site->kept >= GAMBLE_RESULTS;
     site->kept++;

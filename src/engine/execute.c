@@ -12,7 +12,8 @@ static lin_status make_view(lin_run *run, const lin_step *step, lin_value **out,
     for (int i = 0; i < node->op->arity; i++)
         LIN_TRY(lin_node_view_source(run, node->inputs[i], &inputs[i], err));
     LIN_TRY(node->op->compose(run->engine, inputs, node->params, out, err));
-    return lin_tidy_view(run, out, step->held || run->plan_updates, node->where, err);
+    return lin_tidy_view(run, out, step->held || (run->plan_updates && !node->is_piece),
+                         node->where, err);
 }
 
 static lin_status compose(lin_run *run, lin_step *step, lin_value **out, lin_error *err)

@@ -9,8 +9,11 @@ LIN_CHECKED lin_status lin_plan(lin_run *run, lin_node *const *roots, size_t cou
 /* Finishes a pending node with what the cache gave, taking over that reference. */
 void lin_take_hit(lin_run *run, lin_node *node, lin_result found);
 
-/* rewrite.c: a cheaper way to the same value, if there is one. */
+/* rewrite.c: a cheaper way to the same value, if there is one. The first looks at the node and its
+ * inputs alone. The second is for a node that the cache lacks, and may finish it. */
 void lin_rewrite(lin_run *run, lin_node *node);
+void lin_rewrite_deeply(lin_run *run, lin_node *node, const lin_site *site);
+void lin_find_rewrite_ops(lin_run *run);
 
 /* admit.c: the results that must be stored for the cache's sake, fused or not. */
 void lin_claim_for_cache(lin_run *run);

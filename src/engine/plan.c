@@ -63,10 +63,11 @@ static bool needs_step(lin_run *run, lin_node *node)
         lin_take_hit(run, node, found);
         return false;
     }
+    lin_rewrite_deeply(run, node, site_of(run, node));
     if (node->op != written)
         lin_events_record(run->engine->events,
                           (lin_event){.kind = LIN_EVENT_REWRITE, .where = node->where});
-    return true;
+    return node->state == LIN_PENDING;
 }
 
 static bool is_sum(const lin_op *op)
@@ -131,17 +132,27 @@ static lin_status plan_slices_of_targets(lin_run *run, lin_error *err)
     return LIN_OK;
 }
 
-static int compare_serials(const void *left, const void *right)
+static int compare_orders(const void *left, const void *right)
 {
-    uint64_t a = ((const lin_step *)left)->node->serial,
-             b = ((const lin_step *)right)->node->serial;
-    return (a > b) - (a < b);
+    const lin_step *a = left, *b = right;
+    if (a->order != b->order) return a->order > b->order ? 1 : -1;
+    return (a->node->step > b->node->step) - (a->node->step < b->node->step);
 }
 
-/* What the script reads before an update must run before it, or the update needs a copy. */
+/* What the script reads before an update must run before it, or the update needs a copy. A
+ * rewrite's helpers are younger than the node that they serve, and take its place in the order. */
 static void restore_script_order(lin_run *run)
 {
-    qsort(run->plan.items, run->plan.count, sizeof(lin_step), compare_serials);
+    for (size_t i = 0; i < run->plan.count; i++)
+        run->plan.items[i].order = run->plan.items[i].node->serial;
+    for (size_t i = run->plan.count; i-- > 0;) {
+        const lin_step *step = &run->plan.items[i];
+        for (int k = 0; k < step->node->op->arity; k++) {
+            lin_step *input = lin_step_of(run, step->node->inputs[k]);
+            if (input) input->order = LIN_MIN(input->order, step->order);
+        }
+    }
+    qsort(run->plan.items, run->plan.count, sizeof(lin_step), compare_orders);
     for (size_t i = 0; i < run->plan.count; i++)
         run->plan.items[i].node->step = i + 1;
 }

@@ -1,4 +1,43 @@
+#include "engine/draft.h"
 #include "engine/passes.h"
+
+#include <math.h>
+
+enum { FEW_CELLS = 1024 };
+
+/* Below the first, looking for a better way would cost too much beside the work. Below the second,
+ * an operator on plain matrices has none. */
+static const double least_seconds = 40e-6, least_plain_seconds = 8e-3;
+
+void lin_find_rewrite_ops(lin_run *run)
+{
+    const struct {
+        const lin_op **op;
+        const char *name;
+    } wanted[] = {{&run->ops.transpose, "t"},
+                  {&run->ops.product, "%*%"},
+                  {&run->ops.crossprod, "crossprod"},
+                  {&run->ops.tcrossprod, "tcrossprod"},
+                  {&run->ops.gram, "gram"},
+                  {&run->ops.fill, "fill"},
+                  {&run->ops.zeros, "zeros"},
+                  {&run->ops.rand, "rand"},
+                  {&run->ops.slice, "slice"},
+                  {&run->ops.rbind, "rbind"},
+                  {&run->ops.cbind, "cbind"},
+                  {&run->ops.copy, "copy"},
+                  {&run->ops.pick, "pick"},
+                  {&run->ops.diagonal, "diagOf"},
+                  {&run->ops.add, "+"},
+                  {&run->ops.multiply, "*"},
+                  {&run->ops.min, "min"},
+                  {&run->ops.max, "max"},
+                  {&run->ops.sum, "sum"},
+                  {&run->ops.row_sums, "rowSums"},
+                  {&run->ops.col_sums, "colSums"}};
+    for (size_t i = 0; i < LIN_COUNT(wanted); i++)
+        *wanted[i].op = lin_registry_find(&run->engine->registry, wanted[i].name);
+}
 
 /* The X of a pending t(X), or NULL. */
 static lin_node *untransposed(const lin_run *run, const lin_node *node)
@@ -29,4 +68,46 @@ void lin_rewrite(lin_run *run, lin_node *node)
         fold_transpose(run, node);
     else if (node->op == run->ops.fill && is_positive_zero(node->inputs[0]))
         lin_node_rewrite(node, run->ops.zeros, NULL, NULL);
+}
+
+static bool is_pending(const lin_node *node, const lin_op *op)
+{
+    return node->state == LIN_PENDING && node->op == op;
+}
+
+/* The least work at which some rule may apply to the node. */
+static double threshold_of(const lin_run *run, const lin_node *node)
+{
+    bool is_cellwise = node->op->flags & LIN_OP_CELLWISE;
+    for (int i = 0; i < node->op->arity; i++) {
+        const lin_node *input = node->inputs[i];
+        if (input->piece_count > is_cellwise) return least_seconds;
+        if (!is_cellwise &&
+            (is_pending(input, run->ops.product) || is_pending(input, run->ops.transpose)))
+            return lin_shape_cells(input->shape) < FEW_CELLS ? least_seconds : 0;
+    }
+    return node->op->split == LIN_SPLIT_FOLD_ROWS ? least_plain_seconds : INFINITY;
+}
+
+static void try_rules(lin_run *run, lin_node *node, const lin_site *site)
+{
+    double threshold = threshold_of(run, node);
+    if (threshold == INFINITY) return;
+    lin_signature signature = lin_node_signature(node);
+    double work = lin_plain_seconds(node->op->cost(&signature, node->shape));
+    if (work < threshold) return;
+    lin_draft draft = lin_draft_begin(run, node, site, work);
+    if (!lin_reorder(&draft) && (work < least_seconds || !lin_assemble(&draft))) return;
+    if (node->state == LIN_PENDING) lin_rewrite(run, node);
+}
+
+void lin_rewrite_deeply(lin_run *run, lin_node *node, const lin_site *site)
+{
+    if (!node->op->kernel || run->replaying) return;
+    /* A product that turns out to be some columns of another has a Gram matrix that is, too. */
+    lin_node *input = node->inputs[0];
+    if (node->op == run->ops.gram && is_pending(input, run->ops.product) && !input->step &&
+        input->inputs[1]->piece_count > 0 && !lin_cache_has(run->engine->cache, input->key))
+        try_rules(run, input, site);
+    try_rules(run, node, site);
 }

@@ -29,14 +29,7 @@ static lin_status new_run(lin_engine *engine, unsigned cancels, lin_run **out, l
     run->engine = engine;
     run->cancels = cancels;
 
-    const lin_registry *registry = &engine->registry;
-    run->ops.transpose = lin_registry_find(registry, "t");
-    run->ops.product = lin_registry_find(registry, "%*%");
-    run->ops.crossprod = lin_registry_find(registry, "crossprod");
-    run->ops.tcrossprod = lin_registry_find(registry, "tcrossprod");
-    run->ops.gram = lin_registry_find(registry, "gram");
-    run->ops.fill = lin_registry_find(registry, "fill");
-    run->ops.zeros = lin_registry_find(registry, "zeros");
+    lin_find_rewrite_ops(run);
 
     const lin_settings *settings = &engine->settings;
     lin_graph_settings wanted = {.reuse = !settings->no_reuse,

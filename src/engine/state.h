@@ -79,6 +79,7 @@ typedef struct lin_step {
     lin_node *node;
     lin_site *site;
     lin_cost cost;
+    uint64_t order;      /* its node's serial, or that of the earliest node that it was made for */
     size_t consumers;    /* uses by later steps */
     bool held;           /* something other than those steps wants its value */
     double unsaved_work; /* as in lin_result */
@@ -117,6 +118,12 @@ typedef struct lin_turn {
     lin_group *group;
 } lin_turn;
 
+/* The seconds that a result would have spared so far, had it been made and kept. */
+typedef struct lin_rent {
+    lin_key key;
+    double paid;
+} lin_rent;
+
 typedef struct lin_visit {
     lin_node *node;
     int next_input;
@@ -135,8 +142,11 @@ struct lin_run {
 
     /* The operators that rewrites look for or make. */
     struct {
-        const lin_op *transpose, *product, *crossprod, *tcrossprod, *gram, *fill, *zeros;
+        const lin_op *transpose, *product, *crossprod, *tcrossprod, *gram, *fill, *zeros, *rand;
+        const lin_op *slice, *rbind, *cbind, *copy, *pick, *diagonal;
+        const lin_op *add, *multiply, *min, *max, *sum, *row_sums, *col_sums;
     } ops;
+    lin_rent rents[64]; /* by key; a new one may push an old one out */
 
     LIN_VECTOR(lin_step) plan; /* inputs before their consumers */
     bool plan_updates;         /* a step of it assigns into a matrix */

@@ -18,6 +18,7 @@ lin_status lin_history_new(const lin_node *node, const char *origin, lin_history
     for (int i = 0; i < LIN_MAX_INPUTS && node->inputs[i]; i++) {
         history->inputs[i] = node->inputs[i]->history;
         history->inputs[i]->owners++;
+        history->key = lin_hash_after(history->inputs[i]->key, &history->key, sizeof(lin_key));
     }
     return LIN_OK;
 }

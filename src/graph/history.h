@@ -6,7 +6,7 @@
 
 struct lin_history {
     size_t owners;
-    lin_key key;
+    lin_key key;      /* its own: a view may have the key of the matrix that it was cut from */
     uint64_t serial;  /* of its node */
     const lin_op *op; /* NULL for a leaf, and for a literal, whose cell is params[0].real */
     lin_param params[LIN_MAX_PARAMS];

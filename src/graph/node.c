@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/vector.h"
 #include "graph/history.h"
+#include "graph/operators.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,8 +29,7 @@ lin_status lin_graph_new(lin_graph_settings settings, lin_graph **out, lin_error
         *out = NULL;
         return lin_fail_memory(err);
     }
-    *graph = (lin_graph){
-        .settings = settings, .buckets = buckets, .bucket_count = FIRST_BUCKETS};
+    *graph = (lin_graph){.settings = settings, .buckets = buckets, .bucket_count = FIRST_BUCKETS};
     return LIN_OK;
 }
 
@@ -97,6 +97,11 @@ static lin_node *find_twin(const lin_graph *graph, lin_key key)
     return graph->settings.reuse ? finished : NULL;
 }
 
+lin_node *lin_graph_find(const lin_graph *graph, lin_key key)
+{
+    return find_twin(graph, key);
+}
+
 static bool is_fallible(const lin_node *node)
 {
     return node->state == LIN_PENDING && (node->op->flags & LIN_OP_MAY_FAIL);
@@ -149,15 +154,51 @@ static void unlist_view(lin_node *view)
     view->link_to_view = NULL;
 }
 
+/* ---- Pieces -------------------------------------------------------------------------------- */
+
+void lin_node_pieces(const lin_node *node, lin_pieces *out)
+{
+    int32_t rows = (int32_t)node->shape.rows, cols = (int32_t)node->shape.cols;
+    out->count = LIN_MAX(node->piece_count, rows > 0 && cols > 0);
+    if (node->piece_count > 1)
+        memcpy(out->items, node->pieces, (size_t)node->piece_count * sizeof(lin_view_piece));
+    else if (node->piece_count == 1)
+        out->items[0] = node->only_piece;
+    else
+        out->items[0] = (lin_view_piece){node->key, {rows, cols}, {.size = {rows, cols}}, {0}};
+}
+
+/* False for a view that is to be a source of its own. */
+static bool find_pieces(const lin_node *view, lin_pieces *out)
+{
+    lin_node_pieces(view->inputs[0], out);
+    if (view->op->variant == LIN_VIEW_SLICE) {
+        lin_pieces_clip(out, (lin_window){{(int32_t)view->params[LIN_FIRST_ROW].integer - 1,
+                                           (int32_t)view->params[LIN_FIRST_COL].integer - 1},
+                                          {(int32_t)view->shape.rows, (int32_t)view->shape.cols}});
+        return true;
+    }
+    lin_pieces second;
+    lin_node_pieces(view->inputs[1], &second);
+    lin_shape first = view->inputs[0]->shape;
+    bool below = view->op->variant == LIN_VIEW_BELOW;
+    return lin_pieces_append(out, &second, below ? LIN_ROW_AXIS : LIN_COL_AXIS,
+                             (int32_t)(below ? first.rows : first.cols)) &&
+           out->count > 0;
+}
+
 /* ---- Making nodes -------------------------------------------------------------------------- */
 
 /* Takes a reference of its own to the inputs and values that `draft` names. */
 static lin_status add_node(lin_graph *graph, const lin_node *draft, const char *origin,
                            lin_node **out, lin_error *err)
 {
-    lin_node *node = malloc(sizeof *node);
+    size_t list_bytes =
+        draft->piece_count > 1 ? (size_t)draft->piece_count * sizeof(lin_view_piece) : 0;
+    lin_node *node = malloc(sizeof *node + list_bytes);
     if (!node) return lin_fail_memory(err);
     *node = *draft;
+    if (list_bytes) node->pieces = memcpy(node + 1, draft->pieces, list_bytes);
     node->serial = ++graph->serials;
     node->owners = 1;
     node->graph = graph;
@@ -174,7 +215,8 @@ static lin_status add_node(lin_graph *graph, const lin_node *draft, const char *
     }
 
     lin_status status = LIN_OK;
-    if (graph->settings.trace && !node->history) status = lin_history_new(node, origin, &node->history, err);
+    if (graph->settings.trace && !node->history)
+        status = lin_history_new(node, origin, &node->history, err);
     if (status == LIN_OK && is_fallible(node)) status = LIN_PUSH(&graph->fallible, node, err);
     if (status == LIN_OK)
         *out = node;
@@ -198,6 +240,13 @@ static lin_key key_of(const lin_graph *graph, const char *name, const lin_node *
     memcpy(made.params, node->params, sizeof made.params);
     memcpy(made.inputs, node->input_keys, sizeof made.inputs);
     return lin_hash(&made, sizeof made);
+}
+
+lin_key lin_graph_key(const lin_graph *graph, const lin_op *op, const lin_key *inputs)
+{
+    lin_node draft = {0};
+    memcpy(draft.input_keys, inputs, (size_t)op->arity * sizeof(lin_key));
+    return key_of(graph, op->name, &draft);
 }
 
 static lin_key key_like_no_other(const lin_graph *graph, lin_key key)
@@ -227,6 +276,9 @@ static void take_value_of(const lin_node *twin, lin_node *draft)
     found.state = LIN_FOUND;
     found.where = draft->where;
     if (!twin->op) { /* another run computed it */
+        found.piece_count = draft->piece_count;
+        found.only_piece = draft->only_piece;
+        found.pieces = draft->pieces;
         found.op = draft->op;
         memcpy(found.params, draft->params, sizeof found.params);
         memcpy(found.input_keys, draft->input_keys, sizeof found.input_keys);
@@ -247,7 +299,15 @@ lin_status lin_graph_apply(lin_graph *graph, const lin_operation *operation, lin
         draft.input_keys[i] = operation->inputs[i]->key;
         draft.height = LIN_MAX(draft.height, operation->inputs[i]->height + 1);
     }
-    draft.key = key_of(graph, op->name, &draft);
+    lin_pieces pieces;
+    if ((op->flags & LIN_OP_VIEW) && op->variant && find_pieces(&draft, &pieces)) {
+        draft.key = lin_pieces_key(&pieces);
+        draft.piece_count = lin_pieces_are_whole(&pieces) ? 0 : pieces.count;
+        draft.only_piece = pieces.items[0];
+        draft.pieces = pieces.items;
+    } else {
+        draft.key = key_of(graph, op->name, &draft);
+    }
     if (!(op->flags & LIN_OP_PURE)) draft.key = key_like_no_other(graph, draft.key);
 
     lin_node *twin = find_twin(graph, draft.key);
@@ -353,6 +413,10 @@ void lin_node_rewrite(lin_node *node, const lin_op *op, lin_node *first, lin_nod
 
 lin_status lin_node_become(lin_node *node, const lin_node *other, lin_error *err)
 {
+    if (other->piece_count == 1) {
+        node->piece_count = 1;
+        node->only_piece = other->only_piece;
+    }
     if (other->state != LIN_PENDING) {
         node->work = other->work;
         lin_node_finish(node, lin_value_retain(other->value));

@@ -9,6 +9,7 @@
 #ifndef LIN_GRAPH_NODE_H
 #define LIN_GRAPH_NODE_H
 
+#include "graph/pieces.h"
 #include "graph/registry.h"
 
 typedef struct lin_graph lin_graph;
@@ -38,6 +39,12 @@ struct lin_node {
     double work;      /* modelled seconds that it would take to make the value again */
     uint32_t views;   /* how many views have been taken of it */
 
+    /* Where a slice's or a bind's cells come from. None for a matrix that is its own source. */
+    int piece_count;
+    lin_view_piece only_piece, *pieces;
+    bool is_piece; /* it was made for others to be assembled from */
+    double bound;  /* on its cells' magnitude, once that is known to be finite; else 0 */
+
     uint64_t serial; /* nodes count up in the order in which they were written */
     size_t owners;
     lin_graph *graph;
@@ -45,7 +52,7 @@ struct lin_node {
     lin_history *history; /* when a trace was asked for */
     /* The pending views whose only input it is, and its own place in its input's list. */
     lin_node *first_view, *next_view, **link_to_view;
-    size_t step; /* its place in the plan being run, from 1; 0 outside one */
+    size_t step;         /* its place in the plan being run, from 1; 0 outside one */
     size_t planned_uses; /* by the steps of that plan, while it is being made */
 };
 
@@ -97,6 +104,13 @@ void lin_node_rewrite(lin_node *node, const lin_op *op, lin_node *first, lin_nod
 LIN_CHECKED lin_status lin_node_become(lin_node *node, const lin_node *other, lin_error *err);
 /* For a pending node. */
 lin_signature lin_node_signature(const lin_node *node);
+/* Of a matrix that is not empty; at least one. */
+void lin_node_pieces(const lin_node *node, lin_pieces *out);
+
+/* The key of a pure operator without params, that is no view, on inputs of those keys. */
+lin_key lin_graph_key(const lin_graph *graph, const lin_op *op, const lin_key *inputs);
+/* A live node of that key, borrowed; or NULL. */
+lin_node *lin_graph_find(const lin_graph *graph, lin_key key);
 
 /* That of the newest node. */
 uint64_t lin_graph_last_serial(const lin_graph *graph);

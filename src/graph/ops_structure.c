@@ -1,6 +1,7 @@
 /* ops_structure.c: operators that rearrange cells. Each is a view, or a copy aimed at a window. */
 #include "graph/cell_math.h"
 #include "graph/operators.h"
+#include "graph/pieces.h"
 
 #include <inttypes.h>
 
@@ -217,11 +218,11 @@ static lin_status pick_result(lin_engine *engine, lin_value *const *inputs, cons
     return LIN_OK;
 }
 
-#define VIEW(name_, opcode_, arity_, params_, flags_, shape_, compose_, doc_)                      \
+#define VIEW(name_, opcode_, kind_, arity_, params_, flags_, shape_, compose_, doc_)               \
     {                                                                                              \
         .name = (name_), .opcode = (opcode_), .doc = (doc_), .arity = (arity_),                    \
         .params = (params_), .flags = LIN_OP_PURE | LIN_OP_VIEW | (flags_), .shape = (shape_),     \
-        .cost = cost_nothing, .compose = (compose_)                                                \
+        .cost = cost_nothing, .variant = (kind_), .compose = (compose_)                            \
     }
 #define AIMED_COPY(name_, opcode_, arity_, params_, flags_, shape_, cost_, aim_, doc_)             \
     {                                                                                              \
@@ -231,10 +232,13 @@ static lin_status pick_result(lin_engine *engine, lin_value *const *inputs, cons
     }
 
 static const lin_op rows[] = {
-    VIEW("slice", "rightIndex", 1, "iiii", 0, shape_slice, view_slice, "`X[a:b, c:d]`."),
-    VIEW("rbind", "rbind", 2, NULL, 0, shape_rbind, view_rbind, "One matrix below another."),
-    VIEW("cbind", "cbind", 2, NULL, 0, shape_cbind, view_cbind, "One matrix beside another."),
-    VIEW("result", "result", 1, "i", LIN_OP_ANY_VALUE, shape_unknown, pick_result,
+    VIEW("slice", "rightIndex", LIN_VIEW_SLICE, 1, "iiii", 0, shape_slice, view_slice,
+         "`X[a:b, c:d]`."),
+    VIEW("rbind", "rbind", LIN_VIEW_BELOW, 2, NULL, 0, shape_rbind, view_rbind,
+         "One matrix below another."),
+    VIEW("cbind", "cbind", LIN_VIEW_BESIDE, 2, NULL, 0, shape_cbind, view_cbind,
+         "One matrix beside another."),
+    VIEW("result", "result", 0, 1, "i", LIN_OP_ANY_VALUE, shape_unknown, pick_result,
          "One of an operator's several results."),
     AIMED_COPY("assign", "leftIndex", 2, "iiii", LIN_OP_UPDATE, shape_assign, cost_assign,
                aim_assign, "`X[a:b, c:d] = Y`."),

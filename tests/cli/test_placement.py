@@ -22,12 +22,12 @@ def by_rules(lineal, script):
     ["rand(rows=300, cols=300, sparsity=0.05, seed=1)", "diag(matrix(1, 300, 1))"],
 )
 def test_rule_one_keeps_a_mostly_zero_input_on_the_cpu(lineal, sparse):
-    script = f"X = {sparse}; print(sum(X %*% rand(rows=300, cols=300, seed=2)))"
+    script = f"X = {sparse}; print(max(X %*% rand(rows=300, cols=300, seed=2)))"
     assert by_rules(lineal, script)["%*%"] == ("CPU", "rule 1: an input is mostly zeros")
 
 
 def test_rule_one_counts_the_zeros_of_a_computed_input(lineal):
-    script = "X = rand(rows=300, cols=300, seed=1) > 0.99; t0 = time(); print(sum(X %*% X))"
+    script = "X = rand(rows=300, cols=300, seed=1) > 0.99; t0 = time(); print(max(X %*% X))"
     assert by_rules(lineal, script)["%*%"] == ("CPU", "rule 1: an input is mostly zeros")
 
 
@@ -41,12 +41,12 @@ def test_rule_one_counts_the_zeros_of_a_computed_input(lineal):
     ],
 )
 def test_rule_one_follows_assignments_without_counting(lineal, start, assignment, side):
-    script = f"X = matrix({start}, 300, 300); {assignment}; print(sum(X %*% X))"
+    script = f"X = matrix({start}, 300, 300); {assignment}; print(max(X %*% X))"
     assert by_rules(lineal, script)["%*%"][0] == side
 
 
 def test_rule_two_sends_a_compute_bound_product_to_the_gpu(lineal):
-    script = "X = rand(rows=300, cols=300, seed=1); print(sum(X %*% X))"
+    script = "X = rand(rows=300, cols=300, seed=1); print(max(X %*% X))"
     assert by_rules(lineal, script)["%*%"] == ("GPU", "rule 2: a compute-bound product")
 
 
@@ -67,12 +67,12 @@ def test_rule_three_brings_a_cheap_operator_back(lineal):
 
 
 def test_rule_three_leaves_an_operator_that_feeds_the_gpu(lineal):
-    script = "X = rand(rows=300, cols=300, seed=1); print(sum(exp(X) %*% X))"
+    script = "X = rand(rows=300, cols=300, seed=1); print(max(exp(X) %*% X))"
     assert by_rules(lineal, script)["exp"] == ("GPU", "rule 3: all its consumers are on the GPU")
 
 
 def test_small_work_never_starts_the_gpu(lineal):
-    script = "X = rand(rows=500, cols=500, seed=1); print(sum(X %*% X))"
+    script = "X = rand(rows=500, cols=500, seed=1); print(max(X %*% X))"
     assert placed(lineal, script)["%*%"] == ("CPU", "too little work to repay starting the GPU")
     assert not lineal.stats(script)[1]["gpu"]["started"]
 
@@ -163,7 +163,7 @@ def test_cheap_work_stays_where_its_input_is(lineal):
 
 
 def test_a_node_that_is_made_again_rounds_as_before(lineal):
-    again = "Z = rand(rows=600, cols=600, seed=9); print(sum(Z %*% Z))"
+    again = "Z = rand(rows=600, cols=600, seed=9); print(max(Z %*% Z))"
     script = again + LONG_LOOP.format(trips=1000) + again.replace("sum", "max")
     lines = lineal.prints(script, "-explain", "--threads", 1, "--cache-memory", "1K")
     assert [line for line in lines if " %*% " in line][-1].endswith(
@@ -172,7 +172,7 @@ def test_a_node_that_is_made_again_rounds_as_before(lineal):
 
 
 def test_what_cannot_fit_runs_on_the_cpu(lineal):
-    script = "X = rand(rows=500, cols=500, seed=1); print(sum(X %*% X) + sum(X[1:9, 1:9] + 1))"
+    script = "X = rand(rows=500, cols=500, seed=1); print(max(X %*% X) + sum(X[1:9, 1:9] + 1))"
     flags = ["-gpu", "force", "--gpu-memory", "1M"]
     devices = placed(lineal, script, *flags)
     assert devices["%*%"] == ("CPU", "it cannot stream, and its operands exceed the GPU's budget")
