@@ -3,10 +3,10 @@
 #include "cuda/trees/growth_launch.h"
 #include "cuda/trees/tables.h"
 
-static lin_queue queue_of(const lin_call *call)
+static lin_launch_target queue_of(const lin_call *call)
 {
     const lin_gpu *gpu = lin_gpu_enter(call->state);
-    return (lin_queue){gpu->stream, gpu->processors, gpu->most_shared_bytes};
+    return (lin_launch_target){gpu->stream, gpu->processors, gpu->most_shared_bytes};
 }
 
 static lin_status growing(cudaError_t result, lin_error *err)

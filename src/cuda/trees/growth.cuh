@@ -22,7 +22,7 @@ constexpr int blocks_that_fit(int threads, int wanted)
 using word64 = unsigned long long;
 
 /* Enough blocks for `count` items, but no more than run at once. */
-static inline unsigned resident_blocks(lin_queue queue, int64_t count, int per_block,
+static inline unsigned resident_blocks(lin_launch_target queue, int64_t count, int per_block,
                                        int per_processor)
 {
     return LIN_MAX(1, LIN_MIN(divide_up(count, per_block), queue.processors * per_processor));

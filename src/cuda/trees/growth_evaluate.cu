@@ -236,7 +236,7 @@ size_t lin_tree_candidate_count(const lin_growth *job)
     return (size_t)grid.x * grid.y;
 }
 
-cudaError_t lin_launch_tree_evaluate(lin_queue queue, const lin_growth *job,
+cudaError_t lin_launch_tree_evaluate(lin_launch_target queue, const lin_growth *job,
                                      lin_tree_split *candidates)
 {
     dim3 grid = search_grid(job);

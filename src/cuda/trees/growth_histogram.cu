@@ -254,7 +254,7 @@ __global__ void __launch_bounds__(HISTOGRAM_THREADS) histogram_of_any(JOB lin_gr
 
 } // namespace
 
-cudaError_t lin_launch_tree_histogram(lin_queue queue, const lin_growth *job)
+cudaError_t lin_launch_tree_histogram(lin_launch_target queue, const lin_growth *job)
 {
     unsigned blocks = queue.processors * BLOCKS_PER_PROCESSOR;
     if (job->page.layout != LIN_PAGE_BYTES ||

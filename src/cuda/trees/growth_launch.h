@@ -15,23 +15,23 @@
 extern "C" {
 #endif
 
-typedef struct lin_queue {
+typedef struct lin_launch_target {
     cudaStream_t stream;
     int processors, most_shared_bytes;
-} lin_queue;
+} lin_launch_target;
 
-typedef cudaError_t lin_growth_launcher(lin_queue queue, const lin_growth *job);
+typedef cudaError_t lin_growth_launcher(lin_launch_target queue, const lin_growth *job);
 
 lin_growth_launcher lin_launch_tree_begin, lin_launch_tree_measure, lin_launch_tree_count,
     lin_launch_tree_quantise, lin_launch_tree_apply, lin_launch_tree_route,
     lin_launch_tree_histogram, lin_launch_tree_plan;
 
 size_t lin_tree_candidate_count(const lin_growth *job);
-cudaError_t lin_launch_tree_evaluate(lin_queue queue, const lin_growth *job,
+cudaError_t lin_launch_tree_evaluate(lin_launch_target queue, const lin_growth *job,
                                      lin_tree_split *candidates);
 
-cudaError_t lin_launch_tree_walk(lin_queue queue, const lin_walk *job);
-cudaError_t lin_launch_tree_fill(lin_queue queue, const lin_fill *job);
+cudaError_t lin_launch_tree_walk(lin_launch_target queue, const lin_walk *job);
+cudaError_t lin_launch_tree_fill(lin_launch_target queue, const lin_fill *job);
 
 #ifdef __cplusplus
 }

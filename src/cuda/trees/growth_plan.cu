@@ -90,7 +90,7 @@ __global__ void __launch_bounds__(THREADS) plan(JOB lin_growth job)
 
 } // namespace
 
-cudaError_t lin_launch_tree_plan(lin_queue queue, const lin_growth *job)
+cudaError_t lin_launch_tree_plan(lin_launch_target queue, const lin_growth *job)
 {
     if (job->rules.max_leaves > 0) {
         int64_t nodes = LIN_MIN(job->node_capacity, (int64_t)2 << LIN_MIN(job->pass, 30));

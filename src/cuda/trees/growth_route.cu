@@ -158,7 +158,7 @@ __global__ void __launch_bounds__(ROUTE_THREADS, blocks_that_fit(ROUTE_THREADS, 
 
 } // namespace
 
-cudaError_t lin_launch_tree_route(lin_queue queue, const lin_growth *job)
+cudaError_t lin_launch_tree_route(lin_launch_target queue, const lin_growth *job)
 {
     auto kernel = job->page.layout == LIN_PAGE_BYTES    ? route<LIN_PAGE_BYTES>
                   : job->page.layout == LIN_PAGE_SHORTS ? route<LIN_PAGE_SHORTS>

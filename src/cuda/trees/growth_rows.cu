@@ -140,7 +140,7 @@ __global__ void __launch_bounds__(THREADS) fill(lin_fill job)
     if (first_item() < job.count) job.margins[first_item()] = job.value;
 }
 
-cudaError_t launch_over(void (*kernel)(lin_growth), int64_t items, lin_queue queue,
+cudaError_t launch_over(void (*kernel)(lin_growth), int64_t items, lin_launch_target queue,
                         const lin_growth *job)
 {
     unsigned blocks =
@@ -151,38 +151,38 @@ cudaError_t launch_over(void (*kernel)(lin_growth), int64_t items, lin_queue que
 
 } // namespace
 
-cudaError_t lin_launch_tree_begin(lin_queue queue, const lin_growth *job)
+cudaError_t lin_launch_tree_begin(lin_launch_target queue, const lin_growth *job)
 {
     return launch_over(begin, job->total_bins, queue, job);
 }
 
-cudaError_t lin_launch_tree_measure(lin_queue queue, const lin_growth *job)
+cudaError_t lin_launch_tree_measure(lin_launch_target queue, const lin_growth *job)
 {
     return launch_over(measure, job->rows, queue, job);
 }
 
-cudaError_t lin_launch_tree_count(lin_queue queue, const lin_growth *job)
+cudaError_t lin_launch_tree_count(lin_launch_target queue, const lin_growth *job)
 {
     return launch_over(count, job->rows, queue, job);
 }
 
-cudaError_t lin_launch_tree_quantise(lin_queue queue, const lin_growth *job)
+cudaError_t lin_launch_tree_quantise(lin_launch_target queue, const lin_growth *job)
 {
     return launch_over(quantise, job->page.rows, queue, job);
 }
 
-cudaError_t lin_launch_tree_apply(lin_queue queue, const lin_growth *job)
+cudaError_t lin_launch_tree_apply(lin_launch_target queue, const lin_growth *job)
 {
     return launch_over(apply, job->rows, queue, job);
 }
 
-cudaError_t lin_launch_tree_walk(lin_queue queue, const lin_walk *job)
+cudaError_t lin_launch_tree_walk(lin_launch_target queue, const lin_walk *job)
 {
     walk<<<divide_up(job->page.rows, THREADS), THREADS, 0, queue.stream>>>(*job);
     return cudaGetLastError();
 }
 
-cudaError_t lin_launch_tree_fill(lin_queue queue, const lin_fill *job)
+cudaError_t lin_launch_tree_fill(lin_launch_target queue, const lin_fill *job)
 {
     fill<<<divide_up(job->count, THREADS), THREADS, 0, queue.stream>>>(*job);
     return cudaGetLastError();
