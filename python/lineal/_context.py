@@ -99,8 +99,12 @@ def stats(device: str | None = None) -> dict[str, Any]:
 
     Work on GPUs other than the configured ones is counted apart: name them, as in "cuda:1".
     """
+    return stats_of(trunk(gpus_of(device)))
+
+
+def stats_of(context: Handle) -> dict[str, Any]:
     text = c_void_p()
-    _report(trunk(gpus_of(device)), _STATS_JSON, text)
+    _report(context, _STATS_JSON, text)
     try:
         figures: dict[str, Any] = json.loads(ctypes.string_at(text))
     finally:

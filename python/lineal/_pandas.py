@@ -24,28 +24,47 @@ def names_of(frame: Any) -> list[str] | None:
     return None if labels == list(range(len(labels))) else [str(label) for label in labels]
 
 
+def find_categorical(frame: Any) -> frozenset[int]:
+    return frozenset(
+        place
+        for place, dtype in enumerate(frame.dtypes)
+        if not _is_plain(dtype) and _holds_categories(frame.iloc[:, place])
+    )
+
+
 def split(frame: Any) -> list[Column]:
-    return [_convert(name, series) for name, series in frame.items()]
+    return [_convert(series) for _, series in frame.items()]
 
 
-def _convert(name: Any, series: Any) -> Column:
-    pandas, dtype = sys.modules["pandas"], series.dtype
-    if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
+def _is_plain(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+
+
+def _holds_categories(series: Any) -> bool:
+    if str(series.dtype).startswith(("category", "dictionary")):
+        return True
+    if series.dtype.kind in "biuf":
+        return False
+    content = sys.modules["pandas"].api.types.infer_dtype(series)
+    if content in _NUMBERS or content in _TEXTS:
+        return content in _TEXTS
+    raise ValueError(
+        f"column '{series.name}' holds {content} values ({series.dtype}), but a feature must be "
+        "numbers, text or categories. Convert it or drop it."
+    )
+
+
+def _convert(series: Any) -> Column:
+    dtype = series.dtype
+    if _is_plain(dtype):
         return Column(cells_of(series.to_numpy()))
-    if isinstance(dtype, pandas.CategoricalDtype):
-        return _coded(series.array.codes, dtype.categories)
-    if str(dtype).startswith("dictionary"):
-        return _coded(*series.astype(object).factorize())
-    content = pandas.api.types.infer_dtype(series)
-    if dtype.kind in "biuf" or content in _NUMBERS:
+    if not _holds_categories(series):
         real = np.float32 if getattr(dtype, "numpy_dtype", None) == np.float32 else np.float64
         return Column(cells_of(series.to_numpy(dtype=real, na_value=np.nan)))
-    if content in _TEXTS:
-        return _coded(*series.factorize())
-    raise ValueError(
-        f"column '{name}' holds {content} values ({dtype}), but a feature must be numbers, text "
-        "or categories. Convert it or drop it."
-    )
+    if str(dtype) == "category":
+        return _coded(series.array.codes, dtype.categories)
+    is_dictionary = str(dtype).startswith("dictionary")
+    return _coded(*(series.astype(object) if is_dictionary else series).factorize())
 
 
 def _coded(codes: NDArray[Any], values: Any) -> Column:

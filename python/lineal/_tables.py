@@ -1,6 +1,8 @@
 """Features in any of the forms that Python has for them, described to the C library."""
 
 import ctypes
+import mmap
+import os
 from collections.abc import Callable, Sequence
 from ctypes import c_char_p, c_int, c_int64, c_size_t, c_void_p
 from dataclasses import dataclass
@@ -48,9 +50,16 @@ class Table:
     names: list[str] | None = None
     categorical: frozenset[int] = frozenset()
     gpu: int | None = None
+    # Gives a range of rows, where the whole table would be copied or may not fit in memory.
+    cut: Callable[[slice], Any] | None = None
 
 
 def as_table(data: Any) -> Table:
+    if isinstance(data, str | os.PathLike):
+        raise TypeError(
+            f"the features must be a table, not the path {str(data)!r:.200}. "
+            "pyarrow.dataset.dataset opens CSV and Parquet files."
+        )
     if is_sparse(data):
         return _sparse_table(data)
     if is_instance(data, "pandas", "DataFrame"):
@@ -60,7 +69,13 @@ def as_table(data: Any) -> Table:
     if (gpu := _dlpack.gpu_of(data)) is not None:
         return Table(_matrix_shape(data.shape), partial(_open_tensor, data, gpu), gpu=gpu)
     array = as_numbers(data, "features")
-    return Table(_matrix_shape(array.shape), partial(_open_array, array))
+    shape = _matrix_shape(array.shape)
+    cut = array.__getitem__ if _is_mapped(array) or not _has_float_rows(array) else None
+    return Table(shape, partial(_open_array, data if hasattr(data, "shape") else array), cut=cut)
+
+
+def shape_of(handle: Handle) -> tuple[int, int]:
+    return _rows(handle), _cols(handle)
 
 
 def take_rows(data: Any, rows: NDArray[np.int64]) -> Any:
@@ -92,8 +107,20 @@ def _open_cells(call: Call, cells: Cells, on_gpu: bool = False) -> Handle:
     return _from_strided(call, *layout, borrowed=(call.context, cells.owner))
 
 
-def _open_array(array: NDArray[Any], call: Call) -> Handle:
-    return _open_cells(call, cells_of(array))
+def _is_mapped(array: Any) -> bool:
+    while isinstance(array, np.ndarray):
+        array = array.base
+    return isinstance(getattr(array, "obj", array), mmap.mmap)
+
+
+def _has_float_rows(array: NDArray[Any]) -> bool:
+    """The library reads those where they lie."""
+    is_float = array.dtype in (np.float32, np.float64)
+    return is_float and array.strides[0] >= array.strides[1] == array.itemsize
+
+
+def _open_array(array: Any, call: Call) -> Handle:
+    return _open_cells(call, cells_of(as_numbers(array, "features")))
 
 
 def _open_tensor(tensor: Any, gpu: int, call: Call) -> Handle:
@@ -101,16 +128,17 @@ def _open_tensor(tensor: Any, gpu: int, call: Call) -> Handle:
 
 
 def _sparse_table(matrix: Any) -> Table:
-    shape = _matrix_shape(matrix.shape)
-    rows = matrix.tocsr()
-    if not rows.has_canonical_format:
-        rows = rows.copy() if rows is matrix else rows
-        rows.sum_duplicates()
-    as_numbers(rows.data[:0], "features")
-    return Table(shape, partial(_open_csr, rows))
+    as_numbers(np.empty(0, matrix.dtype), "features")
+    return Table(_matrix_shape(matrix.shape), partial(_open_sparse, matrix))
 
 
-def _open_csr(matrix: Any, _: Call) -> Handle:
+def _open_sparse(given: Any, _: Call) -> Handle:
+    if given.shape[1] > np.iinfo(np.int32).max:
+        raise ValueError(f"the sparse matrix has {given.shape[1]} columns, which is over 2^31 - 1")
+    matrix = given.tocsr()
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy() if matrix is given else matrix
+        matrix.sum_duplicates()
     real = np.result_type(matrix.dtype, np.float32)
     values = cells_of(np.require(matrix.data, real if real == np.float32 else np.float64, "CA"))
     starts = cells_of(np.require(matrix.indptr, np.int64, "CA"))
@@ -128,10 +156,14 @@ def _open_csr(matrix: Any, _: Call) -> Handle:
 
 
 def _pandas_table(frame: Any) -> Table:
-    columns = _pandas.split(frame)
-    categorical = frozenset(j for j, column in enumerate(columns) if column.categories is not None)
-    opener = partial(_open_columns, columns, len(frame))
-    return Table(frame.shape, opener, _pandas.names_of(frame), categorical)
+    names, categorical = _pandas.names_of(frame), _pandas.find_categorical(frame)
+
+    def open_it(call: Call) -> Handle:
+        if _pandas.names_of(frame) != names:
+            raise ValueError("the DataFrame's columns have changed since its Dataset was made")
+        return _open_columns(_pandas.split(frame), len(frame), call)
+
+    return Table(frame.shape, open_it, names, categorical, cut=frame.iloc.__getitem__)
 
 
 def _as_one_matrix(columns: list[_pandas.Column]) -> Cells | None:
@@ -184,8 +216,8 @@ def _arrow_table(source: Any) -> Table:
 
     def open_it(call: Call) -> Handle:
         handle = unused.pop() if unused else _read_stream(source, call)
-        if (_rows(handle), _cols(handle)) != shape:
+        if shape_of(handle) != shape:
             raise ValueError("the Arrow source has changed its shape, or can be read only once")
         return handle
 
-    return Table(shape, open_it, names, categorical)
+    return Table(shape, open_it, names, categorical, cut=source.__getitem__ if is_table else None)
