@@ -24,7 +24,7 @@ struct lin_trainer {
     lin_loss loss;
     int outputs;
     float missing;
-    bool reporting; /* the progress function is running */
+    lin_boosting *reporting; /* NULL unless the progress function is running */
     lin_error schedule_error;
 };
 
@@ -101,7 +101,7 @@ static lin_status follow_schedule(const lin_trainer *trainer, const lin_round_re
     double rate = 0;
     if (!trainer->schedule || report->round == report->rounds) return LIN_OK;
     LIN_TRY(ask_for_rate(trainer, report->round + 1, &rate, err));
-    return lin_fail(err, LIN_ERR_UNSUPPORTED, "the learning rate cannot change during a fit");
+    return lin_boosting_set_learning_rate(report->boosting, rate, err);
 }
 
 static bool report_progress(lin_trainer *trainer, const lin_round_report *report)
@@ -115,9 +115,10 @@ static bool report_progress(lin_trainer *trainer, const lin_round_report *report
         for (int i = 0; i < report->metric_count; i++)
             metrics[i] = report->metrics[i];
     }
-    trainer->reporting = true;
+    trainer->outputs = report->outputs;
+    trainer->reporting = report->boosting;
     bool go_on = trainer->progress(trainer->progress_user, &progress) == 0;
-    trainer->reporting = false;
+    trainer->reporting = NULL;
     return go_on;
 }
 
@@ -153,8 +154,10 @@ static lin_status check_reporting(const lin_trainer *trainer, lin_error *err)
 lin_status lin_trainer_booster(lin_trainer *trainer, lin_booster **out, lin_error *err)
 {
     *out = NULL;
+    lin_model *model = NULL;
     LIN_TRY(check_reporting(trainer, err));
-    return lin_fail(err, LIN_ERR_UNSUPPORTED, "a fit's trees can be had only at its end");
+    LIN_TRY(lin_boosting_model(trainer->reporting, &model, err));
+    return wrap_trained(trainer, model, out, err);
 }
 
 lin_status lin_trainer_predictions(lin_trainer *trainer, size_t validation_set, const char *kind,
@@ -172,8 +175,10 @@ lin_status lin_trainer_predictions(lin_trainer *trainer, size_t validation_set, 
     if (set->batches)
         return lin_fail(err, LIN_ERR_UNSUPPORTED, "a custom metric cannot score batches");
     LIN_TRY(lin_check_room((double)set->table.rows * trainer->outputs, capacity, err));
-    (void)out;
-    return lin_fail(err, LIN_ERR_UNSUPPORTED, "a fit's predictions can be had only at its end");
+    LIN_TRY(lin_boosting_margins(trainer->reporting, validation_set, out, err));
+    if (chosen == LIN_PREDICT_VALUE)
+        lin_margins_to_values(&trainer->loss, trainer->outputs, set->table.rows, out);
+    return LIN_OK;
 }
 
 /* ---- Fitting ------------------------------------------------------------------------------- */
@@ -209,6 +214,7 @@ static lin_status boost(lin_trainer *trainer, const lin_tree_params *params,
                              .start = trainer->start ? trainer->start->model : NULL,
                              .objective = trainer->objective ? ask_for_gradients : NULL,
                              .report = trainer->progress || trainer->schedule ? after_round : NULL,
+                             .uncached = trainer->schedule != NULL,
                              .user = trainer};
     double started = lin_clock_seconds();
     lin_status status = lin_boost(trainer->engine, &training, out, err);
@@ -238,8 +244,7 @@ static lin_status prepare(lin_trainer *trainer, const lin_data_set *data, lin_tr
     trainer->loss = params->loss;
     trainer->missing = data->table.missing;
     trainer->schedule_error.status = LIN_OK;
-    if (trainer->schedule)
-        return lin_fail(err, LIN_ERR_UNSUPPORTED, "the learning rate cannot change during a fit");
+    if (trainer->schedule) LIN_TRY(ask_for_rate(trainer, 1, &params->growth.learning_rate, err));
     if (!trainer->objective) return LIN_OK;
     if (data->batches)
         return lin_fail(err, LIN_ERR_UNSUPPORTED, "a custom objective cannot train on batches");
