@@ -67,7 +67,7 @@ def hard_case(name: str, rows: int, seed: int) -> tuple[Data, Data]:
         region = x[:rows, 5] > np.quantile(x[:, 5], 0.99)
         weights = np.where(region, float(name.split()[-1]), 1).astype(np.float32)
     if name.startswith("few values"):
-        x = np.round(x * 16) / 16
+        x[:] = np.round(x * 16) / 16
     y = y.astype(np.float32)
     return Data(x[:rows], y[:rows], weights), Data(x[rows:], y[rows:])
 

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+from numpy.typing import NDArray
 
 # name: rows, columns, classes (1 is regression), depth, rounds
 SHAPES = {
@@ -18,13 +19,13 @@ CHUNK_ROWS = 50_000
 
 def make(
     name: str, seed: int = TRAIN_SEED, rows: int | None = None
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """Return float32 features and labels. Every seed draws from the same distribution."""
     full_rows, columns, classes, _, _ = SHAPES[name]
     rows = rows or full_rows
     outputs = classes if classes > 2 else 1
     truth = np.random.default_rng(0)
-    terms = [(*truth.integers(columns, size=2), truth.normal(size=outputs)) for _ in range(40)]
+    terms = [(truth.integers(columns, size=2), truth.normal(size=outputs)) for _ in range(40)]
     x = np.empty((rows, columns), np.float32)
     y = np.empty(rows, np.float32)
 
@@ -37,7 +38,7 @@ def make(
         if name == "holes":
             part[rng.random(part.shape, np.float32) < 0.8] = np.nan
         score = rng.normal(size=(len(part), outputs))
-        for k, (i, j, weight) in enumerate(terms):
+        for k, ((i, j), weight) in enumerate(terms):
             a, b = np.nan_to_num(part[:, i]), np.nan_to_num(part[:, j])
             term = a if k % 3 == 0 else np.sin(2 * a) * b if k % 3 == 1 else (a > 0.3) * b
             score += 0.5 * term[:, None] * weight

@@ -52,7 +52,7 @@ def to_host(values: Any) -> NDArray[Any]:
 def as_numbers(values: Any, what: str) -> NDArray[Any]:
     """An array of any real type, which shares the memory of `values` where it can."""
     if isinstance(values, np.ma.MaskedArray):
-        return np.where(np.ma.getmaskarray(values), np.nan, as_numbers(values.data, what))
+        return np.where(values.mask, np.nan, as_numbers(values.data, what))
     array = to_host(values)
     if array.dtype.kind in "biuf":
         return array

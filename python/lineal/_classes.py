@@ -30,7 +30,7 @@ def distinct(labels: NDArray[Any]) -> NDArray[Any]:
     if labels.dtype.kind == "c":
         raise ValueError("Complex data not supported: a class cannot be a complex number")
     if labels.dtype.kind != "O":
-        classes = np.unique(labels)
+        classes: NDArray[Any] = np.unique(labels)
         _check_classes(classes.tolist(), labels)
         return classes
     found = set(labels.ravel().tolist())
@@ -50,9 +50,8 @@ def _check_classes(classes: Any, labels: NDArray[Any]) -> None:
     for label in classes:
         if _is_missing(label):
             row = next(i for i, each in enumerate(labels.ravel().tolist()) if _is_missing(each))
-            raise ValueError(
-                f"the label of row {row // labels[0].size + 1} is missing (NaN or None)"
-            )
+            row //= labels.size // len(labels)
+            raise ValueError(f"the label of row {row + 1} is missing (NaN or None)")
     for label in classes:
         if isinstance(label, float) and not label.is_integer():
             raise ValueError(

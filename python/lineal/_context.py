@@ -53,9 +53,9 @@ def check_verbosity(verbosity: Any) -> int:
 def configure(**options: Any) -> dict[str, Any]:
     """Set options for the whole process, and return all those that are set.
 
-    The options are `device`, `threads`, `memory`, `gpu_memory`, `cache_memory`, `reuse`,
-    `verbosity` and the others of docs/python.md. None restores one's default. Changing any but
-    `device`, `verbosity` and `explain` starts a new cache and new statistics.
+    The options are `device`, `threads`, `memory`, `gpu_memory`, `cache_memory`, `cache_dir`,
+    `reuse`, `verbosity` and the others of docs/python.md. None restores one's default. Changing
+    any but `device`, `verbosity` and `explain` starts a new cache and new statistics.
     """
     if options.get("verbosity") is not None:
         check_verbosity(options["verbosity"])

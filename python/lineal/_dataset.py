@@ -5,7 +5,7 @@ import dataclasses
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from ctypes import c_float, c_int64, c_void_p
+from ctypes import c_float, c_int, c_int64, c_void_p
 from typing import Any, TypeVar
 
 import numpy as np
@@ -83,7 +83,9 @@ class Dataset:
         self.set_info(
             **{key: value for key, value in targets.items() if key not in self._columns},
             group=group,
-            feature_names=_first_given(feature_names, first.get("feature_names"), self._table.names),
+            feature_names=_first_given(
+                feature_names, first.get("feature_names"), self._table.names
+            ),
             feature_types=_first_given(feature_types, first.get("feature_types")),
         )
 
@@ -309,12 +311,15 @@ class Dataset:
         if not math.isnan(self.missing):
             batch["missing"] = self.missing
         part = Dataset(**batch)
+        part._absent_missing = self._absent_missing
         if part._source:
             raise ValueError("it is itself made of batches")
         if part.num_row() == 0:
             return part
         if part.num_col() != self.num_col():
-            raise ValueError(f"it has {part.num_col()} features, but the first has {self.num_col()}")
+            raise ValueError(
+                f"it has {part.num_col()} features, but the first has {self.num_col()}"
+            )
         if part._table.names != self._table.names:
             raise ValueError(
                 f"its columns are {part._table.names!s:.200}, "

@@ -14,6 +14,7 @@ from lineal._booster import Booster, ModelFile
 from lineal._dataset import Dataset, Floats
 from lineal._fit import History
 from lineal._sklearn import BaseEstimator, NotFittedError
+from lineal._sources import find_source
 from lineal._training import train
 from lineal.callback import TrainingCallback
 
@@ -173,7 +174,8 @@ class Estimator(BaseEstimator):
         verbose: bool | int = False,
         init_model: "Estimator | Booster | ModelFile | None" = None,
     ) -> Self:
-        """Train on `X`, which is anything that a Dataset takes.
+        """Train on `X`, which is anything that a Dataset takes. For batches, `y` is None if they
+        have labels, or else names the column that holds them.
 
         Args:
             eval_set: Pairs `(X, y)` to score after each round. Early stopping watches the last.
@@ -210,6 +212,9 @@ class Estimator(BaseEstimator):
         self, X: Any, y: Any, start: Booster | None = None, **extras: Any
     ) -> tuple[Dataset, dict[str, Any]]:
         """The arguments of `train`. `extras` are those of a Dataset."""
+        if (y is None or isinstance(y, str)) and find_source(X):  # whose batches bring the labels
+            X = self._new_dataset(X, y, feature_types=self.feature_types, **extras)
+            y, extras = None, {}
         if y is None and not isinstance(X, Dataset):
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
@@ -218,7 +223,7 @@ class Estimator(BaseEstimator):
         self._learn_labels(X, y, params, start)
         rows = self._dataset(X, y, **extras)
         if rows.num_col() == 0:
-            shape = rows.num_row(), 0
+            shape = rows._table.shape
             raise ValueError(
                 f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required."
             )
@@ -235,7 +240,7 @@ class Estimator(BaseEstimator):
             if y is not None or any(value is not None for value in extras.values()):
                 raise ValueError("a Dataset has its own labels, weights, margins and groups")
             return X
-        labels = None if y is None else self._encode(y)
+        labels = y if y is None or isinstance(y, str) else self._encode(y)
         return self._new_dataset(X, labels, feature_types=self.feature_types, **extras)
 
     def _new_dataset(self, X: Any, labels: Any = None, **extras: Any) -> Dataset:

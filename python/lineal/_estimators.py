@@ -14,6 +14,7 @@ from lineal._dataset import Dataset, Floats
 from lineal._estimator import Estimator
 from lineal._fit import History
 from lineal._sklearn import ClassifierMixin, RegressorMixin
+from lineal._sources import blaming
 from lineal._training import score_margins
 
 AnyClassifier = TypeVar("AnyClassifier", bound="Classifier")
@@ -39,6 +40,18 @@ class Regressor(RegressorMixin, Estimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
+
+    def predict(
+        self,
+        X: Any,
+        output_margin: bool = False,
+        *,
+        base_margin: Any = None,
+        iteration_range: tuple[int, int] | None = None,
+    ) -> NDArray[Any]:
+        """The trees' float32 results as float64, which scikit-learn asks of a regressor."""
+        given: dict[str, Any] = {"base_margin": base_margin, "iteration_range": iteration_range}
+        return super().predict(X, output_margin, **given).astype(np.float64)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R², averaged over the targets."""
@@ -68,15 +81,19 @@ class Classifier(ClassifierMixin, Estimator):
         return len(self.classes_)
 
     def _learn_labels(self, X: Any, y: Any, params: dict[str, Any], start: Booster | None) -> None:
-        labels = _classes.as_labels(X.get_label() if y is None else y)
+        if start is not None:
+            self.classes_ = _classes_of(start)
+            # A model holds its classes as JSON, which has no dates or bytes.
+            own = self.classes_ if y is None else _classes.distinct(to_host(y))
+            if _classes.as_attribute(own) == start.attr(_classes.ATTRIBUTE) is not None:
+                self.classes_ = own
+            return
+        labels = _classes.as_labels(_labels_of(X) if y is None else y)
         self.classes_ = _classes.distinct(labels)
         if labels.ndim == 2:
             if not set(self.classes_.tolist()) <= {0, 1}:
                 raise ValueError("Unknown label type: a y of several columns must hold 0 and 1")
             self.classes_ = np.array([0, 1], labels.dtype)
-        if start is not None:
-            self.classes_ = _classes_of(start)
-            return
         if len(self.classes_) < 2 and len(labels):
             raise ValueError(
                 f"y has only one class, {self.classes_[0]}, but two or more are needed"
@@ -97,7 +114,10 @@ class Classifier(ClassifierMixin, Estimator):
 
     def _dataset(self, X: Any, y: Any, **extras: Any) -> Dataset:
         rows = super()._dataset(X, y, **extras)
-        if rows is X and len(X.get_label()) and not _classes.are_codes(self.classes_):
+        if rows._comes_in_batches("label"):
+            rows = copy.copy(rows)
+            rows._relabel = self._encode
+        elif rows is X and len(X.get_label()) and not _classes.are_codes(self.classes_):
             rows = copy.copy(X)
             rows.set_label(self._encode(X.get_label()))
         return rows
@@ -147,6 +167,19 @@ class Classifier(ClassifierMixin, Estimator):
         return float(np.average(right.all(1), weights=_weights(sample_weight)))
 
 
+def _labels_of(rows: Dataset) -> NDArray[Any]:
+    """Of batches, just enough of them to show the classes and the number of columns."""
+    if not rows._comes_in_batches("label"):
+        return rows.get_label()
+    found = []
+    for number, batch in enumerate(rows._spare_pass().read(), 1):
+        if len(batch.get("label", ())):
+            with blaming(number):
+                labels = _classes.as_labels(batch["label"])
+                found.append(np.tile(_classes.distinct(labels), (*labels.shape[1:], 1)).T)
+    return np.concatenate(found)
+
+
 def _classes_of(booster: Booster) -> NDArray[Any]:
     objective = booster._model.objective
     if not objective.startswith(("multi:", "binary:", "reg:logistic")):
@@ -193,7 +226,8 @@ class Ranker(Estimator):
                 extras["qid"] = X["qid"]
             X = X.drop(columns="qid")
         rows = super()._dataset(X, y, **extras)
-        if y is not None and not len(rows.get_group()):
+        has_queries = {"group", "qid"} & {*rows._given, *rows._batch_keys}
+        if (y is not None or rows._comes_in_batches("label")) and not has_queries:
             raise ValueError("a Ranker needs the queries of each data set, as group or as qid")
         return rows
 

@@ -72,10 +72,13 @@ class Fit:
     """Adds rounds to a booster, by its parameters. Use it in a `with` statement."""
 
     def __init__(self, booster: Booster, task: Task) -> None:
+        if task.metric and any(rows._source for rows, _ in task.evals):
+            raise ValueError("a custom metric cannot score batches")
         self.booster = booster
         self.history: History = {}
         self._task = task
         self._call: Call | None = None
+        self._trainer: Handle | None = None
         self._callbacks: list[Any] = []  # C holds their addresses
         self._settings: Any = None  # with which C's fit began
         self._rate = _DEFAULT_RATE
@@ -137,7 +140,8 @@ class Fit:
         self._trainer = trainer = new_trainer(call, {**params, **counts})
         self._began = True
 
-        opened = {rows: rows._open(call) for rows in dict.fromkeys(self._data_sets())}
+        may_cut = not (self._task.objective or self._task.metric)  # those need whole tables
+        opened = {rows: rows._open(call, may_cut) for rows in dict.fromkeys(self._data_sets())}
         self._model = None if self.booster._trees is None else self.booster._edited_model()
         trainer.attachments += [opened.values(), self._model]
         _set_start(trainer, self._model)
@@ -162,7 +166,7 @@ class Fit:
     def _end(self) -> None:
         if self._call:
             self._call.close()
-            del self._trainer
+            self._trainer = None
         if callable(self.booster._trees):  # the fit failed
             self.booster._trees = self._model
         self._call = None
@@ -181,7 +185,7 @@ class Fit:
     def _record(self, data_name: str, metric: str, score: float) -> None:
         self.history.setdefault(data_name, {}).setdefault(metric, []).append(score)
 
-    def _after_round(self, call: Call, stepping: bool, _: int, pointer: Any) -> bool:
+    def _after_round(self, call: Call, stepping: bool, _user: int, pointer: Any) -> bool:
         progress = pointer.contents
         metrics = [name.decode() for name in progress.metrics[: progress.metric_count]]
         for place, (_, name) in enumerate(() if self._hides_metric else self._task.evals):
@@ -224,6 +228,9 @@ class Fit:
                     f"the objective's {what} have the shape {array.shape}, not {shape}"
                 )
             out[...] = array.reshape(shape)
+            if not (finite := np.isfinite(out)).all():
+                row = np.argwhere(~finite)[0, 0]
+                raise ValueError(f"the objective's {what} are not finite in row {row + 1}")
             if len(weights):  # which the objective has applied, and C will apply again
                 np.divide(out, weights, out=out, where=weights > 0)
 

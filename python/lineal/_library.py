@@ -91,7 +91,7 @@ class Handle:
         finalizer = weakref.finalize(
             self, _release, pointer, release, self.attachments, os.getpid()
         )
-        finalizer.atexit = False  # type: ignore[misc]  # other threads may be using it still
+        finalizer.atexit = False  # other threads may be using it still
 
 
 def _release(pointer: ctypes.c_void_p, release: Callable[..., Any], _: Any, maker: int) -> None:

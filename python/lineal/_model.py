@@ -15,6 +15,7 @@ from lineal import _dlpack
 from lineal._call import Call
 from lineal._dataset import Dataset
 from lineal._library import Handle, Text, decode, fallible, free, function, maker
+from lineal._targets import Arrays
 
 _FREE = "lin_booster_free"
 from_file = maker("lin_booster_from_file", _FREE, Text)
@@ -109,6 +110,20 @@ class Model:
         self, call: Call, data: Dataset, kind: str, rounds: tuple[int, int], like: Any = None
     ) -> Any:
         """A NumPy array or, if it can be made, a tensor `like` that one on the GPU."""
+        if source := data._stream(call):
+            parts = (pair for pair in data._parts(source, to_predict=True) if pair[0].num_row())
+            return np.concatenate([self._predict(call, *part, kind, rounds) for part in parts])
+        return self._predict(call, data, data._refresh(), kind, rounds, like)
+
+    def _predict(
+        self,
+        call: Call,
+        data: Dataset,
+        targets: Arrays,
+        kind: str,
+        rounds: tuple[int, int],
+        like: Any = None,
+    ) -> Any:
         trees = _trees(self, rounds[1] or self.rounds) - _trees(self, rounds[0])
         shape = (data.num_row(), *self._row_shape(kind, max(trees, 0)))
         out = None if like is None else _dlpack.empty_like(like, shape)
@@ -118,7 +133,7 @@ class Model:
             out = np.empty(shape, np.float32)
             address = out.ctypes.data
 
-        rows = data._open(call)
+        rows = data._open_with(call, targets)
         rows.attachments.append(out)
         work = partial(_predict, call, self, rows, kind, *rounds, address, math.prod(shape), on_gpu)
         if data.num_row() * trees < _BRIEF_WORK and kind != "shap":

@@ -73,7 +73,8 @@ def take_count(params: dict[str, Any], names: tuple[str, ...], argument: Any = N
 def as_text(value: Any) -> str:
     if isinstance(value, Mapping):
         return "[" + ",".join(f"{_as_item(key)}:{item}" for key, item in value.items()) + "]"
-    if isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1):
+    is_scalar = isinstance(value, str) or getattr(value, "ndim", None) == 0
+    if isinstance(value, Iterable) and not is_scalar:
         return "[" + ",".join(map(_as_item, value)) + "]"
     return str(value)
 

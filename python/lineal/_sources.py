@@ -168,7 +168,9 @@ def _take_columns(batch: Batch, columns: Mapping[str, str | list[str]]) -> Batch
         for name in names:
             if name not in known:
                 choices = ", ".join(map(str, known)) or "none that have names"
-                raise ValueError(f"there is no column '{name}' for the {key}; it has {choices:.300}")
+                raise ValueError(
+                    f"there is no column '{name}' for the {key}; it has {choices:.300}"
+                )
         values = [to_host(table[name]) for name in names]
         batch[key] = values[0] if len(values) == 1 else np.column_stack(values)
         taken += names

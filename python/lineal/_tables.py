@@ -139,10 +139,10 @@ def _open_sparse(given: Any, _: Call) -> Handle:
     if not matrix.has_canonical_format:
         matrix = matrix.copy() if matrix is given else matrix
         matrix.sum_duplicates()
-    real = np.result_type(matrix.dtype, np.float32)
-    values = cells_of(np.require(matrix.data, real if real == np.float32 else np.float64, "CA"))
-    starts = cells_of(np.require(matrix.indptr, np.int64, "CA"))
-    indices = cells_of(np.require(matrix.indices, np.int32, "CA"))
+    real = np.float32 if np.can_cast(matrix.dtype, np.float32) else np.float64
+    values = cells_of(np.require(matrix.data, real, ["C", "A"]))
+    starts = cells_of(np.require(matrix.indptr, np.int64, ["C", "A"]))
+    indices = cells_of(np.require(matrix.indices, np.int32, ["C", "A"]))
     if (
         starts.shape != (matrix.shape[0] + 1,)
         or starts.owner[-1] > min(values.shape, indices.shape)[0]

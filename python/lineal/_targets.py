@@ -80,7 +80,7 @@ def _as_floats(values: Any, what: str) -> Floats:
     if array.ndim not in (1, 2):
         raise ValueError(f"the {what} must be one column or several, not of shape {array.shape}")
     with np.errstate(over="ignore"):  # the library names the row
-        return np.require(array, np.float32, "CAE")
+        return np.require(array, np.float32, ["C", "A", "E"])
 
 
 # ---- Queries ----

@@ -138,9 +138,13 @@ def train(
 
 def score_margins(params: dict[str, Any], rows: Dataset, margins: Floats) -> dict[str, float]:
     """The library's metrics of those margins, from a round that adds nothing to them."""
-    blank = Dataset(np.zeros((rows.num_row(), 1), np.float32))
-    blank._arrays = rows._arrays
-    blank.set_base_margin(margins)
+    targets: dict[str, Any] = {
+        "label": rows.get_label(),
+        "weight": rows.get_weight(),
+        "group": rows.get_group(),
+    }
+    given = {key: array for key, array in targets.items() if len(array)}
+    blank = Dataset(np.zeros((len(margins), 1), np.float32), base_margin=margins, **given)
     history: History = {}
     idle = {**params, "learning_rate": 0, "device": "cpu"}
     train(idle, blank, 1, evals=[(blank, "rows")], evals_result=history)

@@ -3,9 +3,9 @@
 import os
 
 import pytest
-from tests.cli.conftest import BUILD, Lineal, gpu  # noqa: F401
 
 import lineal
+from tests.cli.conftest import BUILD, Lineal, gpu  # noqa: F401
 
 os.environ["LINEAL_BUILD"] = str(BUILD)  # the same from any working folder
 os.environ["MPLBACKEND"] = "agg"
@@ -21,3 +21,10 @@ def _default_options():
 def command(tmp_path):
     """The `lineal` program, run in the test's folder."""
     return Lineal(tmp_path)
+
+
+@pytest.fixture
+def pretend_gpu(monkeypatch):
+    """Makes a device of host memory the GPU. A new budget makes a new context, which loads it."""
+    monkeypatch.setenv("LINEAL_CUDA_PLUGIN", str(BUILD / "tests" / "libtest_plugin.so"))
+    lineal.configure(gpu_memory="256M")
