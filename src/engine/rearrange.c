@@ -84,7 +84,7 @@ lin_status lin_transpose_in_blocks(lin_run *run, lin_task *task, const lin_node 
     lin_shape shape = node->inputs[0]->shape;
     lin_sweep sweep = {.rows = shape.rows,
                        .inputs = {{node->inputs[0], true}},
-                       .outputs = {{shape.rows, shape.cols, LIN_SPLIT_MAP_ROWS}},
+                       .outputs = {{shape.rows, shape.cols, .split = LIN_SPLIT_MAP_ROWS}},
                        .input_count = 1,
                        .output_count = 1,
                        .run = transpose_range};

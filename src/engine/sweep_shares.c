@@ -64,7 +64,8 @@ static lin_status open_scan(share *own, bool repeated, lin_error *err)
     for (size_t r = 0; r < scan.steps; r++)
         scan.width = LIN_MAX(scan.width, own->ranges.items[r]->piece_count);
     own->addresses = calloc(scan.width, sizeof *own->addresses);
-    lin_scan_span *spans = own->addresses ? calloc(scan.steps * scan.width, sizeof *spans) : NULL;
+    lin_scan_span *spans =
+        own->addresses ? calloc(scan.steps * scan.width + 1, sizeof *spans) : NULL;
     if (!spans) return lin_fail_memory(err);
 
     bool any = false;
@@ -243,7 +244,7 @@ static lin_status run_shares(lin_run *run, const lin_sweep_plan *plan, share *sh
 lin_status lin_sweep_run_ranges(lin_run *run, lin_sweep_plan *plan, lin_value **results,
                                 lin_error *err)
 {
-    share *shares = malloc((size_t)plan->shard_count * sizeof *shares);
+    share *shares = calloc((size_t)plan->shard_count, sizeof *shares);
     if (!shares) return lin_fail_memory(err);
     for (int s = 0; s < plan->shard_count; s++)
         shares[s] = (share){.plan = plan, .task = &plan->tasks[s]};

@@ -35,7 +35,7 @@ static double half_to_double(uint16_t bits)
     return bits >> 15 ? -size : size;
 }
 
-#define NUMBER_AT(type, bytes) (double)*(type *)memcpy(&(type){0}, (bytes), sizeof(type))
+#define NUMBER_AT(type, bytes) ((double)*(type *)memcpy(&(type){0}, (bytes), sizeof(type)))
 
 static double to_double(const lin_npy_array *array, const char *at)
 {
