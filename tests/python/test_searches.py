@@ -210,6 +210,7 @@ def test_a_scorers_exception_ends_the_search():
         ({"grid": {"max_depth": []}}, "max_depth has no values"),
         ({"grid": {"max_dept": [1]}}, "Did you mean"),
         ({"grid": {"gamma": stats.uniform()}}, "needs n_iter"),
+        ({"X": [(X, Y)], "y": None}, "batches"),
         ({"cv": 2.5}, "folds must be a whole number"),
         ({"cv": "time"}, "cv must be"),
         ({"cv": []}, "no folds"),
