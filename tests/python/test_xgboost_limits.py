@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 
@@ -26,9 +26,9 @@ def trees(rows, **params):
         sparse.csc_matrix(X),
         pd.DataFrame({"a": pd.Categorical([None, *WORDS[1:]]), "b": pd.array(X[:, 1], "Int64")}),
         pd.DataFrame({"a": WORDS}),
-        pl.DataFrame({"a": WORDS, "b": X[:, 1]}),
+        pa.table({"a": WORDS, "b": X[:, 1]}),
     ],
-    ids=["array", "sparse", "categories", "text", "polars"],
+    ids=["array", "sparse", "categories", "text", "arrow"],
 )
 def test_a_saved_matrix_trains_the_same_model(tmp_path, data):
     rows = xgb.DMatrix(data, Y, weight=abs(Y), base_margin=X[:, 2], missing=-1, group=[20, 40])

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,8 @@ from lineal._dataset import Dataset, Floats
 from lineal.xgboost import _matrix_files
 from lineal.xgboost._batches import DataIter
 from lineal.xgboost._params import refuse
+
+Self = TypeVar("Self", bound="DMatrix")
 
 _FLOAT_FIELDS = ("label", "weight", "base_margin")
 
@@ -92,7 +94,7 @@ class DMatrix(Dataset):
 
     # ---- The features ----
 
-    def slice(self, rindex: Any, allow_groups: bool = True) -> Dataset:
+    def slice(self: Self, rindex: Any, allow_groups: bool = True) -> Self:
         if len(self.get_group()) and not allow_groups:
             raise ValueError("the rows have groups, but allow_groups is False")
         return super().slice(rindex)
