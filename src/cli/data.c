@@ -38,11 +38,16 @@ static void note_encoding(const cli_data *data)
     cli_note("%s is read as %s text", data->path, data->feed.converted);
 }
 
-lin_status cli_open_data(cli_data *data, lin_error *err)
+static void set_missing(cli_data *data)
 {
     double missing;
     bool is_number = data->missing && lin_parse_cell(lin_span_of(data->missing), &missing);
     data->set.table.missing = is_number ? (float)missing : NAN;
+}
+
+lin_status cli_open_data(cli_data *data, lin_error *err)
+{
+    set_missing(data);
     LIN_TRY(open_feed(data, err));
     if (data->feed.converted) note_encoding(data);
     bool sparse = !data->command->layout.separator && lin_is_libsvm(&data->feed.window);
@@ -106,7 +111,7 @@ static void close_file(cli_data *data)
     data->pass.groups.slots = NULL;
 }
 
-lin_status cli_read_data(cli_data *data, lin_error *err)
+static lin_status parse_data(cli_data *data, lin_error *err)
 {
     const cli_pass *pass = &data->pass;
     bool late_text = false;
@@ -119,11 +124,30 @@ lin_status cli_read_data(cli_data *data, lin_error *err)
     if (pass->fault.status != LIN_OK)
         return lin_fail(err, pass->fault.status, "%s", pass->fault.message);
     close_file(data);
+    return LIN_OK;
+}
 
+static lin_status parse_or_load(cli_data *data, lin_error *err)
+{
+    lin_key key;
+    bool has_key = lin_engine_folder(data->engine) && cli_data_key(data, &key);
+    if (has_key && cli_load_parsed(data, key)) {
+        set_missing(data);
+        cli_note("%s is unchanged, and is taken from the cache folder", data->path);
+        return LIN_OK;
+    }
+    LIN_TRY(parse_data(data, err));
+    if (has_key) cli_save_parsed(data, key);
+    return LIN_OK;
+}
+
+lin_status cli_read_data(cli_data *data, lin_error *err)
+{
+    LIN_TRY(parse_or_load(data, err));
     LIN_TRY(cli_read_side_files(data, err));
     LIN_TRY(cli_store_serve(&data->store, &data->set, err));
     data->groups = cli_store_view(&data->store, data->set.table).queries;
-    if (pass->groups.scattered) {
+    if (data->pass.groups.scattered) {
         data->set.targets.group_starts = NULL;
         data->set.targets.group_count = 0;
     }

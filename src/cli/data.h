@@ -111,6 +111,13 @@ LIN_CHECKED lin_status cli_store_targets(cli_data *data, lin_error *err);
 const char *cli_target_fault(cli_role role, float value);
 LIN_CHECKED lin_status cli_read_side_files(cli_data *data, lin_error *err);
 
+/* What the files parse to, before side files, is kept in the cache folder under this key. False if
+ * they cannot be read twice, or at all. */
+bool cli_data_key(const cli_data *data, lin_key *out);
+/* A miss leaves the data as the caller set them. */
+bool cli_load_parsed(cli_data *data, lin_key key);
+void cli_save_parsed(const cli_data *data, lin_key key);
+
 /* The sizes that suit the memory budget. */
 lin_feed_options cli_feed_options(const cli_data *data);
 /* Spools the store if it has outgrown its share of the heap. */

@@ -54,6 +54,11 @@ int64_t cli_store_count(const cli_store *store, int array)
     return (int64_t)self->count + (self->spooled ? lin_strip_count(self->spooled) : 0);
 }
 
+size_t cli_store_item_bytes(int array)
+{
+    return item_bytes[array];
+}
+
 void cli_store_clear(cli_store *store)
 {
     for (int array = 0; array < CLI_ARRAYS; array++)
@@ -127,20 +132,51 @@ lin_batch cli_store_view(const cli_store *store, lin_table shape)
 
 /* ---- Serving ------------------------------------------------------------------------------- */
 
+/* Some of an array's items, from number `first` on. */
+typedef struct stretch {
+    void *items;
+    size_t first, count, width; /* the last is that of a row */
+} stretch;
+
+static void recode_stretch(const cli_store *store, cli_recoding by, stretch part)
+{
+    double *wide = part.items;
+    float *narrow = part.items;
+    bool is_wide = by.array == CLI_CELLS && !store->spooled;
+    size_t start = ((size_t)by.column + part.width - part.first % part.width) % part.width;
+    for (size_t at = start; at < part.count; at += part.width)
+        if (is_wide && !isnan(wide[at]))
+            wide[at] = by.codes[(size_t)wide[at]];
+        else if (!is_wide && !isnan(narrow[at]))
+            narrow[at] = (float)by.codes[(size_t)narrow[at]];
+}
+
 static void recode(cli_store *store, int64_t rows)
 {
     for (size_t k = 0; k < store->recodings.count; k++) {
         cli_recoding by = store->recodings.items[k];
         const cli_array *array = &store->arrays[by.array];
-        double *wide = (double *)array->items;
-        float *narrow = (float *)array->items;
-        bool is_wide = by.array == CLI_CELLS && !store->spooled;
-        for (size_t at = (size_t)by.column; at < array->count; at += array->count / (size_t)rows)
-            if (is_wide && !isnan(wide[at]))
-                wide[at] = by.codes[(size_t)wide[at]];
-            else if (!is_wide && !isnan(narrow[at]))
-                narrow[at] = (float)by.codes[(size_t)narrow[at]];
+        if (array->count > 0)
+            recode_stretch(store, by,
+                           (stretch){array->items, 0, array->count, array->count / (size_t)rows});
     }
+}
+
+lin_status cli_store_copy_out(const cli_store *store, int array, int64_t rows, int64_t first,
+                              int64_t count, void *out, lin_error *err)
+{
+    const cli_array *self = &store->arrays[array];
+    if (store->spooled)
+        LIN_TRY(lin_strip_read(self->spooled, first, count, out, err));
+    else
+        memcpy(out, self->items + (size_t)first * item_bytes[array],
+               (size_t)count * item_bytes[array]);
+    stretch part = {out, (size_t)first, (size_t)count,
+                    (size_t)(cli_store_count(store, array) / rows)};
+    for (size_t k = 0; k < store->recodings.count; k++)
+        if (store->recodings.items[k].array == array)
+            recode_stretch(store, store->recodings.items[k], part);
+    return LIN_OK;
 }
 
 static lin_status load(cli_store *store, int array, int64_t first, int64_t count, lin_error *err)

@@ -49,6 +49,12 @@ LIN_CHECKED lin_status cli_store_append(cli_store *store, int array, const void 
 LIN_CHECKED lin_status cli_store_move(cli_store *store, int array, void *address, size_t count,
                                       lin_error *err);
 int64_t cli_store_count(const cli_store *store, int array);
+/* In the heap. */
+size_t cli_store_item_bytes(int array);
+/* Copies out items as they are stored, but with their final codes. For a table of `rows` that is
+ * whole and not yet served. */
+LIN_CHECKED lin_status cli_store_copy_out(const cli_store *store, int array, int64_t rows,
+                                          int64_t first, int64_t count, void *out, lin_error *err);
 /* Forgets the rows in the heap. */
 void cli_store_clear(cli_store *store);
 /* Moves the rows to the spool if they take more than `heap_bytes`, or if earlier ones are there. */

@@ -50,6 +50,11 @@ double lin_first_touch_seconds(double bytes, int threads)
     return bytes / LIN_MIN(threads * first_touch_rate, most_first_touch_rate);
 }
 
+double lin_parsing_seconds(double bytes, int threads)
+{
+    return lin_host_seconds((lin_cost){.cell_flops = 10 * bytes}, threads);
+}
+
 double lin_keeping_seconds(double bytes)
 {
     return entry_seconds + bytes / first_touch_rate;

@@ -22,5 +22,7 @@ double lin_streaming_seconds(double bytes);
 double lin_first_touch_seconds(double bytes, int threads);
 /* What keeping a result costs: the next one cannot have its memory, and must touch fresh pages. */
 double lin_keeping_seconds(double bytes);
+/* Of text that gives that many bytes of cells. */
+double lin_parsing_seconds(double bytes, int threads);
 
 #endif

@@ -248,6 +248,11 @@ lin_cache *lin_engine_cache(lin_engine *engine)
     return engine->cache;
 }
 
+lin_folder *lin_engine_folder(lin_engine *engine)
+{
+    return engine->folder;
+}
+
 void lin_engine_set_codecs(lin_engine *engine, const lin_codec *const *codecs)
 {
     if (engine->folder) lin_folder_set_codecs(engine->folder, codecs);

@@ -44,6 +44,8 @@ lin_memory *lin_engine_memory(lin_engine *engine);
 lin_threads *lin_engine_threads(lin_engine *engine);
 lin_events *lin_engine_events(lin_engine *engine);
 lin_cache *lin_engine_cache(lin_engine *engine);
+/* NULL without --cache-dir, or without reuse. */
+lin_folder *lin_engine_folder(lin_engine *engine);
 
 /* Of the opaque values that the cache folder can give back, up to a NULL. Before any run. */
 void lin_engine_set_codecs(lin_engine *engine, const lin_codec *const *codecs);

@@ -185,8 +185,7 @@ static lin_status parse_file(lin_run *run, const lin_reading *reading, lin_posit
         return status;
     }
     double bytes = (double)lin_value_bytes(out->value);
-    out->work =
-        lin_host_seconds((lin_cost){.cell_flops = 10 * bytes}, run->engine->settings.threads);
+    out->work = lin_parsing_seconds(bytes, run->engine->settings.threads);
     lin_events_record(run->engine->events, (lin_event){.kind = LIN_EVENT_OPERATOR,
                                                        .where = where,
                                                        .opcode = "read",

@@ -20,7 +20,7 @@ static void pack_features(lin_packer *packer, const lin_feature *features, int32
     }
 }
 
-static void pack_column(lin_packer *packer, const lin_column *column)
+void lin_pack_column(lin_packer *packer, const lin_column *column)
 {
     const bool has_names = column->categories != NULL;
     lin_pack_string(packer, column->name);
@@ -42,7 +42,7 @@ static void pack_cuts(lin_packer *packer, const void *object)
     lin_pack_bytes(packer, cuts->values, (size_t)cuts->total_bins * sizeof(float));
     LIN_PACK(packer, has_columns);
     for (int32_t col = 0; has_columns && col < cuts->feature_count; col++)
-        pack_column(packer, &cuts->columns[col]);
+        lin_pack_column(packer, &cuts->columns[col]);
 }
 
 static bool is_sound(const lin_feature *feature)
@@ -70,21 +70,24 @@ static void unpack_features(lin_unpacker *from, lin_cuts *cuts)
     }
 }
 
-static void unpack_column(lin_unpacker *from, const lin_feature *feature, lin_column *column)
+void lin_unpack_column(lin_unpacker *from, lin_column *column)
 {
     column->name = lin_unpack_string(from);
     column->categorical = lin_unpack_flag(from);
-    if (!lin_unpack_expect(from, column->categorical == feature->categorical) ||
-        !lin_unpack_flag(from))
-        return;
+    if (!lin_unpack_flag(from)) return;
     size_t count = 0;
     LIN_UNPACK(from, count);
-    if (!lin_unpack_expect(from, count == (size_t)feature->value_bins)) return;
     column->categories = lin_unpack_room(from, count, sizeof(char *), 1);
     while (column->categories && column->category_count < count) {
         char *name = column->categories[column->category_count++] = lin_unpack_string(from);
         from->failed |= !name;
     }
+}
+
+static bool describes(const lin_column *column, const lin_feature *feature)
+{
+    return column->categorical == feature->categorical &&
+           (!column->categories || column->category_count == (size_t)feature->value_bins);
 }
 
 static bool has_sound_codes(const lin_cuts *cuts, int32_t col)
@@ -107,7 +110,10 @@ static lin_value *unpack_cuts(lin_unpacker *from)
     if (lin_unpack_flag(from))
         cuts->columns = lin_unpack_room(from, (size_t)cuts->feature_count, sizeof(lin_column), 1);
     for (int32_t col = 0; !from->failed && col < cuts->feature_count; col++) {
-        if (cuts->columns) unpack_column(from, &cuts->features[col], &cuts->columns[col]);
+        if (cuts->columns) {
+            lin_unpack_column(from, &cuts->columns[col]);
+            from->failed |= !describes(&cuts->columns[col], &cuts->features[col]);
+        }
         from->failed |= !has_sound_codes(cuts, col);
     }
     lin_value *value = NULL;

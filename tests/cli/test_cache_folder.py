@@ -3,11 +3,14 @@
 import json
 import os
 import random
+import resource
+import signal
 import stat
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from conftest import numbers, runs
+from conftest import BUILD, numbers, runs
 
 ON_CPU = ("--device", "cpu", "--threads", 2)
 CACHED = (*ON_CPU, "--cache-dir", "cache")
@@ -209,6 +212,25 @@ def test_a_folder_that_cannot_be_made_is_an_error(lineal):
     assert (lineal.folder / "cache").read_text() == "mine"
 
 
+def test_a_disk_that_refuses_entries_costs_one_warning(lineal):
+    def limit_file_size():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+
+    command = [BUILD / "lineal", "-s", products(1, 3), *map(str, CACHED)]
+    result = subprocess.run(
+        command,
+        cwd=lineal.folder,
+        preexec_fn=limit_file_size,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert result.stdout == lineal.ok("-s", products(1, 3), *ON_CPU)
+    assert result.stderr.count("was not saved in cache: File too large") == 1
+    assert list((lineal.folder / "cache").glob("*.lineal-*")) == []
+
+
 # ---- The limit, and other processes ----
 
 
@@ -340,3 +362,60 @@ def test_a_search_finds_the_trees_of_an_earlier_one(lineal):
     assert (lineal.folder / "first.json").read_bytes() == (
         lineal.folder / "second.json"
     ).read_bytes()
+
+
+TAKEN = "is taken from the cache folder"
+
+
+def training_notes(lineal, *flags):
+    """The model, and what the run said."""
+    result = lineal.run("train", "table", "-o", "model.json", "n_estimators=2", *ON_CPU, *flags)
+    assert result.returncode == 0, result.stderr
+    return (lineal.folder / "model.json").read_bytes(), result.stdout, result.stderr
+
+
+@pytest.mark.parametrize("kind", ["bytes", "sparse"])
+@pytest.mark.parametrize("budgets", [("1G", "1G"), ("1G", "2M"), ("2M", "1G"), ("2M", "2M")])
+def test_a_table_is_parsed_once(lineal, kind, budgets):
+    flags = (*write_training_table(lineal, kind), "--valid", "table")
+    assert TAKEN not in training_notes(lineal, *flags, *CACHED, "--memory", budgets[0])[2]
+    # With no bins or trees to find, the model can only come from the saved table.
+    flags = (*flags, "max_bin=50")
+    model, scores, notes = training_notes(lineal, *flags, *CACHED, "--memory", budgets[1])
+    assert notes.count(TAKEN) == 2
+    assert (model, scores) == training_notes(lineal, *flags)[:2]
+
+
+def test_a_long_table_keeps_its_classes_and_categories(lineal):
+    draw = random.Random(3)
+    rows = [(draw.choice("zyx"), draw.choice("cba"), draw.randrange(9)) for _ in range(100_000)]
+    lines = [
+        f"{'no' if first == 'z' or n > 6 else 'yes'},{first},{n},{last}" for first, last, n in rows
+    ]
+    (lineal.folder / "table").write_text("y,first,n,last\n" + "\n".join(lines) + "\n")
+    training_notes(lineal, "--label", "y", *CACHED, "max_bin=50")
+    model, _, notes = training_notes(lineal, "--label", "y", *CACHED)
+    assert TAKEN in notes and model == training_notes(lineal, "--label", "y")[0]
+
+
+@pytest.mark.parametrize("other", [("--drop", "x0"), ("--weight", "x1"), ("missing=0.5",)])
+def test_a_table_read_another_way_is_parsed_again(lineal, other):
+    flags = write_training_table(lineal, "bytes")
+    training_notes(lineal, *flags, *CACHED)
+    for is_taken in (False, True):
+        model, _, notes = training_notes(lineal, *flags, *other, *CACHED)
+        assert (model, TAKEN in notes) == (training_notes(lineal, *flags, *other)[0], is_taken)
+
+
+def test_edits_to_a_table_and_to_its_side_file_are_noticed(lineal):
+    flags, path = write_training_table(lineal, "bytes"), lineal.folder / "table"
+    models = [training_notes(lineal, *flags, *CACHED)[0]]
+    dates = path.stat()
+    path.write_text(path.read_text().replace("\n0.", "\n9.", 1))
+    os.utime(path, ns=(dates.st_atime_ns, dates.st_mtime_ns))
+    for weights in (None, "1\n2\n", "3\n1\n"):
+        if weights:
+            (lineal.folder / "table.weight").write_text(weights * 2000)
+        models.append(training_notes(lineal, *flags, *CACHED)[0])
+        assert models[-1] == training_notes(lineal, *flags)[0]
+    assert len(set(models)) == 4
