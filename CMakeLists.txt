@@ -31,7 +31,12 @@ include(cmake/libraries.cmake)
 set(layers base memory data io graph cache engine trees search cpu cpu/trees cpu/fused dml api)
 list(TRANSFORM layers REPLACE "(.+)" "src/\\1/*.c")
 file(GLOB core_sources CONFIGURE_DEPENDS ${layers})
-add_library(lineal_core STATIC ${core_sources})
+file(GLOB stdlib CONFIGURE_DEPENDS stdlib/*.dml)
+set(embed ${PROJECT_SOURCE_DIR}/cmake/embed_stdlib.cmake)
+add_custom_command(OUTPUT stdlib.c DEPENDS ${embed} ${stdlib}
+                   COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/stdlib -DOUTPUT=stdlib.c
+                           -P ${embed})
+add_library(lineal_core STATIC ${core_sources} stdlib.c)
 target_link_libraries(lineal_core PUBLIC ${system_libraries})
 
 add_library(lineal_shared SHARED $<TARGET_OBJECTS:lineal_core>)

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 enum { MOST_THREADS = 1024, MOST_ORDINAL = 1023 };
 
@@ -185,6 +186,15 @@ static bool set_precision(lin_options *options, const char *value)
     return choice >= 0;
 }
 
+static bool set_builtin_path(lin_options *options, const char *value)
+{
+    struct stat found;
+    size_t size = strlen(value) + 1;
+    if (size > LIN_PATH_SIZE || stat(value, &found) != 0 || !S_ISDIR(found.st_mode)) return false;
+    memcpy(options->settings.builtin_path, value, size);
+    return true;
+}
+
 /* A key has a function of its own, or names the switch or the size that it sets. */
 typedef struct key_row {
     const char *key, *expected;
@@ -223,6 +233,7 @@ static const key_row keys[] = {
     OFF_KEY("cuda-graphs", no_graphs),
     SWITCH_KEY("trace", trace),
     SWITCH_KEY("compact-traces", compact_traces),
+    {.key = "builtin-path", "a folder of SystemDS's scripts", set_builtin_path},
     SWITCH_KEY("explain", explain),
     SWITCH_KEY("stats", timed),
     {.key = "heavy-hitters", "a count", set_heavy_hitters},

@@ -163,6 +163,7 @@ const cli_flag cli_common_flags[] = {
     {"--cache-memory", parse_option},
     {"--cache-dir", parse_cache_folder},
     {"--cache-dir-size", parse_option},
+    {"--builtin-path", parse_option},
     {"--no-fusion", parse_switch_off},
     {"--no-rewrites", parse_switch_off},
     {"--no-partial-reuse", parse_switch_off},

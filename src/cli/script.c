@@ -88,9 +88,11 @@ static const cli_flag flags[] = {{"-f", parse_file},
 const cli_subcommand cli_script_subcommand = {
     .usage = "  lineal SCRIPT.dml [flags]          run a script (also -f FILE, or -s TEXT)\n",
     .flags = {flags},
-    .help = "Arguments:\n"
-            "  -nvargs NAME=VALUE ...             set $NAME\n"
-            "  -args VALUE ...                    set $1, $2, ...\n",
+    .help =
+        "Arguments:\n"
+        "  -nvargs NAME=VALUE ...             set $NAME\n"
+        "  -args VALUE ...                    set $1, $2, ...\n"
+        "  --builtin-path DIR                 SystemDS's scripts, for its other builtins and nn/\n",
     .check = check,
     .run = run,
     .times_itself = true,

@@ -152,10 +152,24 @@ static lin_status choose(dml_machine *m, dml_value *condition)
     return LIN_OK;
 }
 
+static lin_status compare_frames(dml_machine *m, lin_cell_fn fn, const dml_value *a)
+{
+    unsigned outcomes = (compare(fn, -1).boolean ? LIN_IF_LESS : 0) |
+                        (compare(fn, 0).boolean ? LIN_IF_EQUAL : 0) |
+                        (compare(fn, 1).boolean ? LIN_IF_GREATER : 0) |
+                        (fn == LIN_CELL_NOT_EQUAL ? LIN_IF_UNORDERED : 0);
+    lin_frame *truths = NULL;
+    LIN_TRY(lin_frame_compare(a[0].frame, a[1].frame, outcomes, &truths, m->err));
+    dml_replace(m, 2, dml_frame(truths));
+    return LIN_OK;
+}
+
 lin_status dml_cellwise(dml_machine *m, lin_cell_fn fn)
 {
     const lin_op *op = m->ops.cellwise[fn];
     dml_value *first = dml_top(m, (size_t)op->arity), *last = dml_top(m, 1);
+    if (first->type == DML_FRAME && last->type == DML_FRAME && is_comparison(fn))
+        return compare_frames(m, fn, first);
     for (const dml_value *operand = first; operand <= last; operand++)
         if (!dml_is_scalar(operand->type)) return dml_apply(m, op, NULL, DML_MATRIX);
 

@@ -4,9 +4,9 @@
 
 #include <string.h>
 
-static const dml_builtin *const families[] = {dml_math_builtins, dml_matrix_builtins,
-                                              dml_effect_builtins, dml_tree_builtins,
-                                              dml_list_builtins};
+static const dml_builtin *const families[] = {
+    dml_math_builtins,  dml_matrix_builtins, dml_effect_builtins, dml_tree_builtins,
+    dml_value_builtins, dml_list_builtins,   dml_frame_builtins,  dml_idle_builtins};
 
 const dml_builtin *dml_find_builtin(const char *name)
 {

@@ -52,7 +52,7 @@ typedef struct dml_invocation {
 struct dml_builtin {
     const char *name;
     const dml_signature *signature;
-    lin_status (*run)(dml_machine *m, const dml_invocation *in);
+    lin_status (*run)(dml_machine *m, const dml_invocation *in); /* NULL for an eval */
     const char *op;  /* an operator for `run` to find in call->op, or NULL */
     lin_cell_fn fn;  /* for a `run` that serves several */
     bool has_effect; /* or its result depends on more than its arguments */
@@ -60,13 +60,16 @@ struct dml_builtin {
 
 /* The families. Each ends in a row without a name. */
 extern const dml_builtin dml_math_builtins[], dml_matrix_builtins[], dml_effect_builtins[],
-    dml_tree_builtins[], dml_list_builtins[];
+    dml_tree_builtins[], dml_value_builtins[], dml_list_builtins[], dml_frame_builtins[],
+    dml_idle_builtins[];
 
 /* NULL for a stranger. */
 const dml_builtin *dml_find_builtin(const char *name);
 void dml_consider_builtins(lin_guess *guess);
-/* Whether SystemDS has a builtin of this name that Lineal does not. */
+/* Whether SystemDS has a builtin of this name that Lineal may not. */
 bool dml_is_lacking(const char *name);
+/* The failure of a call of one. */
+LIN_CHECKED lin_status dml_refuse_lacking(const char *name, lin_error *err);
 
 /* arguments -- the results that the caller wants */
 LIN_CHECKED lin_status dml_call_builtin(dml_machine *m, const dml_call *call);

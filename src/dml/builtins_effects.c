@@ -3,9 +3,8 @@
  * An effect first settles the run, so that it never happens after work that should have failed. */
 #include "base/clock.h"
 #include "dml/builtins.h"
-#include "dml/format.h"
 #include "dml/list.h"
-#include "graph/operators.h"
+#include "dml/show.h"
 
 #include <stdlib.h>
 
@@ -31,48 +30,17 @@ static lin_status push_text(dml_machine *m, lin_text *text, lin_status status)
     return status;
 }
 
-static int64_t limited(int64_t extent, const dml_value *given)
+/* Pushes the text of given[SHOWN]. */
+static lin_status show(dml_machine *m, dml_value *const *given)
 {
-    int64_t limit = dml_integer_or(given, USUAL_LIMIT);
-    return limit < 0 ? extent : LIN_MIN(extent, limit);
-}
-
-static lin_status show_matrix(dml_machine *m, dml_value *const *given)
-{
-    lin_shape shape = given[SHOWN]->node->shape;
-    dml_push_copy(m, given[SHOWN]);
-
-    /* Only the corner that is shown need reach the host. */
-    int64_t rows = limited(shape.rows, given[SHOWN_ROWS]);
-    int64_t cols = limited(shape.cols, given[SHOWN_COLS]);
-    if (rows > 0 && cols > 0 && (rows < shape.rows || cols < shape.cols)) {
-        const lin_param range[LIN_MAX_PARAMS] = {[LIN_FIRST_ROW] = {.integer = 1},
-                                                 [LIN_LAST_ROW] = {.integer = rows},
-                                                 [LIN_FIRST_COL] = {.integer = 1},
-                                                 [LIN_LAST_COL] = {.integer = cols}};
-        LIN_TRY(dml_apply(m, m->ops.slice, range, DML_MATRIX));
-    }
-
-    lin_cells cells;
-    LIN_TRY(lin_run_cells(m->run, dml_top(m, 1)->node, &cells, m->err));
-    lin_tile corner = lin_tile_part(cells.tile, 0, 0, rows, cols);
-    dml_layout layout = {.decimals = dml_integer_or(given[SHOWN_DECIMALS], USUAL_DECIMALS),
+    dml_layout layout = {.rows = dml_integer_or(given[SHOWN_ROWS], USUAL_LIMIT),
+                         .cols = dml_integer_or(given[SHOWN_COLS], USUAL_LIMIT),
+                         .decimals = dml_integer_or(given[SHOWN_DECIMALS], USUAL_DECIMALS),
                          .sparse = dml_boolean_or(given[SHOWN_SPARSE], false),
                          .separator = dml_string_or(given[SHOWN_SEP], " "),
                          .line_end = dml_string_or(given[SHOWN_LINE_SEP], "\n")};
     lin_text text = {0};
-    dml_format_matrix(&text, &corner, &layout);
-    lin_cells_release(&cells);
-    dml_pop(m, 1);
-    return push_text(m, &text, LIN_OK);
-}
-
-/* Pushes the text of given[SHOWN]. */
-static lin_status show(dml_machine *m, dml_value *const *given)
-{
-    if (given[SHOWN]->type == DML_MATRIX) return show_matrix(m, given);
-    dml_push_copy(m, given[SHOWN]);
-    return dml_convert(m, dml_top(m, 1), DML_STRING, "target");
+    return push_text(m, &text, dml_show(m, given[SHOWN], &layout, &text));
 }
 
 static lin_status to_string(dml_machine *m, const dml_invocation *in)
@@ -90,9 +58,9 @@ static lin_status show_formatted(dml_machine *m, const dml_invocation *in)
                         "For example, print(\"%s of %s\", i, n).");
     LIN_TRY(dml_evaluate(m, in->values, NULL, in->count));
     for (size_t i = 1; i < in->count; i++) {
-        if (in->values[i].type == DML_MATRIX)
-            return lin_fail(m->err, LIN_ERR_TYPE, "a format takes scalars, not matrices\n%s",
-                            "toString() gives a matrix's text.");
+        if (!dml_is_scalar(in->values[i].type))
+            return lin_fail(m->err, LIN_ERR_TYPE, "a format takes scalars, not %s\n%s",
+                            dml_type_name(in->values[i].type), "toString() gives its text.");
         LIN_TRY(dml_force(m, &in->values[i]));
     }
     lin_text text = {0};

@@ -1,6 +1,8 @@
-/* builtins_lists.c: making lists and taking them apart. */
+/* builtins_lists.c: making lists and taking them apart. eval.c runs eval and evalList. */
 #include "dml/builtins.h"
 #include "dml/list.h"
+
+#include <inttypes.h>
 
 static const dml_signature any_items = {.further = DML_FURTHER_ANY};
 
@@ -15,7 +17,44 @@ static lin_status make_list(dml_machine *m, const dml_invocation *in)
     return LIN_OK;
 }
 
+static const dml_signature one_list = {.parameters = {DML_NEEDS("x", DML_LIST)}};
+
+/* An index gives a list, so this takes a list that is an item out of it. */
+static lin_status as_list(dml_machine *m, const dml_invocation *in)
+{
+    const dml_list *list = in->given[0]->list;
+    bool wraps = list->count == 1 && list->items[0].value.type == DML_LIST;
+    dml_push_copy(m, wraps ? &list->items[0].value : in->given[0]);
+    return LIN_OK;
+}
+
+static const dml_signature remove_signature = {
+    .parameters = {DML_NEEDS("x", DML_LIST), DML_NEEDS("position", DML_INTEGER)}, .results = 2};
+
+/* Gives the rest, and a list of the item. */
+static lin_status remove_item(dml_machine *m, const dml_invocation *in)
+{
+    int64_t position = in->given[1]->integer;
+    size_t count = in->given[0]->list->count;
+    if (position < 1 || (size_t)position > count)
+        return lin_fail(m->err, LIN_ERR_SHAPE, "cannot remove item %" PRId64 " from a list of %zu",
+                        position, count);
+    dml_push(m, dml_value_take(in->given[0]));
+    LIN_TRY(dml_list_own(dml_top(m, 1), m->err));
+    dml_list *rest = dml_top(m, 1)->list;
+    dml_value removed;
+    LIN_TRY(dml_list_part(rest, (size_t)position - 1, 1, &removed, m->err));
+    dml_push(m, removed);
+    dml_value_clear(&removed.list->items[0].name);
+    dml_list_remove(rest, (size_t)position - 1);
+    return LIN_OK;
+}
+
 const dml_builtin dml_list_builtins[] = {
     {"list", &any_items, .run = make_list},
+    {"as.list", &one_list, .run = as_list},
+    {"remove", &remove_signature, .run = remove_item},
+    {"eval", &any_items, .run = NULL},
+    {"evalList", &any_items, .run = NULL},
     {0},
 };

@@ -1,4 +1,4 @@
-/* builtins_math.c: cell-wise functions, aggregates and conversions. */
+/* builtins_math.c: cell-wise functions and aggregates. */
 #include "dml/builtins.h"
 
 #include <string.h>
@@ -161,52 +161,6 @@ static lin_status deviation(dml_machine *m, const dml_invocation *in)
     return dml_cellwise(m, LIN_CELL_SQRT);
 }
 
-/* ---- Conversions --------------------------------------------------------------------------- */
-
-static lin_status converted(dml_machine *m, const dml_invocation *in, dml_type type)
-{
-    dml_push_copy(m, in->given[0]);
-    return dml_convert(m, dml_top(m, 1), type, "the argument");
-}
-
-static lin_status as_double(dml_machine *m, const dml_invocation *in)
-{
-    return converted(m, in, DML_DOUBLE);
-}
-
-static lin_status as_integer(dml_machine *m, const dml_invocation *in)
-{
-    return converted(m, in, DML_INTEGER);
-}
-
-static lin_status as_logical(dml_machine *m, const dml_invocation *in)
-{
-    return converted(m, in, DML_BOOLEAN);
-}
-
-static lin_status as_scalar(dml_machine *m, const dml_invocation *in)
-{
-    const dml_value *x = in->given[0];
-    dml_push_copy(m, x);
-    if (x->type != DML_MATRIX) return LIN_OK;
-
-    lin_shape shape = x->node->shape;
-    if (shape.rows != 1 || shape.cols != 1) return refuse_shape(m, in, "1 x 1");
-    dml_top(m, 1)->type = DML_DOUBLE;
-    return LIN_OK;
-}
-
-static lin_status as_matrix(dml_machine *m, const dml_invocation *in)
-{
-    if (in->given[0]->node) {
-        dml_push(m, dml_matrix(lin_node_retain(in->given[0]->node)));
-        return LIN_OK;
-    }
-    const lin_param one_cell[LIN_MAX_PARAMS] = {{.integer = 1}, {.integer = 1}};
-    LIN_TRY(as_double(m, in));
-    return dml_apply(m, m->ops.fill, one_cell, DML_MATRIX);
-}
-
 const dml_builtin dml_math_builtins[] = {
     {"abs", &one_value, cellwise, .fn = LIN_CELL_ABS},
     {"sign", &one_value, cellwise, .fn = LIN_CELL_SIGN},
@@ -265,13 +219,5 @@ const dml_builtin dml_math_builtins[] = {
     {"sd", &one_matrix, deviation, .op = "sum"},
     {"rowSds", &one_matrix, deviation, .op = "rowSums"},
     {"colSds", &one_matrix, deviation, .op = "colSums"},
-
-    {"as.double", &one_value, .run = as_double},
-    {"as.integer", &one_value, .run = as_integer},
-    {"as.logical", &one_value, .run = as_logical},
-    {"as.boolean", &one_value, .run = as_logical},
-    {"as.scalar", &one_value, .run = as_scalar},
-    {"castAsScalar", &one_value, .run = as_scalar},
-    {"as.matrix", &one_value, .run = as_matrix},
     {0},
 };

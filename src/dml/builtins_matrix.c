@@ -1,5 +1,6 @@
-/* builtins_matrix.c: making, measuring and rearranging matrices. */
+/* builtins_matrix.c: making and rearranging matrices. */
 #include "dml/builtins.h"
+#include "dml/casts.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -10,27 +11,6 @@ static const dml_signature one_matrix = {.parameters = {DML_NEEDS("x", DML_MATRI
 static const dml_signature linear_system = {
     .parameters = {DML_NEEDS("A", DML_MATRIX), DML_NEEDS("b", DML_MATRIX)}};
 
-/* ---- Shapes -------------------------------------------------------------------------------- */
-
-static lin_status row_count(dml_machine *m, const dml_invocation *in)
-{
-    dml_push(m, dml_integer(in->given[0]->node->shape.rows));
-    return LIN_OK;
-}
-
-static lin_status column_count(dml_machine *m, const dml_invocation *in)
-{
-    dml_push(m, dml_integer(in->given[0]->node->shape.cols));
-    return LIN_OK;
-}
-
-static lin_status cell_count(dml_machine *m, const dml_invocation *in)
-{
-    lin_shape shape = in->given[0]->node->shape;
-    dml_push(m, dml_integer(shape.rows * shape.cols));
-    return LIN_OK;
-}
-
 /* ---- Rearranging --------------------------------------------------------------------------- */
 
 static lin_status diagonal(dml_machine *m, const dml_invocation *in)
@@ -38,37 +18,6 @@ static lin_status diagonal(dml_machine *m, const dml_invocation *in)
     bool is_column = in->given[0]->node->shape.cols == 1;
     dml_push_copy(m, in->given[0]);
     return dml_apply(m, is_column ? in->call->op : m->ops.diagonal_of, NULL, DML_MATRIX);
-}
-
-static const dml_signature several_parts = {.parameters = {DML_NEEDS("x", DML_ANY)},
-                                            .further = DML_FURTHER_UNNAMED};
-
-/* Strings are joined as lines. */
-static lin_status bind_strings(dml_machine *m, const dml_invocation *in)
-{
-    dml_push_copy(m, &in->values[0]);
-    for (size_t i = 1; i < in->count; i++) {
-        dml_value line;
-        LIN_TRY(dml_convert(m, &in->values[i], DML_STRING, "what is added to a string"));
-        LIN_TRY(dml_string_new("\n", in->values[i].string->text, &line, m->err));
-        dml_push(m, line);
-        LIN_TRY(dml_cellwise(m, LIN_CELL_ADD));
-    }
-    return LIN_OK;
-}
-
-static lin_status bind(dml_machine *m, const dml_invocation *in)
-{
-    if (in->values[0].type == DML_STRING) return bind_strings(m, in);
-    lin_position where = m->where;
-    for (size_t i = 0; i < in->count; i++) {
-        m->where = in->call->arguments.items[i].where;
-        LIN_TRY(dml_need_matrix(m, &in->values[i], in->call->name));
-        m->where = where;
-        dml_push_copy(m, &in->values[i]);
-        if (i > 0) LIN_TRY(dml_apply(m, in->call->op, NULL, DML_MATRIX));
-    }
-    return LIN_OK;
 }
 
 /* ---- matrix() ------------------------------------------------------------------------------ */
@@ -126,13 +75,16 @@ static lin_status matrix(dml_machine *m, const dml_invocation *in)
     if (data->type == DML_STRING) return matrix_of_text(m, data->string->text, rows, cols);
 
     dml_push_copy(m, data);
-    if (data->type != DML_MATRIX) return apply_with_shape(m, m->ops.fill, rows, cols);
-    LIN_TRY(apply_with_shape(m, in->call->op, rows, cols));
-    if (dml_boolean_or(in->given[MATRIX_BY_ROW], true)) return LIN_OK;
+    if (dml_is_scalar(data->type)) return apply_with_shape(m, m->ops.fill, rows, cols);
+    if (data->type == DML_LIST) LIN_TRY(dml_as_matrix(m));
+    if (dml_boolean_or(in->given[MATRIX_BY_ROW], true))
+        return apply_with_shape(m, in->call->op, rows, cols);
 
-    /* The plain reshape has checked the shapes as the user wrote them. This one reads and fills by
+    /* The plain reshape checks the shapes as the user wrote them. The next reads and fills by
      * columns. */
-    dml_replace(m, 1, dml_value_copy(data));
+    dml_push_copy(m, dml_top(m, 1));
+    LIN_TRY(apply_with_shape(m, in->call->op, rows, cols));
+    dml_pop(m, 1);
     LIN_TRY(dml_apply(m, m->ops.transpose, NULL, DML_MATRIX));
     LIN_TRY(apply_with_shape(m, in->call->op, /*rows=*/cols, /*cols=*/rows));
     return dml_apply(m, m->ops.transpose, NULL, DML_MATRIX);
@@ -228,15 +180,9 @@ static lin_status random_matrix(dml_machine *m, const dml_invocation *in)
 }
 
 const dml_builtin dml_matrix_builtins[] = {
-    {"nrow", &one_matrix, .run = row_count},
-    {"ncol", &one_matrix, .run = column_count},
-    {"length", &one_matrix, .run = cell_count},
     {"t", &one_matrix, dml_run_operator, .op = "t"},
     {"solve", &linear_system, dml_run_operator, .op = "solve"},
     {"diag", &one_matrix, diagonal, .op = "diagMatrix"},
-    {"rbind", &several_parts, bind, .op = "rbind"},
-    {"cbind", &several_parts, bind, .op = "cbind"},
-    {"append", &several_parts, bind, .op = "cbind"},
     {"matrix", &matrix_signature, matrix, .op = "reshape"},
     {"seq", &seq_signature, seq, .op = "seq"},
     {"rand", &rand_signature, random_matrix, .op = "rand"},

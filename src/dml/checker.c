@@ -1,7 +1,9 @@
 /* checker.c: resolves every name, so that what is misspelt or missing fails before anything runs.
  *
  * Types are checked as the script runs, since a variable may change its type. */
+#include "dml/binding.h"
 #include "dml/builtins.h"
+#include "dml/library.h"
 #include "dml/report.h"
 
 #include <stdlib.h>
@@ -9,7 +11,6 @@
 
 typedef struct checker {
     dml_program *program;
-    const lin_registry *registry;
     dml_function *function;
     bool *assigned; /* by slot: whether the text so far has given it a value */
     lin_error *err;
@@ -17,11 +18,6 @@ typedef struct checker {
 
 #define fail(c, where, ...)                                                                        \
     dml_fail_at((c)->program, (where), (c)->err, LIN_ERR_SYNTAX, __VA_ARGS__)
-
-static const char *plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}
 
 /* ---- Variables and $ arguments ------------------------------------------------------------- */
 
@@ -86,96 +82,6 @@ static lin_status substitute_argument(checker *c, dml_instruction *instruction)
 
 /* ---- Calls --------------------------------------------------------------------------------- */
 
-/* What a call is matched against, whether it is a function or a builtin. */
-typedef struct callee {
-    const dml_parameter *parameters;
-    size_t parameter_count, result_count;
-    dml_further further;
-} callee;
-
-static bool is_bound(const dml_call *call, int parameter)
-{
-    for (size_t i = 0; i < call->arguments.count; i++)
-        if (call->arguments.items[i].parameter == parameter) return true;
-    return false;
-}
-
-static lin_status bind_by_name(checker *c, dml_call *call, const callee *to, dml_argument *argument)
-{
-    lin_guess guess = {.typed = argument->name};
-    for (int i = 0; i < (int)to->parameter_count; i++) {
-        lin_consider(&guess, to->parameters[i].name);
-        if (strcmp(to->parameters[i].name, argument->name) != 0) continue;
-        if (is_bound(call, i)) return fail(c, argument->where, "%s is given twice", argument->name);
-        argument->parameter = i;
-        return LIN_OK;
-    }
-    if (to->further & DML_FURTHER_NAMED) return LIN_OK;
-    return fail(c, argument->where, "%s has no parameter %s%s", call->name, argument->name,
-                guess.note);
-}
-
-static lin_status bind_by_position(checker *c, dml_call *call, const callee *to,
-                                   dml_argument *argument)
-{
-    for (int i = 0; i < (int)to->parameter_count; i++) {
-        if (is_bound(call, i)) continue;
-        argument->parameter = i;
-        return LIN_OK;
-    }
-    if (to->further & DML_FURTHER_UNNAMED) return LIN_OK;
-    if (to->further == DML_FURTHER_NAMED)
-        return fail(c, argument->where, "the options of %s need names\n%s", call->name,
-                    "For example, format=\"csv\".");
-    return fail(c, argument->where, "%s takes %zu argument%s, not %zu", call->name,
-                to->parameter_count, plural(to->parameter_count), call->arguments.count);
-}
-
-/* Named arguments are bound first, and the others fill the remaining parameters in order. */
-static lin_status bind(checker *c, dml_call *call, const callee *to, lin_position where)
-{
-    dml_argument *arguments = call->arguments.items;
-    for (size_t i = 0; i < call->arguments.count; i++)
-        if (arguments[i].name) LIN_TRY(bind_by_name(c, call, to, &arguments[i]));
-    for (size_t i = 0; i < call->arguments.count; i++)
-        if (!arguments[i].name) LIN_TRY(bind_by_position(c, call, to, &arguments[i]));
-
-    for (int i = 0; i < (int)to->parameter_count; i++)
-        if (!to->parameters[i].optional && !is_bound(call, i))
-            return fail(c, where, "%s needs a value for %s", call->name, to->parameters[i].name);
-    if (call->wanted <= to->result_count) return LIN_OK;
-    if (to->result_count == 0) return fail(c, where, "%s has no result", call->name);
-    return fail(c, where, "%s has %zu result%s, not %zu", call->name, to->result_count,
-                plural(to->result_count), call->wanted);
-}
-
-static lin_status bind_function(checker *c, dml_call *call, lin_position where)
-{
-    const dml_function *function = call->function;
-    callee to = {function->parameters.items, function->parameters.count, function->results.count,
-                 DML_NO_FURTHER};
-    return bind(c, call, &to, where);
-}
-
-static lin_status bind_builtin(checker *c, dml_call *call, lin_position where)
-{
-    const dml_signature *signature = call->builtin->signature;
-    callee to = {signature->parameters, 0, dml_result_count(signature), signature->further};
-    while (to.parameter_count < DML_MAX_PARAMETERS && to.parameters[to.parameter_count].name)
-        to.parameter_count++;
-    if (call->builtin->op)
-        LIN_TRY(dml_find_operator(c->registry, call->builtin->op, &call->op, c->err));
-    return bind(c, call, &to, where);
-}
-
-static void consider_functions(const checker *c, uint32_t file, lin_guess *guess)
-{
-    for (size_t i = 0; i < c->program->functions.count; i++) {
-        const dml_function *function = c->program->functions.items[i];
-        if (function->name && function->where.file == file) lin_consider(guess, function->name);
-    }
-}
-
 /* A call of `namespace::name`. */
 static lin_status resolve_imported(checker *c, dml_call *call, const char *colons,
                                    lin_position where)
@@ -190,7 +96,7 @@ static lin_status resolve_imported(checker *c, dml_call *call, const char *colon
     lin_guess guess = {.typed = colons + 2};
     call->function = dml_find_function(c->program, import->file, guess.typed);
     if (call->function) return LIN_OK;
-    consider_functions(c, import->file, &guess);
+    dml_consider_functions(c->program, import->file, &guess);
     return fail(c, where, "%s has no function %s%s", files[import->file].name, guess.typed,
                 guess.note);
 }
@@ -204,14 +110,14 @@ static lin_status resolve(checker *c, dml_call *call, lin_position where)
     call->function = dml_find_function(c->program, where.file, call->name);
     if (!call->function) call->builtin = dml_find_builtin(call->name);
     if (call->function || call->builtin) return LIN_OK;
-    if (dml_is_lacking(call->name)) {
-        if (!c->function->lack.name) c->function->lack = (dml_lack){"builtin", call->name, where};
-        return LIN_OK;
-    }
+    LIN_TRY(dml_find_in_library(c->program, call->name, where, &call->function, c->err));
+    /* What Lineal lacks is an error only if it is reached, so the rest of a library is of use. */
+    if (call->function || dml_is_lacking(call->name)) return LIN_OK;
 
     lin_guess guess = {.typed = call->name};
-    consider_functions(c, where.file, &guess);
+    dml_consider_functions(c->program, where.file, &guess);
     dml_consider_builtins(&guess);
+    dml_consider_library(&guess);
     return fail(c, where, "unknown function %s%s", call->name, guess.note);
 }
 
@@ -227,8 +133,14 @@ static lin_status check_call(checker *c, dml_instruction *instruction)
         size_t after = (size_t)(next - c->function->code.items) + 1;
         *next = (dml_instruction){DML_JUMP, next->where, .jump = {.target = after}};
     }
-    if (call->function) return bind_function(c, call, instruction->where);
-    return call->builtin ? bind_builtin(c, call, instruction->where) : LIN_OK;
+    if (!call->function && !call->builtin) return LIN_OK;
+
+    lin_position where = instruction->where;
+    lin_status status = dml_bind(call, &where, c->err);
+    if (status == LIN_OK && call->builtin && call->builtin->op)
+        status = dml_find_operator(c->program->registry, call->builtin->op, &call->op, c->err);
+    if (status != LIN_OK) dml_locate(c->program, where, c->err);
+    return status;
 }
 
 /* ---- Functions ----------------------------------------------------------------------------- */
@@ -271,36 +183,11 @@ static lin_status check_function(checker *c, dml_function *function)
     return LIN_OK;
 }
 
-/* What Lineal lacks is an error only in functions that the script can reach, so a library is of
- * use even if some of it is not. */
-static lin_status refuse_reachable_lacks(dml_program *program, lin_error *err)
+lin_status dml_check(dml_program *program, lin_error *err)
 {
-    size_t total = program->functions.count, found = 1;
-    size_t *queue = dml_allocate(program, total * sizeof *queue);
-    bool *reached = dml_allocate(program, total * sizeof *reached);
-    if (!queue || !reached) return lin_fail_memory(err);
-
-    for (size_t next = 0; next < found; next++) {
-        const dml_function *function = program->functions.items[queue[next]];
-        if (function->lack.name)
-            return dml_fail_at(program, function->lack.where, err, LIN_ERR_UNSUPPORTED,
-                               "SystemDS's %s %s is not supported", function->lack.kind,
-                               function->lack.name);
-        for (size_t i = 0; i < function->code.count; i++) {
-            const dml_instruction *instruction = &function->code.items[i];
-            if (instruction->opcode != DML_CALL || !instruction->call->function) continue;
-            size_t index = instruction->call->function->index;
-            if (!reached[index]) queue[found++] = index;
-            reached[index] = true;
-        }
-    }
-    return LIN_OK;
-}
-
-lin_status dml_check(dml_program *program, const lin_registry *registry, lin_error *err)
-{
-    checker c = {.program = program, .registry = registry, .err = err};
-    for (size_t i = 0; i < program->functions.count; i++)
+    checker c = {.program = program, .err = err};
+    /* Checking a function adds those of the library that it calls. */
+    for (size_t i = program->functions_compiled; i < program->functions.count; i++)
         LIN_TRY(check_function(&c, program->functions.items[i]));
-    return refuse_reachable_lacks(program, err);
+    return LIN_OK;
 }

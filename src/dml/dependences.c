@@ -110,9 +110,10 @@ static dml_extent follow_size(walk *w, const char *name)
     if (!load) return dml_unknown;
     top(w, 1)->load = NULL;
     const dml_value *value = &dml_variables(w->in)[load->variable.slot];
-    if (value->type != DML_MATRIX || (w->uses[load->variable.slot] & DML_IS_REPLACED))
+    if (value->type == DML_NOTHING || dml_is_scalar(value->type) ||
+        (w->uses[load->variable.slot] & DML_IS_REPLACED))
         return dml_unknown;
-    lin_shape shape = value->node->shape;
+    lin_shape shape = dml_shape_of(value);
     return dml_exactly((double)(strcmp(name, "ncol") == 0 ? 1 : shape.rows) *
                        (double)(strcmp(name, "nrow") == 0 ? 1 : shape.cols));
 }

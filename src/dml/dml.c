@@ -3,12 +3,13 @@
 #include "base/clock.h"
 #include "dml/interpreter.h"
 
-static lin_status compile(dml_program *program, const lin_registry *registry, lin_error *err)
+static lin_status compile(dml_program *program, lin_error *err)
 {
-    LIN_TRY(dml_parse(program, err));
-    LIN_TRY(dml_check(program, registry, err));
-    LIN_TRY(dml_mark_deaths(program, err));
-    return dml_identify_functions(program, err);
+    const lin_dml_job *job = program->job;
+    dml_file script = {
+        .name = job->name, .text = job->length ? job->text : "", .length = job->length};
+    LIN_TRY(dml_add_file(program, script, err));
+    return dml_compile(program, err);
 }
 
 static void record_since(lin_engine *engine, lin_event_kind kind, double start)
@@ -20,10 +21,13 @@ static void record_since(lin_engine *engine, lin_event_kind kind, double start)
 lin_status lin_dml_run(lin_run *run, const lin_dml_job *job, lin_error *err)
 {
     lin_engine *engine = lin_run_engine(run);
-    dml_program program = {.job = job};
+    dml_program program = {.job = job,
+                           .registry = lin_engine_registry(engine),
+                           .builtin_path = lin_engine_settings(engine)->builtin_path,
+                           .lock = PTHREAD_MUTEX_INITIALIZER};
 
     double start = lin_clock_seconds();
-    lin_status status = compile(&program, lin_engine_registry(engine), err);
+    lin_status status = compile(&program, err);
     record_since(engine, LIN_EVENT_COMPILE, start);
 
     if (status == LIN_OK) {

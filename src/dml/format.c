@@ -15,7 +15,7 @@ static void add_shortest(lin_text *text, double number)
 
 /* ---- Matrices ------------------------------------------------------------------------------ */
 
-static void add_cell(lin_text *text, double cell, int64_t decimals)
+void dml_format_cell(lin_text *text, double cell, int64_t decimals)
 {
     if (!isfinite(cell)) {
         add_shortest(text, cell);
@@ -35,11 +35,11 @@ void dml_format_matrix(lin_text *text, const lin_tile *cells, const dml_layout *
             double cell = cells->data ? cells->data[i * cells->stride + j] : cells->immediate;
             if (!layout->sparse) {
                 if (j > 0) lin_text_add(text, layout->separator);
-                add_cell(text, cell, layout->decimals);
+                dml_format_cell(text, cell, layout->decimals);
             } else if (cell != 0) {
                 lin_text_printf(text, "%" PRId64 "%s%" PRId64 "%s", i + 1, layout->separator, j + 1,
                                 layout->separator);
-                add_cell(text, cell, layout->decimals);
+                dml_format_cell(text, cell, layout->decimals);
                 lin_text_add(text, layout->line_end);
             }
         }

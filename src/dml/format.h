@@ -6,11 +6,14 @@
 #include "dml/value.h"
 
 typedef struct dml_layout {
-    int64_t decimals; /* negative for up to three */
-    bool sparse;      /* a line of "row column value" for each cell that is not 0 */
+    int64_t rows, cols; /* the most that are shown; negative for all */
+    int64_t decimals;   /* negative for up to three */
+    bool sparse;        /* a line of "row column value" for each cell that is not 0 */
     const char *separator, *line_end;
 } dml_layout;
 
+void dml_format_cell(lin_text *text, double cell, int64_t decimals);
+/* Shows all the cells. */
 void dml_format_matrix(lin_text *text, const lin_tile *cells, const dml_layout *layout);
 
 /* Java's String.format, on plain scalars. */

@@ -56,7 +56,6 @@ static lin_key own_key(const dml_function *function)
 
 typedef struct survey {
     const dml_program *program;
-    lin_key *own_keys;
     size_t *queue;
     size_t *reached_from; /* by function: 1 + the last function that was found to reach it */
 } survey;
@@ -74,25 +73,25 @@ static void identify(const survey *all, dml_function *root)
             if (instruction->opcode == DML_FLUSH) root->iterates = true;
             if (instruction->opcode != DML_CALL || !instruction->call->function) continue;
             size_t callee = instruction->call->function->index;
-            root->key = lin_hash_after(root->key, &all->own_keys[callee], sizeof(lin_key));
+            root->key =
+                lin_hash_after(root->key, &instruction->call->function->own_key, sizeof(lin_key));
             if (callee == root->index) root->iterates = true;
             if (all->reached_from[callee] != root->index + 1) all->queue[found++] = callee;
             all->reached_from[callee] = root->index + 1;
         }
     }
-    root->key = lin_hash_after(root->key, &all->own_keys[root->index], sizeof(lin_key));
+    root->key = lin_hash_after(root->key, &root->own_key, sizeof(lin_key));
 }
 
 lin_status dml_identify_functions(dml_program *program, lin_error *err)
 {
-    size_t count = program->functions.count;
-    survey all = {program, dml_allocate(program, count * sizeof(lin_key)),
-                  dml_allocate(program, count * sizeof(size_t)),
+    size_t first = LIN_MAX(program->functions_compiled, 1), count = program->functions.count;
+    survey all = {program, dml_allocate(program, count * sizeof(size_t)),
                   dml_allocate(program, count * sizeof(size_t))};
-    if (!all.own_keys || !all.queue || !all.reached_from) return lin_fail_memory(err);
-    for (size_t i = 1; i < count; i++)
-        all.own_keys[i] = own_key(program->functions.items[i]);
-    for (size_t i = 1; i < count; i++)
+    if (!all.queue || !all.reached_from) return lin_fail_memory(err);
+    for (size_t i = first; i < count; i++)
+        program->functions.items[i]->own_key = own_key(program->functions.items[i]);
+    for (size_t i = first; i < count; i++)
         identify(&all, program->functions.items[i]);
     return LIN_OK;
 }

@@ -1,6 +1,7 @@
 #include "dml/interpreter.h"
 
 #include "dml/builtins.h"
+#include "dml/eval.h"
 #include "dml/parfor.h"
 
 #include <stdio.h>
@@ -58,7 +59,7 @@ static void store(dml_interpreter *in, uint32_t slot, bool dies)
 /* SystemDS lets a scalar pass for a matrix, and scripts rely on it. */
 static lin_status conform(dml_machine *m, dml_value *value, const dml_parameter *declared)
 {
-    if (declared->type == DML_MATRIX || declared->type == DML_ANY) return LIN_OK;
+    if (!dml_is_scalar(declared->type)) return LIN_OK;
     return dml_convert(m, value, declared->type, declared->name);
 }
 
@@ -68,10 +69,26 @@ static lin_status enter(dml_interpreter *in, const dml_function *function)
 {
     dml_machine *m = &in->m;
     LIN_TRY(dml_reserve(m, function->variables.count + DML_HEADROOM));
-    in->frame = (dml_frame){function, function->code.items, m->stack.count};
+    in->frame = (dml_call_frame){function, function->code.items, m->stack.count, NULL};
     for (size_t i = 0; i < function->variables.count; i++)
         dml_push(m, dml_nothing());
     return LIN_OK;
+}
+
+/* The call that a frame has reached. */
+static const dml_call *call_of(const dml_call_frame *frame)
+{
+    return frame->made ? frame->made : frame->next[-1].call;
+}
+
+/* results -- results, as an eval gives them if it was one that called. */
+static lin_status end_call(dml_interpreter *in)
+{
+    if (!in->frame.made) return LIN_OK;
+    lin_status status = dml_close_eval(&in->m, in->frame.next[-1].call, in->frame.made);
+    dml_free_eval(in->frame.made);
+    in->frame.made = NULL;
+    return status;
 }
 
 static lin_status call_function(dml_interpreter *in, const dml_call *call)
@@ -93,16 +110,29 @@ static lin_status call_function(dml_interpreter *in, const dml_call *call)
     bool found = false;
     m->where = in->frame.next[-1].where;
     LIN_TRY(dml_recall_call(&in->recall, m, call, in->callers.count, &found));
-    if (found) return LIN_OK;
+    if (found) return end_call(in);
 
     m->work += trip_seconds;
     LIN_TRY(LIN_PUSH(&in->callers, in->frame, m->err));
+    in->frame.made = NULL;
     LIN_TRY(enter(in, call->function));
     dml_value *given = dml_variables(in) - count;
     for (size_t i = 0; i < count; i++)
         dml_variables(in)[parameters[arguments[i].parameter].slot] = dml_value_take(&given[i]);
     drop(in, call->function->dead_on_entry);
     return LIN_OK;
+}
+
+static lin_status make_call(dml_interpreter *in, const dml_call *call)
+{
+    if (call->function) return call_function(in, call);
+    if (!call->builtin) {
+        LIN_TRY(lin_run_settle(in->m.run, in->m.err));
+        return dml_refuse_lacking(call->name, in->m.err);
+    }
+    if (call->builtin->run) return dml_call_builtin(&in->m, call);
+    LIN_TRY(dml_open_eval(in, call, &in->frame.made));
+    return call_function(in, in->frame.made);
 }
 
 /* The results that the caller wants take the place of the arguments and the frame. */
@@ -112,7 +142,7 @@ static lin_status return_to_caller(dml_interpreter *in)
     const dml_function *function = in->frame.function;
     in->frame = in->callers.items[--in->callers.count];
     const dml_instruction *site = in->frame.next - 1;
-    const dml_call *call = site->call;
+    const dml_call *call = call_of(&in->frame);
 
     dml_pop(m, function->results.count - call->wanted);
     dml_remove_beneath(m, call->wanted, call->arguments.count + function->variables.count);
@@ -122,9 +152,11 @@ static lin_status return_to_caller(dml_interpreter *in)
 
     m->where = site->where;
     LIN_TRY(dml_remember_call(&in->recall, m, call, in->callers.count));
-    if (++in->returns_since_flush < RETURNS_PER_FLUSH) return LIN_OK;
-    in->returns_since_flush = 0;
-    return dml_evaluate(m, results, NULL, call->wanted);
+    if (++in->returns_since_flush == RETURNS_PER_FLUSH) {
+        in->returns_since_flush = 0;
+        LIN_TRY(dml_evaluate(m, results, NULL, call->wanted));
+    }
+    return end_call(in);
 }
 
 /* ---- Branches and loops -------------------------------------------------------------------- */
@@ -246,8 +278,7 @@ static lin_status step(dml_interpreter *in, const dml_instruction *op)
             dml_push_copy(m, dml_top(m, DML_RANGE));
         break;
 
-    case DML_CALL:
-        return op->call->function ? call_function(in, op->call) : dml_call_builtin(m, op->call);
+    case DML_CALL: return make_call(in, op->call);
     case DML_RETURN: return return_to_caller(in);
     case DML_JUMP: jump(in, op->jump.target); break;
     case DML_BRANCH: return branch(in, op);
@@ -300,8 +331,13 @@ static lin_status give_outputs(dml_machine *m, const lin_dml_job *job)
 {
     dml_value *results = dml_top(m, job->output_count);
     LIN_TRY(dml_evaluate(m, results, NULL, job->output_count));
-    for (size_t i = 0; i < job->output_count; i++)
+    for (size_t i = 0; i < job->output_count; i++) {
+        if (results[i].type > DML_STRING)
+            return lin_fail(m->err, LIN_ERR_TYPE,
+                            "%s is %s, but an output must be a matrix or a scalar",
+                            job->outputs[i].name, dml_type_name(results[i].type));
         LIN_TRY(dml_force(m, &results[i]));
+    }
     LIN_TRY(lin_run_wait(m->run, m->err));
 
     bool complete = true;
@@ -339,24 +375,26 @@ void dml_report(const dml_interpreter *in)
 {
     lin_error *err = in->m.err;
     lin_position now = in->m.where, fault = lin_run_fault(in->m.run);
+    pthread_mutex_lock(&in->program->lock);
     if (!in->located) dml_locate(in->program, fault.line ? fault : now, err);
     if (!in->located && fault.line && (fault.line != now.line || fault.file != now.file))
         dml_note_place(in->program, "It was computed on reaching", now, err);
 
     for (size_t shown = 0; shown < LIN_MIN(in->callers.count, CALLS_SHOWN); shown++) {
-        const dml_instruction *site = in->callers.items[in->callers.count - 1 - shown].next - 1;
+        const dml_call_frame *caller = &in->callers.items[in->callers.count - 1 - shown];
         char note[128];
-        snprintf(note, sizeof note, "in %.100s, called at", site->call->name);
-        dml_note_place(in->program, note, site->where, err);
+        snprintf(note, sizeof note, "in %.100s, called at", call_of(caller)->name);
+        dml_note_place(in->program, note, caller->next[-1].where, err);
     }
     if (in->callers.count > CALLS_SHOWN) {
         char note[128];
         snprintf(note, sizeof note, "and %zu more, the first at", in->callers.count - CALLS_SHOWN);
         dml_note_place(in->program, note, in->callers.items[0].next[-1].where, err);
     }
+    pthread_mutex_unlock(&in->program->lock);
 }
 
-lin_status dml_interpreter_open(dml_interpreter *in, const dml_program *program,
+lin_status dml_interpreter_open(dml_interpreter *in, dml_program *program,
                                 const dml_function *function, lin_run *run, lin_error *err)
 {
     *in = (dml_interpreter){.program = program};
@@ -369,11 +407,14 @@ void dml_interpreter_close(dml_interpreter *in)
     set_trips_left(in, 0);
     dml_machine_free(&in->m);
     dml_recall_free(&in->recall);
+    dml_free_eval(in->frame.made);
+    for (size_t i = 0; i < in->callers.count; i++)
+        dml_free_eval(in->callers.items[i].made);
     free(in->callers.items);
     free(in->loops.items);
 }
 
-lin_status dml_interpret(const dml_program *program, lin_run *run, lin_error *err)
+lin_status dml_interpret(dml_program *program, lin_run *run, lin_error *err)
 {
     dml_interpreter in;
     lin_status status = dml_interpreter_open(&in, program, program->functions.items[0], run, err);

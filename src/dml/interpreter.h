@@ -5,11 +5,12 @@
 #include "dml/machine.h"
 #include "dml/recall.h"
 
-typedef struct dml_frame {
+typedef struct dml_call_frame {
     const dml_function *function;
     const dml_instruction *next;
-    size_t base; /* where its variables start on the stack */
-} dml_frame;
+    size_t base;    /* where its variables start on the stack */
+    dml_call *made; /* owned: the call that its eval is making, or NULL */
+} dml_call_frame;
 
 typedef struct dml_loop {
     bool counted, started;
@@ -24,25 +25,25 @@ typedef struct dml_worker dml_worker;
 
 typedef struct dml_interpreter {
     dml_machine m;
-    const dml_program *program;
-    dml_frame frame;
-    LIN_VECTOR(dml_frame) callers;
+    dml_program *program;
+    dml_call_frame frame;
+    LIN_VECTOR(dml_call_frame) callers;
     LIN_VECTOR(dml_loop) loops; /* those of all frames */
     double trips_left;
     size_t returns_since_flush;
     dml_recall recall;
     dml_worker *worker; /* if it runs trips of another's parfor, as its outermost frame and loop */
-    bool located;       /* the failure is a worker's, and has its place already */
+    bool located;       /* the failure is a worker's or a compiler's, and has its place already */
 } dml_interpreter;
 
 /* Runs a checked program. A failure's message is a whole report. */
-LIN_CHECKED lin_status dml_interpret(const dml_program *program, lin_run *run, lin_error *err);
+LIN_CHECKED lin_status dml_interpret(dml_program *program, lin_run *run, lin_error *err);
 
 /* ---- For parfor.c -------------------------------------------------------------------------- */
 
 /* Starts in a frame of `function` whose variables have no values. Close it whatever this returns.
  */
-LIN_CHECKED lin_status dml_interpreter_open(dml_interpreter *in, const dml_program *program,
+LIN_CHECKED lin_status dml_interpreter_open(dml_interpreter *in, dml_program *program,
                                             const dml_function *function, lin_run *run,
                                             lin_error *err);
 void dml_interpreter_close(dml_interpreter *in);

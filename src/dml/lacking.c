@@ -1,22 +1,22 @@
-/* lacking.c: the names of SystemDS's other builtins, so that a call of one is not taken for a
- * misspelling. */
+/* lacking.c: SystemDS's other builtins. Those that only steer its runtime do nothing. The names of
+ * the rest are here so that a call of one is not taken for a misspelling. */
 #include "dml/builtins.h"
 
 #include <string.h>
 
 /* Each name is followed by a space. */
 static const char native[] =
-    "aggregate applySchema as.frame as.list autoDiff avg_pool avg_pool_backward batch_norm2d "
+    "aggregate applySchema autoDiff avg_pool avg_pool_backward batch_norm2d "
     "batch_norm2d_backward bias_add bias_multiply bitwAnd bitwOr bitwShiftL bitwShiftR bitwXor "
-    "cdf centralMoment cholesky colCountDistinct colCountDistinctApprox colnames compress "
+    "cdf centralMoment cholesky colCountDistinct colCountDistinctApprox "
     "contains conv2d conv2d_backward_data conv2d_backward_filter countDistinct "
-    "countDistinctApprox cov ctable cummax cummin cumprod cumsum cumsumprod decompress det "
-    "detectSchema dropInvalidLength dropInvalidType eigen einsum eval evalList evict federated "
-    "fft fft_linearized frame freplicate getCategoricalMask groupedAggregate icdf ifft "
-    "ifft_linearized interQuantile interQuartileMean inv inverse lineage local lower.tri "
+    "countDistinctApprox cov ctable cummax cummin cumprod cumsum cumsumprod det "
+    "detectSchema dropInvalidLength dropInvalidType eigen einsum federated "
+    "fft fft_linearized freplicate getCategoricalMask groupedAggregate icdf ifft "
+    "ifft_linearized interQuantile interQuartileMean inv inverse lineage lower.tri "
     "lstm lstm_backward lu map max_pool max_pool_backward median moment order outer paramserv "
     "pchisq pexp pf pnorm pt qchisq qexp qf qnorm qr qt quantile quantize_compress range rcm "
-    "remove removeEmpty replace rev roll rowClassMeet rowCountDistinct rowCountDistinctApprox "
+    "removeEmpty replace rev roll rowClassMeet rowCountDistinct rowCountDistinctApprox "
     "rowcumsum sample sql sqrtMatrixJava stft svd table tensor tokenize transformapply "
     "transformcolmap transformdecode transformencode transformmeta typeof unique upper.tri "
     "valueSwap ";
@@ -62,3 +62,41 @@ bool dml_is_lacking(const char *name)
 {
     return is_among(native, name) || is_among(scripted, name);
 }
+
+lin_status dml_refuse_lacking(const char *name, lin_error *err)
+{
+    static const char *const features[][2] = {{"federated", "federated execution"},
+                                              {"paramserv", "the parameter server"},
+                                              {"quantize_compress", "compression"},
+                                              {"sql", "access to databases"},
+                                              {"tensor", "tensors"}};
+    for (size_t i = 0; i < LIN_COUNT(features); i++)
+        if (strcmp(name, features[i][0]) == 0)
+            return lin_fail(err, LIN_ERR_UNSUPPORTED,
+                            "SystemDS's builtin %s is not supported\nLineal leaves out %s.", name,
+                            features[i][1]);
+    if (is_among(native, name))
+        return lin_fail(err, LIN_ERR_UNSUPPORTED, "SystemDS's builtin %s is not supported", name);
+    return lin_fail(err, LIN_ERR_UNSUPPORTED, "SystemDS's builtin %s was not found\n%s", name,
+                    "It is written in DML: give --builtin-path the folder of SystemDS's scripts.");
+}
+
+/* ---- Hints to SystemDS's runtime ----------------------------------------------------------- */
+
+static const dml_signature value_and_options = {.parameters = {DML_NEEDS("x", DML_ANY)},
+                                                .further = DML_FURTHER_ANY};
+static const dml_signature options_alone = {.further = DML_FURTHER_ANY, .no_result = true};
+
+static lin_status pass_on(dml_machine *m, const dml_invocation *in)
+{
+    if (in->given[0]) dml_push_copy(m, in->given[0]);
+    return LIN_OK;
+}
+
+const dml_builtin dml_idle_builtins[] = {
+    {"compress", &value_and_options, .run = pass_on},
+    {"decompress", &value_and_options, .run = pass_on},
+    {"local", &value_and_options, .run = pass_on},
+    {"evict", &options_alone, .run = pass_on},
+    {0},
+};

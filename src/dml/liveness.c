@@ -206,7 +206,7 @@ static lin_status mark_function(dml_program *program, dml_function *function, li
 
 lin_status dml_mark_deaths(dml_program *program, lin_error *err)
 {
-    for (size_t i = 0; i < program->functions.count; i++)
+    for (size_t i = program->functions_compiled; i < program->functions.count; i++)
         LIN_TRY(mark_function(program, program->functions.items[i], err));
     return LIN_OK;
 }

@@ -1,5 +1,7 @@
 #include "dml/machine.h"
 
+#include "dml/list.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -73,21 +75,42 @@ lin_status dml_apply(dml_machine *m, const lin_op *op, const lin_param *params, 
     return LIN_OK;
 }
 
+typedef struct pending_nodes {
+    lin_node **nodes;
+    size_t count, room; /* it goes on counting when it is full */
+} pending_nodes;
+
+static void gather(pending_nodes *pending, const dml_value *value)
+{
+    if (value->node && value->node->state != LIN_FINISHED) {
+        if (pending->count < pending->room) pending->nodes[pending->count] = value->node;
+        pending->count++;
+    }
+    if (value->type != DML_LIST) return;
+    dml_list *list = value->list;
+    for (size_t i = list->finished, before = pending->count; i < list->count; i++) {
+        gather(pending, &list->items[i].value);
+        if (pending->count == before) list->finished = i + 1;
+    }
+}
+
 lin_status dml_evaluate(dml_machine *m, const dml_value *values, const uint32_t *slots,
                         size_t count)
 {
     /* This runs for every trip of every loop, so the usual case allocates nothing. */
     lin_node *few[32];
-    lin_node **pending = count <= LIN_COUNT(few) ? few : (lin_node **)calloc(count, sizeof *few);
-    if (!pending) return lin_fail_memory(m->err);
-
-    size_t found = 0;
-    for (size_t i = 0; i < count; i++) {
-        lin_node *node = values[slots ? slots[i] : i].node;
-        if (node && node->state != LIN_FINISHED) pending[found++] = node;
+    pending_nodes pending = {few, 0, LIN_COUNT(few)};
+    for (;;) {
+        for (size_t i = 0; i < count; i++)
+            gather(&pending, &values[slots ? slots[i] : i]);
+        if (pending.count <= pending.room) break;
+        pending =
+            (pending_nodes){(lin_node **)calloc(pending.count, sizeof *few), 0, pending.count};
+        if (!pending.nodes) return lin_fail_memory(m->err);
     }
-    lin_status status = found ? lin_run_evaluate(m->run, pending, found, m->err) : LIN_OK;
-    if (pending != few) free((void *)pending);
+    lin_status status =
+        pending.count ? lin_run_evaluate(m->run, pending.nodes, pending.count, m->err) : LIN_OK;
+    if (pending.nodes != few) free((void *)pending.nodes);
     return status;
 }
 

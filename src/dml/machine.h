@@ -87,7 +87,7 @@ void dml_remove_beneath(dml_machine *m, size_t kept, size_t count);
 /* inputs -- node, as a value of `type`. `params` is NULL, or has LIN_MAX_PARAMS items. */
 LIN_CHECKED lin_status dml_apply(dml_machine *m, const lin_op *op, const lin_param *params,
                                  dml_type type);
-/* Evaluates the pending ones among the `slots` of `values` in one plan. NULL means all `count`. */
+/* Evaluates what is pending in the `slots` of `values`, in one plan. NULL means all `count`. */
 LIN_CHECKED lin_status dml_evaluate(dml_machine *m, const dml_value *values, const uint32_t *slots,
                                     size_t count);
 

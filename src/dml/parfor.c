@@ -89,7 +89,8 @@ lin_status dml_worker_update(dml_interpreter *in, const dml_instruction *instruc
     LIN_TRY(LIN_PUSH(&self->outcome->updates, (update){.instruction = instruction}, m->err));
     for (size_t i = 0; i < count; i++)
         self->pending.items[self->pending.count++] = dml_value_copy(&operands[i]);
-    if (self->crew->uses[slot] & DML_IS_READ) return apply(m, instruction);
+    if ((self->crew->uses[slot] & DML_IS_READ) || (assigns && dml_top(m, 1)->type != DML_MATRIX))
+        return apply(m, instruction);
 
     /* Only the lead need compute it. Adding the node checks its shapes, in the trip's own order. */
     dml_value unchanged = dml_value_copy(dml_top(m, assigns ? 1 : 2));
@@ -327,9 +328,10 @@ static bool can_merge(const dml_interpreter *in, const dml_parfor *parfor,
 {
     for (size_t i = 0; i < parfor->results.count; i++) {
         uint32_t slot = parfor->results.items[i];
-        if (dml_variables(in)[slot].type != DML_MATRIX ||
-            (uses[slot] != DML_IS_ADDED_TO && (uses[slot] & ~DML_IS_READ) != DML_IS_INDEXED))
-            return false;
+        dml_type type = dml_variables(in)[slot].type;
+        bool sums = type == DML_MATRIX && uses[slot] == DML_IS_ADDED_TO;
+        bool has_parts = type == DML_MATRIX || type == DML_LIST || type == DML_FRAME;
+        if (!sums && !(has_parts && (uses[slot] & ~DML_IS_READ) == DML_IS_INDEXED)) return false;
     }
     return !parfor->leaks;
 }

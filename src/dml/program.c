@@ -26,6 +26,17 @@ void dml_program_free(dml_program *program)
     free((void *)program->blocks.items);
 }
 
+lin_status dml_compile(dml_program *program, lin_error *err)
+{
+    LIN_TRY(dml_parse(program, err));
+    if (program->functions_compiled == program->functions.count) return LIN_OK;
+    LIN_TRY(dml_check(program, err));
+    LIN_TRY(dml_mark_deaths(program, err));
+    LIN_TRY(dml_identify_functions(program, err));
+    program->functions_compiled = program->functions.count;
+    return LIN_OK;
+}
+
 /* ---- Making -------------------------------------------------------------------------------- */
 
 void *dml_allocate(dml_program *program, size_t size)

@@ -4,7 +4,8 @@
  * pass marks where each variable dies. The code is flat, so nothing after the parser recurses.
  *
  * Ownership: the program owns all that it points to, except the job's text and names.
- * Threads: running a program does not change it. */
+ * Threads: a compiled function never changes, but an eval may add files and functions. While the
+ *   program runs, hold its lock to use those two lists. */
 #ifndef LIN_DML_PROGRAM_H
 #define LIN_DML_PROGRAM_H
 
@@ -12,6 +13,8 @@
 #include "dml/dml.h"
 #include "dml/value.h"
 #include "graph/cell_math.h"
+
+#include <pthread.h>
 
 typedef struct dml_builtin dml_builtin;
 typedef struct dml_function dml_function;
@@ -123,12 +126,6 @@ typedef struct dml_instruction {
     };
 } dml_instruction;
 
-/* A use of a part of SystemDS that Lineal does not have. */
-typedef struct dml_lack {
-    const char *kind, *name; /* such as "builtin" and "table"; NULL for none */
-    lin_position where;
-} dml_lack;
-
 /* A file's top-level statements are a function too, without a name. */
 struct dml_function {
     const char *name;
@@ -138,9 +135,9 @@ struct dml_function {
     LIN_VECTOR(const char *) variables; /* their names, by slot */
     LIN_VECTOR(dml_instruction) code;
     dml_slots dead_on_entry;
-    dml_lack lack; /* the first */
-    lin_key key;   /* of its code, and of all that it may call */
-    bool iterates; /* it may come to a loop, or to itself */
+    lin_key own_key; /* of its code */
+    lin_key key;     /* of its code, and of all that it may call */
+    bool iterates;   /* it may come to a loop, or to itself */
 };
 
 /* source("path") as name */
@@ -154,23 +151,30 @@ typedef struct dml_file {
     const char *identity; /* its real path; NULL for the main script */
     const char *text;     /* after any byte order mark, and not always NUL-terminated */
     size_t length;
+    bool embedded; /* it is one of stdlib/ */
     LIN_VECTOR(dml_import) imports;
 } dml_file;
 
 typedef struct dml_program {
     const lin_dml_job *job;
+    const lin_registry *registry;
+    const char *builtin_path; /* may be empty */
     LIN_VECTOR(dml_file) files;
     /* The first is the main script. The job's inputs are its parameters, the outputs its results.
      */
     LIN_VECTOR(dml_function *) functions;
     LIN_VECTOR(dml_call *) calls;
     LIN_VECTOR(void *) blocks;
+    size_t files_parsed, functions_compiled;
+
+    pthread_mutex_t lock;
+    lin_error broken; /* why an eval could not compile more, if one could not */
 } dml_program;
 
-/* The four passes, in order. Start from `{.job = job}`, and free it whatever they return. */
+/* Takes the files that are new through the four passes that follow. */
+LIN_CHECKED lin_status dml_compile(dml_program *program, lin_error *err);
 LIN_CHECKED lin_status dml_parse(dml_program *program, lin_error *err);
-LIN_CHECKED lin_status dml_check(dml_program *program, const lin_registry *registry,
-                                 lin_error *err);
+LIN_CHECKED lin_status dml_check(dml_program *program, lin_error *err);
 LIN_CHECKED lin_status dml_mark_deaths(dml_program *program, lin_error *err);
 LIN_CHECKED lin_status dml_identify_functions(dml_program *program, lin_error *err);
 void dml_program_free(dml_program *program);

@@ -3,6 +3,7 @@
 #include "dml/parcel.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* After this many cheap calls of a function in a row, even looking would slow a loop down. */
 enum { MOST_CHEAP_CALLS = 16, MOST_RESULTS = 16 };
@@ -31,58 +32,102 @@ static lin_key key_of_result(lin_key call, size_t index)
     return lin_hash_after(call, &index, sizeof index);
 }
 
-/* ---- Entries: one for each result ------------------------------------------------------------ */
+/* ---- Entries: one for each result, and for each part of a list ------------------------------ */
 
-/* An entry's content is the matrix's own key. That of a number is its bits and its type, which no
- * hash is likely to look like, and its value is an empty matrix. */
-static dml_parcel parcel_of(lin_result entry)
+/* The content of a matrix's entry is its own key. That of any other is some bits and a type, which
+ * no hash is likely to look like: a number's bits or a list's length. Its value is opaque for a
+ * string or a frame, and otherwise an empty matrix. */
+
+static void release_object(void *object)
 {
-    if (entry.content.high >= DML_STRING)
-        return (dml_parcel){dml_matrix(NULL), entry.value, entry.content};
-    lin_value_release(entry.value);
-    return (dml_parcel){.plain = dml_value_of((dml_type)entry.content.high, NULL,
-                                              (int64_t)entry.content.low, NULL)};
+    dml_value_clear(object);
+    free(object);
 }
 
-static lin_status keep(dml_machine *m, dml_value *result, lin_key key, double work)
+/* A string is copied, since it may be a constant of a program that the cache outlives. */
+static lin_status wrap_object(const dml_value *plain, lin_value **out, lin_error *err)
+{
+    dml_value *object = malloc(sizeof *object);
+    if (!object) return lin_fail_memory(err);
+    if (plain->type == DML_FRAME) {
+        *object = dml_value_copy(plain);
+        return lin_opaque_new(object, lin_frame_bytes(plain->frame), release_object, out, err);
+    }
+    lin_status status = dml_string_new(plain->string->text, "", object, err);
+    if (status == LIN_OK)
+        return lin_opaque_new(object, strlen(plain->string->text), release_object, out, err);
+    free(object);
+    return status;
+}
+
+static lin_status keep(dml_machine *m, const dml_parcel *parcel, lin_key key, double work)
 {
     lin_engine *engine = lin_run_engine(m->run);
-    dml_parcel parcel;
-    LIN_TRY(dml_pack(m, result, &parcel));
-    if (result->type != DML_MATRIX) {
-        parcel.key = (lin_key){(uint64_t)result->integer, result->type};
-        LIN_TRY(lin_matrix_new(lin_engine_memory(engine), 0, 0, m->where, &parcel.cells, m->err));
+    const dml_value *plain = &parcel->plain;
+    lin_result entry = {.work = work, .height = 1, .content = parcel->key};
+    if (parcel->cells) {
+        entry.value = lin_value_retain(parcel->cells);
+    } else if (plain->type >= DML_STRING) {
+        entry.content = (lin_key){0, plain->type};
+        LIN_TRY(wrap_object(plain, &entry.value, m->err));
+    } else {
+        entry.content = parcel->parts ? (lin_key){parcel->part_count / 2, DML_LIST}
+                                      : (lin_key){(uint64_t)plain->integer, plain->type};
+        LIN_TRY(lin_matrix_new(lin_engine_memory(engine), 0, 0, m->where, &entry.value, m->err));
     }
-    lin_result entry = {.value = parcel.cells, .work = work, .height = 1, .content = parcel.key};
     lin_cache_put(lin_engine_cache(engine), key, &entry, m->where);
-    dml_parcel_clear(&parcel);
+    lin_value_release(entry.value);
+    for (size_t i = 0; i < parcel->part_count; i++)
+        LIN_TRY(keep(m, &parcel->parts[i], key_of_result(key, i), work));
     return LIN_OK;
+}
+
+/* Whether all of it was there. The caller clears the parcel either way. */
+static bool fetch(dml_machine *m, lin_key key, dml_parcel *out, double *work)
+{
+    lin_result entry = {0};
+    if (!lin_cache_get(lin_engine_cache(lin_run_engine(m->run)), key, &entry)) return false;
+    *work = entry.work;
+    if (entry.content.high >= DML_ANY) {
+        *out = (dml_parcel){.cells = entry.value, .key = entry.content};
+        return true;
+    }
+    dml_type type = (dml_type)entry.content.high;
+    if (type != DML_LIST)
+        out->plain = type >= DML_STRING
+                         ? dml_value_copy(entry.value->opaque.object)
+                         : dml_value_of(type, NULL, (int64_t)entry.content.low, NULL);
+    lin_value_release(entry.value);
+
+    lin_error ignored;
+    bool whole = type != DML_LIST || dml_parcel_of_list(entry.content.low, out, &ignored) == LIN_OK;
+    for (size_t i = 0; whole && i < out->part_count; i++)
+        whole = fetch(m, key_of_result(key, i), &out->parts[i], work);
+    return whole;
 }
 
 static lin_status look_up(dml_machine *m, const dml_call *call, lin_key key, bool *found)
 {
     lin_engine *engine = lin_run_engine(m->run);
-    dml_parcel parcels[MOST_RESULTS];
-    lin_result entry = {0};
-    size_t count = 0;
-    while (count < call->wanted &&
-           lin_cache_get(lin_engine_cache(engine), key_of_result(key, count), &entry))
-        parcels[count++] = parcel_of(entry);
+    dml_parcel parcels[MOST_RESULTS] = {0};
+    double work = 0;
+    *found = true;
+    for (size_t i = 0; *found && i < call->wanted; i++)
+        *found = fetch(m, key_of_result(key, i), &parcels[i], &work);
 
-    *found = count == call->wanted;
-    lin_status status = *found ? dml_reserve(m, count) : LIN_OK;
+    lin_status status = *found ? dml_reserve(m, call->wanted) : LIN_OK;
     if (*found) dml_pop(m, call->arguments.count);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < call->wanted; i++) {
         dml_value result;
         if (*found && status == LIN_OK) status = dml_unpack(m, &parcels[i], &result);
         if (*found && status == LIN_OK) dml_push(m, result);
         dml_parcel_clear(&parcels[i]);
     }
     if (!*found) return LIN_OK;
-    m->work += entry.work;
+    m->work += work;
     lin_events_record(
         lin_engine_events(engine),
-        (lin_event){.kind = LIN_EVENT_FUNCTION_HIT, .where = m->where, .seconds = entry.work});
+        (lin_event){.kind = LIN_EVENT_FUNCTION_HIT, .where = m->where, .seconds = work});
     return status;
 }
 
@@ -119,16 +164,14 @@ lin_status dml_remember_call(dml_recall *recall, dml_machine *m, const dml_call 
     if (*cheap_calls > 0 || !opened.has_key || m->effects != opened.effects) return LIN_OK;
 
     dml_value *results = dml_top(m, call->wanted);
-    for (size_t i = 0; i < call->wanted; i++)
-        if (results[i].type == DML_STRING) return LIN_OK;
-    LIN_TRY(dml_evaluate(m, results, NULL, call->wanted));
-    for (size_t i = 0; i < call->wanted; i++) {
-        /* A copy, so that a number that is a node stays one, whether or not reuse is on. */
-        dml_push_copy(m, &results[i]);
-        LIN_TRY(keep(m, dml_top(m, 1), key_of_result(opened.key, i), work));
-        dml_pop(m, 1);
+    lin_status status = dml_evaluate(m, results, NULL, call->wanted);
+    for (size_t i = 0; status == LIN_OK && i < call->wanted; i++) {
+        dml_parcel parcel;
+        status = dml_pack(m, &results[i], &parcel);
+        if (status == LIN_OK) status = keep(m, &parcel, key_of_result(opened.key, i), work);
+        dml_parcel_clear(&parcel);
     }
-    return LIN_OK;
+    return status;
 }
 
 void dml_recall_free(dml_recall *recall)

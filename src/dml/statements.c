@@ -1,10 +1,10 @@
 /* statements.c: the grammar of statements, functions and files. */
 #include "base/text.h"
+#include "dml/library.h"
 #include "dml/parser.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static void statement(dml_parser *p);
 
@@ -243,24 +243,19 @@ static const dml_token *path_argument(dml_parser *p)
     return path;
 }
 
-/* As in SystemDS, a path starts at the setwd() folder, or failing that at the same place under
- * scripts/. It never starts at the file that names it. */
+/* As in SystemDS, a path starts at the setwd() folder, and never at the file that names it. */
 static uint32_t load_source(dml_parser *p, const dml_token *token)
 {
-    static const char fallback[] = "scripts/";
     const char *name = dml_token_text(p, token);
     bool in_folder = p->folder && name[0] != '/';
-    lin_text text = {0};
-    lin_text_printf(&text, "%s%s%s%s", fallback, in_folder ? p->folder : "", in_folder ? "/" : "",
-                    name);
+    lin_text path = {0};
+    lin_text_printf(&path, "%s%s%s", in_folder ? p->folder : "", in_folder ? "/" : "", name);
 
     uint32_t file = 0;
-    if (dml_allocated(p, text.failed ? NULL : text.data) && p->status == LIN_OK) {
-        const char *path = text.data + strlen(fallback);
-        if (access(path, F_OK) != 0 && access(text.data, F_OK) == 0) path = text.data;
-        dml_keep_status(p, dml_load_file(p->program, path, &file, p->err), token->where);
-    }
-    lin_text_free(&text);
+    if (dml_allocated(p, path.failed ? NULL : path.data) && p->status == LIN_OK)
+        dml_keep_status(p, dml_load_source(p->program, path.data, p->file, &file, p->err),
+                        token->where);
+    lin_text_free(&path);
     return file;
 }
 
@@ -350,7 +345,8 @@ static dml_type scalar_type(dml_parser *p, const dml_token *token)
     for (size_t i = 0; i < LIN_COUNT(types); i++)
         if (strcasecmp(name, types[i].name) == 0) return types[i].type;
     dml_refuse(p, token->where, "unknown type %s\n%s", name,
-               "The types are Matrix[Double], Double, Integer, Boolean and String.");
+               "The types are Matrix[Double], Double, Integer, Boolean, String, List[Unknown] and "
+               "Frame[Unknown].");
     return DML_ANY;
 }
 
@@ -365,11 +361,10 @@ static dml_type type(dml_parser *p)
     const char *name = dml_token_text(p, first);
     if (strcasecmp(name, "matrix") == 0) return DML_MATRIX;
     if (strcasecmp(name, "scalar") == 0) return cell_type;
-    if (strcasecmp(name, "frame") == 0 || strcasecmp(name, "list") == 0) {
-        if (!p->function->lack.name) p->function->lack = (dml_lack){"type", name, first->where};
-    } else if (strcasecmp(name, "unknown") != 0) {
+    if (strcasecmp(name, "frame") == 0) return DML_FRAME;
+    if (strcasecmp(name, "list") == 0) return DML_LIST;
+    if (strcasecmp(name, "unknown") != 0)
         dml_refuse(p, first->where, "unknown type %s\nDid you mean Matrix?", name);
-    }
     return DML_ANY;
 }
 
@@ -526,12 +521,8 @@ static lin_status parse_file(dml_program *program, uint32_t index, lin_error *er
 
 lin_status dml_parse(dml_program *program, lin_error *err)
 {
-    const lin_dml_job *job = program->job;
-    dml_file script = {
-        .name = job->name, .text = job->length ? job->text : "", .length = job->length};
-    LIN_TRY(dml_add_file(program, script, err));
     /* Parsing a file adds those that it sources. Each is added once, so they may form a cycle. */
-    for (uint32_t index = 0; index < program->files.count; index++)
-        LIN_TRY(parse_file(program, index, err));
+    while (program->files_parsed < program->files.count)
+        LIN_TRY(parse_file(program, (uint32_t)program->files_parsed++, err));
     return LIN_OK;
 }

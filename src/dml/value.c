@@ -23,6 +23,8 @@ void dml_object_retain(const dml_value *value)
 {
     if (value->type == DML_STRING)
         atomic_fetch_add(&value->string->owners, 1);
+    else if (value->type == DML_FRAME)
+        lin_frame_retain(value->frame);
     else
         value->list->owners++;
 }
@@ -31,8 +33,17 @@ void dml_object_release(const dml_value *value)
 {
     if (value->type == DML_LIST)
         dml_list_release(value->list);
+    else if (value->type == DML_FRAME)
+        lin_frame_release(value->frame);
     else if (atomic_fetch_sub(&value->string->owners, 1) == 1)
         free(value->string);
+}
+
+lin_shape dml_shape_of(const dml_value *value)
+{
+    if (value->type == DML_LIST) return (lin_shape){(int64_t)value->list->count, 1, LIN_UNKNOWN};
+    if (value->type == DML_MATRIX) return value->node->shape;
+    return (lin_shape){value->frame->rows, value->frame->cols, LIN_UNKNOWN};
 }
 
 int64_t dml_truncate(double real)
@@ -59,7 +70,7 @@ const char *dml_type_name(dml_type type)
     static const char *const names[] = {
         [DML_NOTHING] = "nothing", [DML_BOOLEAN] = "a boolean", [DML_INTEGER] = "an integer",
         [DML_DOUBLE] = "a double", [DML_STRING] = "a string",   [DML_MATRIX] = "a matrix",
-        [DML_LIST] = "a list",     [DML_ANY] = "a value",
+        [DML_LIST] = "a list",     [DML_FRAME] = "a frame",     [DML_ANY] = "a value",
     };
     return names[type];
 }
@@ -74,9 +85,11 @@ lin_key dml_hash_value(lin_key first, const dml_value *value)
             first = dml_hash_value(dml_hash_value(first, &item->name), &item->value);
         }
     }
-    if (value->node || value->type == DML_STRING) {
+    if (value->node || value->type == DML_STRING || value->type == DML_FRAME) {
         lin_key key = value->node ? value->node->key
-                                  : lin_hash(value->string->text, strlen(value->string->text));
+                      : value->type == DML_FRAME
+                          ? lin_frame_key(value->frame)
+                          : lin_hash(value->string->text, strlen(value->string->text));
         words[1] = key.low;
         words[2] = key.high;
     }

@@ -6,7 +6,7 @@
 #define LIN_DML_VALUE_H
 
 #include "base/number.h"
-#include "data/scalar.h"
+#include "data/frame.h"
 #include "graph/node.h"
 
 typedef enum dml_type {
@@ -17,6 +17,7 @@ typedef enum dml_type {
     DML_MATRIX,
     DML_STRING, /* from here on, a value is a counted object */
     DML_LIST,
+    DML_FRAME,
     DML_ANY /* only in declarations */
 } dml_type;
 
@@ -39,6 +40,7 @@ typedef struct dml_value {
         double real;
         dml_string *string;
         dml_list *list;
+        lin_frame *frame;
     };
     const char *label; /* for messages: the variable that it was just loaded from, or NULL */
 } dml_value;
@@ -84,10 +86,15 @@ static inline dml_value dml_double(double real)
     return dml_value_of(DML_DOUBLE, NULL, (lin_param){.real = real}.integer, NULL);
 }
 
-/* Takes over the caller's reference. */
+/* Both take over the caller's reference. */
 static inline dml_value dml_matrix(lin_node *node)
 {
     return dml_value_of(DML_MATRIX, node, 0, NULL);
+}
+
+static inline dml_value dml_frame(lin_frame *frame)
+{
+    return (dml_value){.type = DML_FRAME, .frame = frame};
 }
 
 /* The string of `first` followed by `second`. */
@@ -130,6 +137,9 @@ static inline double dml_value_number(const dml_value *value)
 {
     return value->type == DML_DOUBLE ? value->real : (double)value->integer;
 }
+
+/* Of a matrix or a frame. A list counts as a column. */
+lin_shape dml_shape_of(const dml_value *value);
 
 /* Toward zero, as Java does it: NaN gives 0, and what is out of range gives the nearest end. */
 int64_t dml_truncate(double real);

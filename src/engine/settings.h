@@ -42,6 +42,8 @@ typedef struct lin_settings {
     size_t cache_folder_budget;
     lin_cache_policy cache_policy;
 
+    char builtin_path[LIN_PATH_SIZE]; /* of SystemDS's scripts, or empty */
+
     bool explain;
     bool timed; /* someone will read the statistics, so operators are timed */
     lin_output_fn *output;

@@ -71,9 +71,6 @@ def assert_fault(lineal, marked, message):
         ("[a, b] = «sqrt»(1)", "sqrt has 1 result, not 2"),
         ("x = «$rate»", "-nvargs rate=VALUE"),
         ("x = «$2»", "$2 was not given"),
-        ("x = «table»(1, 2)", "SystemDS's builtin table is not supported"),
-        ("[C, Y] = «kmeans»(X=1, k=3)", "SystemDS's builtin kmeans is not supported"),
-        ("f = function(«Frame»[String] F) {} f(1)", "SystemDS's type Frame is not supported"),
     ],
 )
 def test_faults_found_before_running(lineal, marked, message):

@@ -1,0 +1,250 @@
+/* frame_operations.c: frames made from matrices and from other frames. */
+#include "data/frame.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Hands the frame over if all went well. */
+static lin_status deliver(lin_frame *frame, lin_status status, lin_frame **out)
+{
+    *out = status == LIN_OK ? frame : NULL;
+    if (status != LIN_OK) lin_frame_release(frame);
+    return status;
+}
+
+/* ---- Matrices ------------------------------------------------------------------------------ */
+
+static double cell_of(const lin_tile *cells, int64_t row, int64_t col)
+{
+    return cells->data ? cells->data[row * cells->stride + col] : cells->immediate;
+}
+
+static void fill_column(lin_frame_column *column, const lin_tile *cells, int64_t col)
+{
+    /* A type need not hold all that a narrower one does, so a change starts the search again. */
+    lin_frame_type type = LIN_FRAME_BOOLEAN;
+    for (int64_t i = 0; i < cells->rows && type != LIN_FRAME_FP64;) {
+        lin_frame_type needed = lin_frame_type_for(cell_of(cells, i, col), type);
+        i = needed == type ? i + 1 : 0;
+        type = needed;
+    }
+    column->type = type;
+    for (int64_t i = 0; i < cells->rows; i++) {
+        double number = cell_of(cells, i, col);
+        column->present[i] = true;
+        if (type >= LIN_FRAME_FP32)
+            column->cells[i].real = number;
+        else
+            column->cells[i].integer = (int64_t)number;
+    }
+}
+
+lin_status lin_frame_from_tile(const lin_tile *cells, lin_frame **out, lin_error *err)
+{
+    LIN_TRY(lin_frame_new(cells->rows, cells->cols, NULL, out, err));
+    for (int64_t j = 0; j < cells->cols; j++)
+        fill_column((*out)->columns[j], cells, j);
+    return LIN_OK;
+}
+
+lin_status lin_frame_to_tile(const lin_frame *frame, const lin_tile *cells, lin_error *err)
+{
+    for (int64_t i = 0; i < frame->rows; i++)
+        for (int64_t j = 0; j < frame->cols; j++)
+            LIN_TRY(lin_frame_number(frame, i, j, &cells->data[i * cells->stride + j], err));
+    return LIN_OK;
+}
+
+/* ---- Parts --------------------------------------------------------------------------------- */
+
+typedef struct place {
+    int64_t row, col;
+} place;
+
+static lin_status copy_cells(lin_frame *frame, place to, const lin_frame *source, place from,
+                             int64_t rows, lin_error *err)
+{
+    if (rows == frame->rows && rows == source->rows &&
+        frame->columns[to.col]->type == source->columns[from.col]->type) {
+        lin_frame_share_column(frame, to.col, source, from.col);
+        return LIN_OK;
+    }
+    for (int64_t i = 0; i < rows; i++) {
+        lin_scalar value;
+        bool present = lin_frame_get(source, from.row + i, from.col, &value);
+        LIN_TRY(lin_frame_set(frame, to.row + i, to.col, present ? &value : NULL, err));
+    }
+    return LIN_OK;
+}
+
+/* A new column has no cells yet, so it may take any type. */
+static lin_status start_column(lin_frame *frame, int64_t col, const lin_frame *like,
+                               int64_t like_col, lin_error *err)
+{
+    frame->columns[col]->type = like->columns[like_col]->type;
+    return lin_frame_set_name(frame, col, like->names[like_col], err);
+}
+
+lin_status lin_frame_slice(const lin_frame *frame, int64_t row, int64_t col, int64_t rows,
+                           int64_t cols, lin_frame **out, lin_error *err)
+{
+    lin_frame *part = NULL;
+    lin_status status = lin_frame_new(rows, cols, NULL, &part, err);
+    for (int64_t j = 0; status == LIN_OK && j < cols; j++) {
+        status = start_column(part, j, frame, col + j, err);
+        if (status == LIN_OK)
+            status = copy_cells(part, (place){0, j}, frame, (place){row, col + j}, rows, err);
+    }
+    return deliver(part, status, out);
+}
+
+lin_status lin_frame_assign(lin_frame *frame, int64_t row, int64_t col, const lin_frame *source,
+                            lin_error *err)
+{
+    for (int64_t j = 0; j < source->cols; j++)
+        LIN_TRY(copy_cells(frame, (place){row, col + j}, source, (place){0, j}, source->rows, err));
+    return LIN_OK;
+}
+
+/* ---- Binding ------------------------------------------------------------------------------- */
+
+static lin_status fill_below(lin_frame *both, const lin_frame *first, const lin_frame *second,
+                             lin_error *err)
+{
+    for (int64_t j = 0; j < both->cols; j++) {
+        LIN_TRY(start_column(both, j, first, j, err));
+        both->columns[j]->type = LIN_MAX(first->columns[j]->type, second->columns[j]->type);
+    }
+    LIN_TRY(lin_frame_assign(both, 0, 0, first, err));
+    return lin_frame_assign(both, first->rows, 0, second, err);
+}
+
+static bool share_a_name(const lin_frame *first, const lin_frame *second)
+{
+    char one[LIN_NUMBER_TEXT_SIZE], other[LIN_NUMBER_TEXT_SIZE];
+    for (int64_t i = 0; i < first->cols; i++)
+        for (int64_t j = 0; j < second->cols; j++)
+            if (strcmp(lin_frame_name(first, i, one), lin_frame_name(second, j, other)) == 0)
+                return true;
+    return false;
+}
+
+static lin_status fill_beside(lin_frame *both, const lin_frame *first, const lin_frame *second,
+                              lin_error *err)
+{
+    bool named = !share_a_name(first, second);
+    for (int64_t j = 0; j < both->cols; j++) {
+        const lin_frame *source = j < first->cols ? first : second;
+        int64_t col = j < first->cols ? j : j - first->cols;
+        char buffer[LIN_NUMBER_TEXT_SIZE];
+        lin_frame_share_column(both, j, source, col);
+        if (named) LIN_TRY(lin_frame_set_name(both, j, lin_frame_name(source, col, buffer), err));
+    }
+    return LIN_OK;
+}
+
+static lin_status refuse_shapes(const char *verb, const lin_frame *a, const lin_frame *b,
+                                lin_error *err)
+{
+    return lin_fail(err, LIN_ERR_SHAPE,
+                    "cannot %s a %" PRId64 " x %" PRId64 " frame and a %" PRId64 " x %" PRId64
+                    " frame",
+                    verb, a->rows, a->cols, b->rows, b->cols);
+}
+
+lin_status lin_frame_bind(lin_frame *first, lin_frame *second, bool below, lin_frame **out,
+                          lin_error *err)
+{
+    *out = NULL;
+    if (below ? first->cols != second->cols : first->rows != second->rows)
+        return refuse_shapes(below ? "rbind" : "cbind", first, second, err);
+    if (below && (first->rows == 0 || second->rows == 0)) {
+        *out = lin_frame_retain(first->rows == 0 ? second : first);
+        return LIN_OK;
+    }
+    lin_frame *both = NULL;
+    LIN_TRY(lin_frame_new(first->rows + (below ? second->rows : 0),
+                          first->cols + (below ? 0 : second->cols), NULL, &both, err));
+    return deliver(both, (below ? fill_below : fill_beside)(both, first, second, err), out);
+}
+
+/* ---- Comparing ----------------------------------------------------------------------------- */
+
+#define OUTCOME(a, b)                                                                              \
+    ((a) < (b)    ? LIN_IF_LESS                                                                    \
+     : (a) > (b)  ? LIN_IF_GREATER                                                                 \
+     : (a) == (b) ? LIN_IF_EQUAL                                                                   \
+                  : LIN_IF_UNORDERED)
+
+static double real_of(const lin_frame_column *column, int64_t row)
+{
+    return column->type >= LIN_FRAME_FP32 ? column->cells[row].real
+                                          : (double)column->cells[row].integer;
+}
+
+/* Of two cells that are present. */
+static unsigned outcome_at(const lin_frame *a, const lin_frame *b, int64_t row, int64_t col)
+{
+    const lin_frame_column *x = a->columns[col], *y = b->columns[col];
+    lin_frame_type type = LIN_MAX(x->type, y->type);
+    if (type < LIN_FRAME_FP32) return OUTCOME(x->cells[row].integer, y->cells[row].integer);
+    if (type < LIN_FRAME_STRING) return OUTCOME(real_of(x, row), real_of(y, row));
+    char one[LIN_NUMBER_TEXT_SIZE], other[LIN_NUMBER_TEXT_SIZE];
+    int order = strcmp(lin_frame_text(a, row, col, one), lin_frame_text(b, row, col, other));
+    return OUTCOME(order, 0);
+}
+
+lin_status lin_frame_compare(const lin_frame *a, const lin_frame *b, unsigned outcomes,
+                             lin_frame **out, lin_error *err)
+{
+    *out = NULL;
+    if (a->rows != b->rows || a->cols != b->cols) return refuse_shapes("compare", a, b, err);
+    LIN_TRY(lin_frame_new(a->rows, a->cols, NULL, out, err));
+    for (int64_t j = 0; j < a->cols; j++) {
+        lin_frame_column *truths = (*out)->columns[j];
+        truths->type = LIN_FRAME_BOOLEAN;
+        for (int64_t i = 0; i < a->rows; i++) {
+            bool has_a = a->columns[j]->present[i], has_b = b->columns[j]->present[i];
+            truths->present[i] = true;
+            truths->cells[i].integer =
+                has_a && has_b ? (outcome_at(a, b, i, j) & outcomes) != 0 : has_a == has_b;
+        }
+    }
+    return LIN_OK;
+}
+
+/* ---- Measuring ----------------------------------------------------------------------------- */
+
+static lin_key with_text(lin_key key, const char *text)
+{
+    return lin_hash_after(key, text ? text : "", text ? strlen(text) + 1 : 0);
+}
+
+lin_key lin_frame_key(const lin_frame *frame)
+{
+    size_t rows = (size_t)frame->rows;
+    lin_key key = lin_hash(&rows, sizeof rows);
+    for (int64_t j = 0; j < frame->cols; j++) {
+        const lin_frame_column *column = frame->columns[j];
+        key = with_text(with_text(key, frame->names[j]), lin_frame_type_name(column->type));
+        key = lin_hash_after(key, column->present, rows * sizeof(bool));
+        if (column->type != LIN_FRAME_STRING)
+            key = lin_hash_after(key, column->cells, rows * sizeof(lin_frame_cell));
+        for (size_t i = 0; column->type == LIN_FRAME_STRING && i < rows; i++)
+            key = with_text(key, column->cells[i].text);
+    }
+    return key;
+}
+
+size_t lin_frame_bytes(const lin_frame *frame)
+{
+    size_t bytes = sizeof *frame;
+    for (int64_t j = 0; j < frame->cols; j++) {
+        const lin_frame_column *column = frame->columns[j];
+        bytes += sizeof *column + (size_t)frame->rows * (sizeof(lin_frame_cell) + sizeof(bool));
+        for (int64_t i = 0; column->type == LIN_FRAME_STRING && i < frame->rows; i++)
+            if (column->present[i]) bytes += strlen(column->cells[i].text) + 1;
+    }
+    return bytes;
+}

@@ -1,0 +1,164 @@
+/* builtins_values.c: what serves several kinds of value: sizes, casts and binding. */
+#include "dml/builtins.h"
+#include "dml/casts.h"
+#include "dml/list.h"
+
+#include <string.h>
+
+static const dml_signature one_value = {.parameters = {DML_NEEDS("x", DML_ANY)}};
+
+/* ---- Sizes --------------------------------------------------------------------------------- */
+
+static lin_status push_size(dml_machine *m, const dml_invocation *in, bool rows, bool cols)
+{
+    if (dml_is_scalar(in->given[0]->type)) {
+        m->where = in->call->arguments.items[0].where;
+        return dml_need_matrix(m, in->given[0], in->call->name);
+    }
+    lin_shape shape = dml_shape_of(in->given[0]);
+    dml_push(m, dml_integer((rows ? shape.rows : 1) * (cols ? shape.cols : 1)));
+    return LIN_OK;
+}
+
+static lin_status row_count(dml_machine *m, const dml_invocation *in)
+{
+    return push_size(m, in, true, false);
+}
+
+static lin_status column_count(dml_machine *m, const dml_invocation *in)
+{
+    return push_size(m, in, false, true);
+}
+
+static lin_status cell_count(dml_machine *m, const dml_invocation *in)
+{
+    return push_size(m, in, true, true);
+}
+
+/* ---- Casts --------------------------------------------------------------------------------- */
+
+static lin_status converted(dml_machine *m, const dml_invocation *in, dml_type type)
+{
+    dml_push_copy(m, in->given[0]);
+    return dml_convert(m, dml_top(m, 1), type, "the argument");
+}
+
+static lin_status as_double(dml_machine *m, const dml_invocation *in)
+{
+    return converted(m, in, DML_DOUBLE);
+}
+
+static lin_status as_integer(dml_machine *m, const dml_invocation *in)
+{
+    return converted(m, in, DML_INTEGER);
+}
+
+static lin_status as_logical(dml_machine *m, const dml_invocation *in)
+{
+    return converted(m, in, DML_BOOLEAN);
+}
+
+static lin_status as_scalar(dml_machine *m, const dml_invocation *in)
+{
+    dml_push_copy(m, in->given[0]);
+    return dml_as_scalar(m);
+}
+
+static lin_status as_matrix(dml_machine *m, const dml_invocation *in)
+{
+    dml_push_copy(m, in->given[0]);
+    return dml_as_matrix(m);
+}
+
+/* ---- Binding ------------------------------------------------------------------------------- */
+
+static const dml_signature several_parts = {.parameters = {DML_NEEDS("x", DML_ANY)},
+                                            .further = DML_FURTHER_UNNAMED};
+
+/* Strings are joined as lines. */
+static lin_status bind_strings(dml_machine *m, const dml_invocation *in)
+{
+    dml_push_copy(m, &in->values[0]);
+    for (size_t i = 1; i < in->count; i++) {
+        dml_value line;
+        LIN_TRY(dml_convert(m, &in->values[i], DML_STRING, "what is added to a string"));
+        LIN_TRY(dml_string_new("\n", in->values[i].string->text, &line, m->err));
+        dml_push(m, line);
+        LIN_TRY(dml_cellwise(m, LIN_CELL_ADD));
+    }
+    return LIN_OK;
+}
+
+/* As in SystemDS, a list of one item stands for that item, with its name. */
+static lin_status extend_list(dml_machine *m, const dml_invocation *in)
+{
+    dml_push(m, dml_value_take(&in->values[0]));
+    LIN_TRY(dml_list_own(dml_top(m, 1), m->err));
+    for (const dml_value *added = in->values + 1; added < in->values + in->count; added++) {
+        const dml_item *only =
+            added->type == DML_LIST && added->list->count == 1 ? added->list->items : NULL;
+        LIN_TRY(dml_list_add(dml_top(m, 1)->list, only ? &only->name : NULL,
+                             only ? &only->value : added, m->err));
+    }
+    return LIN_OK;
+}
+
+/* bound -- bound with `part` after it. What is bound starts as nothing. */
+static lin_status bind_part(dml_machine *m, const dml_call *call, const dml_value *part,
+                            lin_position where)
+{
+    const dml_value *bound = dml_top(m, 1);
+    if (part->type == DML_LIST) {
+        for (size_t i = 0; i < part->list->count; i++)
+            LIN_TRY(bind_part(m, call, &part->list->items[i].value, where));
+        return LIN_OK;
+    }
+    dml_type wanted =
+        (bound->type == DML_NOTHING ? part : bound)->type == DML_FRAME ? DML_FRAME : DML_MATRIX;
+    if (part->type != wanted) {
+        m->where = where;
+        return lin_fail(m->err, LIN_ERR_TYPE, "%s needs %s, but %s is %s", call->name,
+                        dml_type_name(wanted), part->label ? part->label : "this",
+                        dml_type_name(part->type));
+    }
+    if (bound->type == DML_NOTHING) {
+        dml_replace(m, 1, dml_value_copy(part));
+        return LIN_OK;
+    }
+    if (wanted == DML_MATRIX) {
+        dml_push_copy(m, part);
+        return dml_apply(m, call->op, NULL, DML_MATRIX);
+    }
+    lin_frame *both = NULL;
+    bool below = strcmp(call->builtin->op, "rbind") == 0;
+    LIN_TRY(lin_frame_bind(bound->frame, part->frame, below, &both, m->err));
+    dml_replace(m, 1, dml_frame(both));
+    return LIN_OK;
+}
+
+static lin_status bind(dml_machine *m, const dml_invocation *in)
+{
+    if (in->values[0].type == DML_STRING) return bind_strings(m, in);
+    if (in->values[0].type == DML_LIST && in->count > 1) return extend_list(m, in);
+    dml_push(m, dml_nothing());
+    for (size_t i = 0; i < in->count; i++)
+        LIN_TRY(bind_part(m, in->call, &in->values[i], in->call->arguments.items[i].where));
+    if (dml_top(m, 1)->type != DML_NOTHING) return LIN_OK;
+
+    const lin_param no_cells[LIN_MAX_PARAMS] = {0};
+    dml_replace(m, 1, dml_double(0));
+    return dml_apply(m, m->ops.fill, no_cells, DML_MATRIX);
+}
+
+const dml_builtin dml_value_builtins[] = {
+    {"nrow", &one_value, .run = row_count},          {"ncol", &one_value, .run = column_count},
+    {"length", &one_value, .run = cell_count},
+
+    {"as.double", &one_value, .run = as_double},     {"as.integer", &one_value, .run = as_integer},
+    {"as.logical", &one_value, .run = as_logical},   {"as.boolean", &one_value, .run = as_logical},
+    {"as.scalar", &one_value, .run = as_scalar},     {"castAsScalar", &one_value, .run = as_scalar},
+    {"as.matrix", &one_value, .run = as_matrix},
+
+    {"rbind", &several_parts, bind, .op = "rbind"},  {"cbind", &several_parts, bind, .op = "cbind"},
+    {"append", &several_parts, bind, .op = "cbind"}, {0},
+};
