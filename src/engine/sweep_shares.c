@@ -194,11 +194,11 @@ static lin_status run_range(share *own, size_t step, lin_error *err)
 
 /* ---- All of them --------------------------------------------------------------------------- */
 
-static lin_status join_totals(const lin_sweep_plan *plan, share *shares, int output,
-                              lin_value **out, lin_error *err)
+static lin_status join_totals(lin_sweep_plan *plan, share *shares, int output, lin_value **out,
+                              lin_error *err)
 {
     const lin_sweep_output *wanted = &plan->sweep->outputs[output];
-    lin_task *task = shares[0].task;
+    lin_task *task = &plan->tasks[0];
     bool is_first = !shares[0].totals[output];
     if (is_first)
         LIN_TRY(lin_matrix_new(task->engine->memory, wanted->rows, wanted->cols, task->where, out,
@@ -217,8 +217,8 @@ static lin_status join_totals(const lin_sweep_plan *plan, share *shares, int out
     return LIN_OK;
 }
 
-static lin_status run_shares(lin_run *run, const lin_sweep_plan *plan, share *shares,
-                             lin_value **results, lin_error *err)
+static lin_status run_shares(lin_run *run, lin_sweep_plan *plan, share *shares, lin_value **results,
+                             lin_error *err)
 {
     size_t steps = 0;
     for (int s = 0; s < plan->shard_count; s++) {
