@@ -56,12 +56,32 @@ static lin_status run_at_once(lin_task *task, const lin_sweep *sweep, lin_value 
 
 /* ---- Several ------------------------------------------------------------------------------- */
 
+static void release_results(const lin_sweep *sweep, lin_value **results)
+{
+    for (int i = 0; i < sweep->output_count; i++) {
+        lin_value_release(results[i]);
+        results[i] = NULL;
+    }
+}
+
+/* Only a kernel knows how much work space it takes. If the blocks that stay on a device have left
+ * too little, the second try leaves half of it free. */
+static lin_status run_with_room(lin_run *run, const lin_task *task, lin_sweep_plan *plan,
+                                lin_value **results, lin_error *err)
+{
+    lin_status status = lin_sweep_run_ranges(run, plan, results, err);
+    if (status != LIN_ERR_MEMORY || task->side == LIN_HOST || !plan->streams) return status;
+    release_results(plan->sweep, results);
+    plan->work_bytes += (double)lin_engine_budget(task->engine, LIN_DEVICE) / 2;
+    return lin_sweep_run_ranges(run, plan, results, err);
+}
+
 /* No spare input is used here, because a late failure would leave it half overwritten. */
 static lin_status run_in_ranges(lin_run *run, lin_task *task, lin_sweep_plan *plan,
                                 lin_value **results, lin_error *err)
 {
     lin_status status = lin_sweep_cut(plan, task, err);
-    if (status == LIN_OK) status = lin_sweep_run_ranges(run, plan, results, err);
+    if (status == LIN_OK) status = run_with_room(run, task, plan, results, err);
     for (int s = 0; s < plan->shard_count; s++) {
         task->library_seconds += plan->tasks[s].library_seconds;
         task->compile_seconds += plan->tasks[s].compile_seconds;
@@ -80,10 +100,7 @@ lin_status lin_sweep_values(lin_run *run, lin_task *task, const lin_sweep *sweep
     LIN_TRY(lin_task_check_room(task, plan.fixed_bytes, err));
     lin_status status = is_one_range(&plan) ? run_at_once(task, sweep, inputs, results, err)
                                             : run_in_ranges(run, task, &plan, results, err);
-    for (int i = 0; status != LIN_OK && i < sweep->output_count; i++) {
-        lin_value_release(results[i]);
-        results[i] = NULL;
-    }
+    if (status != LIN_OK) release_results(sweep, results);
     return status;
 }
 

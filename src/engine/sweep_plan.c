@@ -252,8 +252,14 @@ lin_status lin_sweep_cut(lin_sweep_plan *plan, const lin_task *task, lin_error *
         LIN_TRY(lin_matrix_check_room(task->engine->memory, sweep->outputs[i].rows,
                                       sweep->outputs[i].cols, err));
     LIN_TRY(cut_ranges(plan, err));
-    for (int i = 0; i < sweep->output_count; i++)
-        if (sweep->outputs[i].split == LIN_SPLIT_MAP_ROWS) LIN_TRY(lay_out_result(plan, i, err));
+    plan->work_bytes = lin_block_bytes(plan->blocking);
+    for (int i = 0; i < sweep->output_count; i++) {
+        const lin_sweep_output *output = &sweep->outputs[i];
+        if (output->split == LIN_SPLIT_MAP_ROWS)
+            LIN_TRY(lay_out_result(plan, i, err));
+        else /* for a range's part of it */
+            plan->work_bytes += (double)(output->rows * output->cols) * sizeof(double);
+    }
 
     bool compacted[LIN_SWEEP_OPERANDS] = {0};
     for (int i = 0; i < sweep->input_count; i++)

@@ -36,6 +36,7 @@ typedef struct lin_sweep_plan {
     LIN_VECTOR(lin_range) ranges;         /* in the order of their rows */
     LIN_VECTOR(lin_piece) pieces;
     double unscanned_bytes; /* the most that a range needs beside its scan */
+    double work_bytes;      /* left free for the kernels' work space */
 } lin_sweep_plan;
 
 /* sweep_plan.c: fills in the members up to `leader`, which is cheap. */

@@ -56,9 +56,7 @@ static lin_status open_scan(share *own, bool repeated, lin_error *err)
     lin_scan_plan scan = {.side = own->task->side,
                           .steps = own->ranges.count,
                           .width = 1,
-                          /* The extra block is for the kernels' work space. */
-                          .reserve =
-                              (size_t)(plan->unscanned_bytes + lin_block_bytes(plan->blocking)),
+                          .reserve = (size_t)(plan->unscanned_bytes + plan->work_bytes),
                           .repeated = repeated,
                           .where = own->task->where};
     for (size_t r = 0; r < scan.steps; r++)

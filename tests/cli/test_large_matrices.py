@@ -180,6 +180,21 @@ def test_a_fused_step_streams_its_matrix_once(lineal, device):
     assert 0.75 * X_BYTES < (streamed(12) - streamed(8)) / 4 < X_BYTES
 
 
+@pytest.mark.parametrize(
+    "budgets", [["--device", "cpu", "--memory", "1M"], ON_THE_GPU["past both"]], ids=["cpu", "gpu"]
+)
+def test_costly_results_outlast_the_scans_that_push_them_out(lineal, pretend_gpu, budgets):
+    script = """
+        X = rand(rows=8000, cols=100, seed=1)
+        for (i in 1:4) {
+          print(max(t(X) %*% X + i))
+          print(max(X * i))
+        }"""
+    printed, stats = lineal.stats(script, *budgets)
+    assert numbers(printed) == pytest.approx(numbers(lineal.prints(script, "--device", "cpu")))
+    assert runs(stats, "tsmm") == runs(stats, "tsmm", "cpu" if "cpu" in budgets else "gpu") == 1
+
+
 # ---- The disk ----------------------------------------------------------------------------------
 
 SPILLS = "X = rand(rows=16384, cols=64, seed=1); print(sum(X)); print(max(X))"
