@@ -180,7 +180,8 @@ static lin_status branch(dml_interpreter *in, const dml_instruction *instruction
 static void set_trips_left(dml_interpreter *in, double trips)
 {
     in->trips_left = trips;
-    lin_run_set_trips_left(in->m.run, trips);
+    double length = in->loops.count > 0 ? (double)dml_innermost(in)->trips : 0;
+    lin_run_set_trips_left(in->m.run, trips, length);
 }
 
 static lin_status open_loop(dml_interpreter *in, dml_loop opened)
@@ -251,8 +252,9 @@ static lin_status set_option(dml_interpreter *in, dml_opcode option)
 
 static void close_loop(dml_interpreter *in)
 {
-    set_trips_left(in, dml_innermost(in)->outer_trips_left);
+    double trips = dml_innermost(in)->outer_trips_left;
     in->loops.count--;
+    set_trips_left(in, trips);
 }
 
 /* ---- Running ------------------------------------------------------------------------------- */

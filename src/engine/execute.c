@@ -48,7 +48,8 @@ void lin_note_computed(lin_run *run, const lin_step *step, int manner)
 {
     lin_engine *engine = run->engine;
     const lin_node *node = step->node;
-    step->site->runs++;
+    if (step->site->runs++ == 0) step->site->first_trip = run->trip;
+    step->site->host_seconds += step->host_seconds;
     run->work += step->host_seconds;
     if (node->op->flags & LIN_OP_VIEW) {
         lin_explain(run, step->site, node, LIN_VIEWED, "it shares its input's cells");

@@ -16,10 +16,22 @@ static bool is_view(const lin_step *step)
 
 /* ---- How often a step will come again ------------------------------------------------------ */
 
+/* The nodes that a rewrite has put beneath an early one are new, but are early work too. */
+static void find_early_steps(lin_run *run)
+{
+    for (size_t i = run->plan.count; i-- > 0;) {
+        lin_step *step = &run->plan.items[i];
+        step->precedes_trip |= lin_is_early(run, step->node);
+        for (int k = 0; step->precedes_trip && k < step->node->op->arity; k++)
+            if (step->node->inputs[k]->step)
+                lin_step_of(run, step->node->inputs[k])->precedes_trip = true;
+    }
+}
+
 /* Whether it rests on a value that the loop carried in and now replaces, such as old weights. */
 static bool follows_loop(lin_run *run, const lin_step *step)
 {
-    if (lin_is_early(run, step->node)) return false;
+    if (step->precedes_trip) return false;
     for (int i = 0; i < step->node->op->arity; i++) {
         const lin_node *input = step->node->inputs[i];
         if (input->is_literal) continue;
@@ -30,13 +42,23 @@ static bool follows_loop(lin_run *run, const lin_step *step)
     return false;
 }
 
-/* What follows the loop is new work in every trip. The rest may be an invariant, or one of a few
- * folds that the cache will have, so trust in its site grows with each new result. */
+/* A rewrite may put one large step where many small ones ran, and those say nothing about it. */
+static double like_runs(const lin_step *step)
+{
+    double runs = (double)step->site->runs;
+    return runs * step->host_seconds > 4 * step->site->host_seconds ? 0 : runs;
+}
+
+/* What follows the loop is new work in every trip. The rest may be an invariant, so trust in its
+ * site grows with each new result. It may also be one of the innermost loop's folds, which the
+ * cache will have in the next pass, so until then it counts for this pass alone. */
 static double expected_repeats(const lin_run *run, const lin_step *step)
 {
-    double trips = 1 + run->trips_left, runs = (double)step->site->runs;
-    if (lin_is_early(run, step->node)) return LIN_MIN(trips, 1 + runs);
+    double trips = 1 + run->trips_left, runs = like_runs(step);
+    if (step->precedes_trip) return LIN_MIN(trips, 1 + runs);
     if (step->follows_loop || run->engine->settings.no_reuse) return trips;
+    double age = step->site->runs > 0 ? (double)(run->trip - step->site->first_trip) : 0;
+    if (age < run->loop_length) trips = LIN_MIN(trips, run->loop_length - age);
     return LIN_MIN(trips, 4 + runs * runs);
 }
 
@@ -198,6 +220,7 @@ static const char too_little_work[] = "too little work to repay starting the GPU
 static void choose_cheapest(lin_run *run)
 {
     lin_count_planned_uses(run);
+    find_early_steps(run);
     for (size_t i = 0; i < run->plan.count; i++) {
         lin_step *step = &run->plan.items[i];
         /* Only what the caller wants of a root outlasts an earlier choice. */

@@ -239,9 +239,11 @@ lin_status lin_run_wait(lin_run *run, lin_error *err)
     return device ? device->wait_all(device->state, err) : LIN_OK;
 }
 
-void lin_run_set_trips_left(lin_run *run, double trips)
+void lin_run_set_trips_left(lin_run *run, double trips, double loop_length)
 {
     run->trips_left = trips;
+    run->loop_length = loop_length;
+    run->trip++;
     run->trip_serial = lin_graph_last_serial(run->graph);
 }
 

@@ -79,8 +79,9 @@ LIN_CHECKED lin_status lin_run_write_scalar(lin_run *run, const lin_scalar *scal
 
 /* How many more times the statements now being run will be, counting all the loops around them:
  * 0 outside a loop. Call it as each trip begins. It is a hint to placement and the cache, so a
- * guess will do. */
-void lin_run_set_trips_left(lin_run *run, double trips);
+ * guess will do.
+ * `loop_length` is all the trips of the innermost loop. */
+void lin_run_set_trips_left(lin_run *run, double trips, double loop_length);
 /* The modelled host seconds of all that the run has computed, or been spared by hits. */
 double lin_run_work(const lin_run *run);
 /* LIN_ERR_CANCELLED once the run has been cancelled. Cheap. */

@@ -48,7 +48,8 @@ typedef struct lin_site lin_site;
 struct lin_site {
     const lin_op *op; /* NULL in a free slot */
     lin_position where;
-    uint64_t runs;
+    uint64_t runs, first_trip;
+    double host_seconds;            /* of those runs */
     size_t kept, kept_bytes;        /* results given to the cache since its last hit */
     unsigned programs;              /* fused ones that end here, and that a device has compiled */
     unsigned explained;             /* a bit for each outcome that -explain has shown */
@@ -101,6 +102,7 @@ typedef struct lin_step {
 
     lin_side side;
     const char *reason;
+    bool precedes_trip;        /* it is left over from before this trip of a loop */
     bool follows_loop;         /* it is sure to be new work in every trip */
     bool wanted_on[LIN_SIDES]; /* by its consumers, or by the caller */
     double repeats;            /* how often such a step is expected from now on */
@@ -134,7 +136,8 @@ struct lin_run {
     lin_graph *graph;
     unsigned cancels;
     bool replaying; /* its nodes are the lines of a trace: in a good order, and no two alike */
-    double trips_left;
+    double trips_left, loop_length;
+    uint64_t trip;          /* counts those of all loops */
     uint64_t trip_serial;   /* of the last node written before this trip */
     double forgone_seconds; /* that the GPU would have saved so far, had it been started */
     double work;

@@ -3,6 +3,8 @@
 import pytest
 from conftest import numbers, runs
 
+from bench import workloads
+
 pytestmark = pytest.mark.usefixtures("pretend_gpu")
 
 
@@ -124,12 +126,17 @@ def test_what_may_be_an_invariant_is_not_unless_reuse_is_off(lineal):
 
 def test_a_few_folds_do_not_pass_for_endless_new_work(lineal):
     script = """
-        X = rand(rows=5000, cols=200, seed=1); s = 0
-        for (p in 1:200) for (k in 1:5) {
-          F = X[(1000 * k - 999):(1000 * k), ]; s = s + max(t(F) %*% F)
+        X = rand(rows=10000, cols=300, seed=1); s = 0
+        for (p in 1:30) for (k in 1:20) {
+          F = X[(500 * k - 499):(500 * k), ]; s = s + max(t(F) %*% F)
         }
         print(s)"""
     assert not starts(lineal, script)
+
+
+def test_one_product_that_serves_all_candidates_counts_once(lineal):
+    search = workloads.script("forward_select").read_text()
+    assert not starts(lineal, search, "-nvargs", "rows=5000")
 
 
 def test_a_pass_that_would_stream_stays_on_the_cpu(lineal):
