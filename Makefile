@@ -3,7 +3,7 @@
 VENV_PYTHON := build/venv/bin/python
 STRICT := -DLINEAL_TESTS=ON -DLINEAL_WERROR=ON
 
-.PHONY: all demo test test-one test-gpu test-peers lint format bench clean help strict-release
+.PHONY: all demo test test-one test-gpu test-peers test-install lint format bench clean help strict-release
 # The targets share build folders and apt's lock; Ninja uses every core within each.
 .NOTPARALLEL:
 
@@ -31,6 +31,10 @@ test-peers: all ## Compare answers with SystemDS, XGBoost and LightGBM
 	@scripts/install.sh test peers
 	PYTHONPATH=$(CURDIR)/build/peers $(VENV_PYTHON) -m pytest tests/peers
 
+test-install: ## Install the Python package in three ways, and use it outside the checkout
+	@scripts/install.sh build test
+	$(VENV_PYTHON) -m pytest tests/install
+
 lint: ## Check layout, static analysis and types
 	@scripts/install.sh build test lint
 	@scripts/lint.sh
@@ -47,7 +51,7 @@ clean: ## Remove all that was built or installed in build/
 	rm -rf build
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-13s %s\n", $$1, $$2 }' Makefile
 
 strict-release:
 	@scripts/install.sh build test
