@@ -54,6 +54,7 @@ class Dataset:
         qid: In place of `group`, each row's query. The rows of a query must be adjacent.
     """
 
+    __module__ = "lineal"  # for pickles, which must outlive this file's name
     _absent_missing = False  # how a sparse matrix's absent entries are read
 
     def __init__(
