@@ -13,6 +13,7 @@ import warnings
 from collections.abc import Callable
 from ctypes import c_int, c_size_t, c_void_p
 from functools import partial
+from numbers import Integral
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -42,8 +43,8 @@ def _thread_count(n_jobs: Any) -> Any:
     """joblib's meaning: -1 is all cores, and -2 all but one."""
     if n_jobs is None or str(n_jobs) in ("0", "-1"):
         return None
-    if isinstance(n_jobs, int) and n_jobs < 0:
-        return max(len(os.sched_getaffinity(0)) + 1 + n_jobs, 1)
+    if isinstance(n_jobs, Integral) and int(n_jobs) < 0:
+        return max(len(os.sched_getaffinity(0)) + 1 + int(n_jobs), 1)
     return n_jobs
 
 

@@ -15,6 +15,7 @@ from lineal._dataset import Dataset, Floats
 from lineal._fit import History
 from lineal._sklearn import BaseEstimator, NotFittedError
 from lineal._sources import find_source
+from lineal._targets import refuse_name
 from lineal._training import train
 from lineal.callback import TrainingCallback
 
@@ -215,6 +216,7 @@ class Estimator(BaseEstimator):
         if (y is None or isinstance(y, str)) and find_source(X):  # whose batches bring the labels
             X = self._new_dataset(X, y, feature_types=self.feature_types, **extras)
             y, extras = None, {}
+        refuse_name("label", y)
         if y is None and not isinstance(X, Dataset):
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"

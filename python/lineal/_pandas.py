@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lineal._arrays import Cells, cells_of
+from lineal._library import encode
 
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
 _TEXTS = ("string", "mixed", "mixed-integer")
@@ -15,7 +16,7 @@ _TEXTS = ("string", "mixed", "mixed-integer")
 class Column(NamedTuple):
     cells: Cells
     missing: NDArray[np.bool_] | None = None
-    categories: list[str] | None = None
+    categories: list[bytes] | None = None
 
 
 def names_of(frame: Any) -> list[str] | None:
@@ -33,7 +34,13 @@ def find_categorical(frame: Any) -> frozenset[int]:
 
 
 def split(frame: Any) -> list[Column]:
-    return [_convert(series) for _, series in frame.items()]
+    columns = []
+    for name, series in frame.items():
+        try:
+            columns.append(_convert(series))
+        except (TypeError, ValueError) as refusal:
+            raise ValueError(f"column '{name}' cannot be a feature: {refusal}") from None
+    return columns
 
 
 def _is_plain(dtype: Any) -> bool:
@@ -68,4 +75,4 @@ def _convert(series: Any) -> Column:
 
 
 def _coded(codes: NDArray[Any], values: Any) -> Column:
-    return Column(cells_of(codes), codes < 0, [str(value) for value in values.tolist()])
+    return Column(cells_of(codes), codes < 0, [encode(str(value)) for value in values.tolist()])

@@ -65,6 +65,7 @@ def run(
         args: The script's `$name` arguments, or a list for `$1`, `$2` and so on.
     """
     names = [outputs] if isinstance(outputs, str) else list(outputs)
+    args = [args] if isinstance(args, str) else args
     arguments = args.items() if isinstance(args, Mapping) else enumerate(args, 1)
     with Call(device, n_jobs, verbosity) as call:
         handle = _load(call, script)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from lineal import _dlpack, _pandas
 from lineal._arrays import Cells, as_numbers, cells_of, is_instance, is_sparse
 from lineal._call import Call
-from lineal._library import Handle, decode, encode, fallible, function, maker
+from lineal._library import Handle, decode, fallible, function, maker
 
 
 class _ColumnCells(ctypes.Structure):
@@ -68,6 +68,14 @@ def as_table(data: Any) -> Table:
         return _arrow_table(data)
     if (gpu := _dlpack.gpu_of(data)) is not None:
         return Table(_matrix_shape(data.shape), partial(_open_tensor, data, gpu), gpu=gpu)
+    if not (
+        isinstance(data, Sequence)
+        or hasattr(data, "__array__")
+        or hasattr(data, "shape")
+        or hasattr(data, "__dlpack__")
+    ):
+        kind = type(data).__name__
+        raise TypeError(f"the features must be a table or a source of batches, not {kind}")
     array = as_numbers(data, "features")
     shape = _matrix_shape(array.shape)
     cut = array.__getitem__ if _is_mapped(array) or not _has_float_rows(array) else None
@@ -190,7 +198,7 @@ def _open_columns(columns: list[_pandas.Column], rows: int, call: Call) -> Handl
     handle = _from_columns(call, described, rows, len(columns), borrowed=(call.context, columns))
     for place, (_, _, names) in enumerate(columns):
         if names is not None:
-            texts = (c_char_p * (len(names) + 1))(*map(encode, names))
+            texts = (c_char_p * (len(names) + 1))(*names)
             set_categories(handle, place, texts, len(names))
     return handle
 

@@ -29,6 +29,7 @@ _SET_COLUMN = {
 
 def convert(key: str, values: Any, rows: int | None, groups: Counts | None = None) -> NDArray[Any]:
     """As the library takes it. `rows` is None for batches, which have yet to be counted."""
+    refuse_name(key, values)
     if key == "qid":
         key, values = "group", sizes_of_queries(to_host(values).ravel())
     array: NDArray[Any] = _as_sizes(values) if key == "group" else _as_floats(values, _WORDS[key])
@@ -41,6 +42,14 @@ def convert(key: str, values: Any, rows: int | None, groups: Counts | None = Non
     if rows is not None:
         check_rows({key: array}, rows)
     return array
+
+
+def refuse_name(key: str, values: Any) -> None:
+    if isinstance(values, str):
+        raise ValueError(
+            f"the {key} is '{values:.60}', but only a source of batches takes a column's name: "
+            "pass the column itself"
+        )
 
 
 def check_rows(arrays: Arrays, rows: int) -> None:

@@ -175,6 +175,12 @@ def test_a_failed_fit_leaves_the_last_one():
     assert_array_equal(model.predict(X_NEW), before)
 
 
+def test_parameters_may_be_numpy_scalars():
+    params = {"n_estimators": 2, "max_depth": 2, "random_state": 3, "n_jobs": -2, "subsample": 0.5}
+    model = lineal.Regressor(**{name: np.array(value)[()] for name, value in params.items()})
+    assert saved(model.fit(X, Y)) == saved(lineal.Regressor(**params).fit(X, Y))
+
+
 def test_an_unknown_parameter_suggests_the_nearest():
     with pytest.raises(ValueError, match=r"max_dept'[\s\S]*max_depth"):
         lineal.Regressor(max_dept=3).fit(X, Y)

@@ -6,9 +6,9 @@ import subprocess
 import sys
 
 import pytest
-from tests.cli.conftest import BUILD, ROOT
 
 import lineal
+from tests.cli.conftest import BUILD, ROOT
 
 from .samples import run_python
 

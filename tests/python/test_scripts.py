@@ -53,6 +53,7 @@ def test_a_file_with_arguments_prints_to_pythons_output(tmp_path, capsys):
     assert lineal.run(tmp_path / "s.dml", args={"n": 21, "loud": True}) == {}
     assert capsys.readouterr().out == "42\n"
     assert lineal.run("a = $1 + $2", outputs="a", args=[1, 2]) == {"a": 3}
+    assert lineal.run("a = $1", outputs="a", args="word") == {"a": "word"}
 
 
 def test_a_second_call_reuses_the_first_ones_work():
