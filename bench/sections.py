@@ -200,6 +200,20 @@ SECTIONS = {
         partial(why_no_boosters, "xgboost", "lightgbm"),
     ),
     "trees-sparse": Section("Trees on a million sparse columns", partial(trees, "speed", "sparse")),
+    "trees-past-gpu": Section(
+        "Trees on batches that exceed the GPU's budget",
+        partial(trees, "external", "past_gpu"),
+        needs_gpu=True,
+    ),
+    "trees-crowded": Section(
+        "Trees while most of the GPU is taken",
+        partial(trees, "external", "crowded_gpu"),
+        needs_gpu=True,
+    ),
+    "trees-past-memory": Section(
+        "Trees on a CSV ten times the host's budget, whole process",
+        partial(trees, "external", "past_memory"),
+    ),
     "trees-quality": Section(
         "Test loss of trees; below 0 %, Lineal's is the lower",
         partial(trees, "quality", "compare"),

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 enum { LEAST_WINDOW_BYTES = 2 << 20, MOST_WINDOW_BYTES = 16 << 20, LEAST_STRETCH_BYTES = 64 << 20 };
-enum { TRAINS_FROM_BATCHES = 0 }; /* until lin_boost takes them */
 
 /* The text and the numbers of a window lie outside the budget, so they are a small share of it. */
 lin_feed_options cli_feed_options(const cli_data *data)
@@ -24,7 +23,7 @@ lin_status cli_relieve_heap(cli_data *data, lin_error *err)
     size_t share =
         lin_engine_settings(data->engine)->host_budget / 8 / (data->command->valid.count + 1);
     return cli_store_relieve(&data->store, lin_engine_memory(data->engine),
-                             data->whole || !TRAINS_FROM_BATCHES ? SIZE_MAX : share, err);
+                             data->whole ? SIZE_MAX : share, err);
 }
 
 static lin_status open_feed(cli_data *data, lin_error *err)

@@ -3,7 +3,7 @@
  * The table and the weights are leaves that borrow the caller's memory. Their nodes go before
  * lin_bin_table returns, and no result points into them. */
 #include "engine/run.h"
-#include "trees/bins_source.h"
+#include "trees/batch_source.h"
 
 #include <inttypes.h>
 
@@ -42,8 +42,10 @@ static lin_status compose_cuts(lin_engine *engine, lin_value *const *inputs,
                                const lin_param *params, lin_value **out, lin_error *err)
 {
     (void)engine;
-    return lin_make_cuts(inputs[0]->opaque.object, inputs[1]->opaque.object,
-                         (int)params[CUTS_MAX_BIN].integer, out, err);
+    lin_raw_table *source = inputs[0]->opaque.object;
+    if (source->batches) return lin_cut_batches(source, out, err);
+    return lin_make_cuts(source, inputs[1]->opaque.object, (int)params[CUTS_MAX_BIN].integer, out,
+                         err);
 }
 
 static lin_status compose_bin(lin_engine *engine, lin_value *const *inputs, const lin_param *params,
@@ -52,7 +54,9 @@ static lin_status compose_bin(lin_engine *engine, lin_value *const *inputs, cons
     (void)engine;
     lin_paging paging = {params[BIN_PAGE_ROWS].integer, (size_t)params[BIN_PAGE_BYTES].integer,
                          (lin_side)params[BIN_SIDE].integer};
-    return lin_make_bins(inputs[0]->opaque.object, inputs[1], paging, out, err);
+    lin_raw_table *source = inputs[0]->opaque.object;
+    return (source->batches ? lin_page_batches : lin_make_bins)(source, inputs[1], paging, out,
+                                                                err);
 }
 
 static lin_side side_of_table(lin_value *const *inputs)
@@ -118,25 +122,26 @@ static lin_status apply(lin_run *run, lin_raw_table *source, const char *name,
     return lin_run_evaluate(run, out, 1, err);
 }
 
+/* What the keys of the results follow from. */
+typedef struct identity {
+    lin_key table, weights;
+    int64_t cells;
+} identity;
+
 static lin_status cuts_node(lin_run *run, const lin_binning *binning, lin_raw_table *source,
-                            lin_node *table, lin_node **out, lin_error *err)
+                            const identity *known, lin_node *table, lin_node **out, lin_error *err)
 {
     const lin_bins *reference = binning->reference;
     if (reference)
         return lin_graph_leaf(lin_run_graph(run), reference->cuts_value, reference->cuts->key,
                               "cuts", LIN_NOWHERE, out, err);
 
-    lin_key content = {0};
-    if (binning->weights)
-        LIN_TRY(lin_hash_parallel(lin_engine_threads(source->engine), binning->weights,
-                                  (size_t)binning->table->rows * sizeof(float), &content, err));
     lin_node *weights = NULL;
-    LIN_TRY(borrowing_leaf(run, binning->weights, lin_hash_after(content, "weights", 7), "weights",
-                           &weights, err));
+    LIN_TRY(borrowing_leaf(run, binning->weights, lin_hash_after(known->weights, "weights", 7),
+                           "weights", &weights, err));
     lin_operation operation = {
         .inputs = {table, weights},
-        .params = {
-            [CUTS_MAX_BIN] = {binning->max_bin}, [CUTS_CELLS] = {lin_stored_cells(source->table)}}};
+        .params = {[CUTS_MAX_BIN] = {binning->max_bin}, [CUTS_CELLS] = {known->cells}}};
     lin_status status = apply(run, source, "cuts", operation, out, err);
     lin_node_release(weights);
     return status;
@@ -156,34 +161,129 @@ static lin_status check_request(const lin_binning *binning, lin_error *err)
     if (binning->max_bin < 2 || binning->max_bin > LIN_MOST_BINS)
         return lin_fail(err, LIN_ERR_ARGUMENT, "max_bin is %d, but must be from 2 to %d",
                         binning->max_bin, LIN_MOST_BINS);
-    if (binning->table->rows == 0) return lin_fail(err, LIN_ERR_SHAPE, "the table has no rows");
+    if (binning->table->rows == 0 && !binning->batches)
+        return lin_fail(err, LIN_ERR_SHAPE, "the table has no rows");
     return LIN_OK;
 }
 
-lin_status lin_bin_table(lin_run *run, const lin_binning *binning, lin_value **out, lin_error *err)
+static lin_status evaluate(lin_run *run, const lin_binning *binning, lin_raw_table *source,
+                           const identity *known, lin_value **out, lin_error *err)
 {
-    *out = NULL;
-    LIN_TRY(check_request(binning, err));
-    lin_raw_table source;
     lin_node *table = NULL, *cuts = NULL, *bins = NULL;
-    lin_key key;
-    lin_status status =
-        lin_raw_open(&source, lin_run_engine(run), binning->table, binning->side, err);
-    if (status == LIN_OK) status = lin_raw_key(&source, &key, err);
-    if (status == LIN_OK) status = borrowing_leaf(run, &source, key, "table", &table, err);
-    if (status == LIN_OK) status = cuts_node(run, binning, &source, table, &cuts, err);
+    lin_status status = borrowing_leaf(run, source, known->table, "table", &table, err);
+    if (status == LIN_OK) status = cuts_node(run, binning, source, known, table, &cuts, err);
     if (status == LIN_OK) {
         lin_operation operation = {.inputs = {table, cuts},
                                    .params = {[BIN_PAGE_ROWS] = {binning->page_rows},
                                               [BIN_PAGE_BYTES] = {(int64_t)binning->page_bytes},
                                               [BIN_SIDE] = {binning->side},
-                                              [BIN_CELLS] = {lin_stored_cells(binning->table)}}};
-        status = apply(run, &source, "bin", operation, &bins, err);
+                                              [BIN_CELLS] = {known->cells}}};
+        status = apply(run, source, "bin", operation, &bins, err);
     }
     if (status == LIN_OK) *out = lin_value_retain(bins->value);
     lin_node_release(bins);
     lin_node_release(cuts);
     lin_node_release(table);
+    return status;
+}
+
+static lin_batch_source batch_source_of(lin_run *run, const lin_binning *binning,
+                                        const lin_batches *batches)
+{
+    return (lin_batch_source){.reader = {.run = run,
+                                         .batches = batches,
+                                         .described = binning->table,
+                                         .side = binning->side},
+                              .max_bin = binning->reference ? 0 : binning->max_bin};
+}
+
+/* ---- A table ------------------------------------------------------------------------------- */
+
+typedef struct only_batch {
+    lin_batch batch;
+    bool given;
+} only_batch;
+
+static lin_status rewind_only(void *state, lin_error *err)
+{
+    (void)err;
+    ((only_batch *)state)->given = false;
+    return LIN_OK;
+}
+
+static lin_status next_only(void *state, lin_batch *out, bool *more, lin_error *err)
+{
+    (void)err;
+    only_batch *self = state;
+    *out = self->batch;
+    *more = !self->given;
+    self->given = true;
+    return LIN_OK;
+}
+
+static lin_status bin_open_table(lin_run *run, const lin_binning *binning, lin_raw_table source,
+                                 lin_value **out, lin_error *err)
+{
+    const lin_table *table = binning->table;
+    identity known = {.cells = lin_stored_cells(table)};
+    LIN_TRY(lin_raw_key(&source, &known.table, err));
+    if (binning->weights && !binning->reference)
+        LIN_TRY(lin_hash_parallel(lin_engine_threads(source.engine), binning->weights,
+                                  (size_t)table->rows * sizeof(float), &known.weights, err));
+
+    only_batch only = {.batch = {.table = *table, .targets.weights = binning->weights}};
+    const lin_batches batches = {&only, rewind_only, next_only, LIN_REREAD_TRUSTED};
+    lin_batch_source slices = batch_source_of(run, binning, &batches);
+    slices.reader.side = source.side;
+    if (table->rows > 0 && lin_sorting_crowds(&source, binning->weights != NULL))
+        source.batches = &slices;
+    lin_status status = evaluate(run, binning, &source, &known, out, err);
+    lin_batch_source_close(&slices);
     lin_raw_close(&source);
+    return status;
+}
+
+lin_status lin_bin_table(lin_run *run, const lin_binning *binning, lin_value **out, lin_error *err)
+{
+    *out = NULL;
+    lin_raw_table source;
+    LIN_TRY(check_request(binning, err));
+    LIN_TRY(lin_raw_open(&source, lin_run_engine(run), binning->table, binning->side, err));
+    return bin_open_table(run, binning, source, out, err);
+}
+
+/* ---- Batches ------------------------------------------------------------------------------- */
+
+static lin_status survey_and_bin(lin_run *run, const lin_binning *binning,
+                                 lin_batch_source *batches, lin_value **out, lin_error *err)
+{
+    lin_engine *engine = lin_run_engine(run);
+    const lin_batch_reader *reader = &batches->reader;
+    lin_workspace timed = lin_workspace_open(engine, binning->side);
+    LIN_TRY(lin_survey_batches(batches, err));
+    timed.task.side = reader->has_sparse ? LIN_HOST : reader->side;
+    LIN_TRY(lin_workspace_record(&timed, "survey", err));
+
+    identity known = {.table = lin_key_of_digest(&batches->whole, &reader->first.cells),
+                      .cells = batches->stored_cells};
+    if (reader->model.targets.weights)
+        known.weights = lin_hash(&reader->first.weights, sizeof(lin_digest));
+    batches->targets->table_key = known.table;
+    lin_raw_table whole = lin_raw_of(engine, &batches->whole, timed.task.side);
+    whole.batches = batches;
+    return evaluate(run, binning, &whole, &known, out, err);
+}
+
+lin_status lin_bin_batches(lin_run *run, const lin_binning *binning, lin_value **out,
+                           lin_stored_targets *targets, lin_error *err)
+{
+    *out = NULL;
+    *targets = (lin_stored_targets){0};
+    LIN_TRY(check_request(binning, err));
+    lin_batch_source batches = batch_source_of(run, binning, binning->batches);
+    batches.reader.identifies = true;
+    batches.targets = targets;
+    lin_status status = survey_and_bin(run, binning, &batches, out, err);
+    lin_batch_source_close(&batches);
     return status;
 }

@@ -46,7 +46,7 @@ typedef struct lin_binning {
     const lin_bins *reference;  /* whose cuts to use, matching categories by name; or NULL */
     int64_t page_rows;          /* 0 for the default */
     lin_side side;              /* where to work, and to leave the pages */
-    const lin_batches *batches; /* in place of `table` and `weights`, for lin_bin_batches */
+    const lin_batches *batches; /* for lin_bin_batches; `table` is as in lin_data_set */
     size_t page_bytes;          /* about the most that a page's cells take; 0 for the default */
 } lin_binning;
 
@@ -55,7 +55,12 @@ typedef struct lin_binning {
 LIN_CHECKED lin_status lin_table_key(lin_engine *engine, const lin_table *table, lin_key *out,
                                      lin_error *err);
 
-/* *out is an opaque value whose object is a lin_bins. The caller releases it. */
+/* The same of the cells as float32, for a table that is known to be sound. */
+LIN_CHECKED lin_status lin_rounded_table_key(lin_engine *engine, const lin_table *table,
+                                             lin_key *out, lin_error *err);
+
+/* *out is an opaque value whose object is a lin_bins. The caller releases it. A table too large to
+ * sort within the budgets is read in passes, as batches are. */
 LIN_CHECKED lin_status lin_bin_table(lin_run *run, const lin_binning *binning, lin_value **out,
                                      lin_error *err);
 
@@ -65,9 +70,10 @@ typedef struct lin_stored_targets {
     int columns, margin_columns;
     lin_strip *labels, *weights, *base_margins; /* of floats */
     int64_t *group_starts, group_count;         /* as in lin_targets */
+    lin_key table_key;                          /* as from lin_rounded_table_key */
 } lin_stored_targets;
 
-/* The same cuts, bins and key as lin_bin_table gives for all the rows at once. Free *targets on
+/* The same cuts and bins as lin_bin_table gives for all the rows at once. Free *targets on
  * failure too. */
 LIN_CHECKED lin_status lin_bin_batches(lin_run *run, const lin_binning *binning, lin_value **out,
                                        lin_stored_targets *targets, lin_error *err);

@@ -1,20 +1,90 @@
-/* bins_batches.c: cuts and bins of rows that come in batches. */
-#include "trees/bins.h"
+/* bins_batches.c: the passes over batches that make their cuts and their pages. */
+#include "trees/batch_source.h"
 
-#include <stdlib.h>
+enum { EXPECTED_BATCHES = 8 }; /* while only the first is known */
 
-lin_status lin_bin_batches(lin_run *run, const lin_binning *binning, lin_value **out,
-                           lin_stored_targets *targets, lin_error *err)
+/* ---- Cuts ---------------------------------------------------------------------------------- */
+
+lin_status lin_count_slice(void *user, lin_slice *slice, lin_error *err)
 {
-    (void)run, (void)binning, (void)out, (void)targets;
-    return lin_fail(err, LIN_ERR_UNSUPPORTED, "trees cannot train on batches");
+    lin_batch_source *source = user;
+    const lin_batch_reader *reader = &source->reader;
+    if (!source->counting) {
+        int64_t rows = reader->known_rows * (reader->passes == 0 ? EXPECTED_BATCHES : 1);
+        LIN_TRY(lin_counting_new(&slice->raw, LIN_MAX(rows, reader->described->rows),
+                                 source->max_bin, &source->counting, err));
+    }
+    return lin_counting_add(source->counting, &slice->raw, slice->batch.targets.weights,
+                            source->weights, err);
 }
 
-void lin_stored_targets_free(lin_stored_targets *targets)
+lin_status lin_cut_batches(lin_raw_table *whole, lin_value **out, lin_error *err)
 {
-    lin_strip_free(targets->labels);
-    lin_strip_free(targets->weights);
-    lin_strip_free(targets->base_margins);
-    free(targets->group_starts);
-    *targets = (lin_stored_targets){0};
+    lin_batch_source *source = whole->batches;
+    LIN_TRY(lin_survey_batches(source, err));
+    lin_raw_table surveyed = *whole;
+    surveyed.table = &source->whole;
+    *out = NULL;
+    if (source->counting) LIN_TRY(lin_counting_end_pass(source->counting, &surveyed, out, err));
+    while (!*out) {
+        LIN_TRY(lin_batch_reader_pass(&source->reader, lin_count_slice, source, err));
+        LIN_TRY(lin_counting_end_pass(source->counting, &surveyed, out, err));
+    }
+    whole->side = source->reader.side;
+    return LIN_OK;
+}
+
+/* ---- Pages --------------------------------------------------------------------------------- */
+
+typedef struct paging_pass {
+    lin_raw_table *whole;
+    lin_value *cuts;
+    lin_paging paging;
+    lin_page_writer *writer;
+    lin_collapse_search collapse;
+} paging_pass;
+
+static double density_of(const lin_batch_source *source, const lin_table *slice, double sampled)
+{
+    if (source->zeros_differ) return 1;
+    if (!slice->row_starts) return sampled;
+    return (double)source->stored_cells / ((double)source->whole.rows * (double)slice->cols);
+}
+
+static lin_status page_slice(void *user, lin_slice *slice, lin_error *err)
+{
+    paging_pass *self = user;
+    const lin_batch_source *source = self->whole->batches;
+    lin_encoding encoding;
+    lin_status status =
+        lin_encoding_new(&slice->raw, self->cuts->opaque.object, &source->census, &encoding, err);
+    if (status == LIN_OK && !self->writer) {
+        encoding.density = density_of(source, &slice->batch.table, encoding.density);
+        status = lin_page_writer_new(self->cuts, source->whole.rows, &encoding, self->paging,
+                                     &self->writer, err);
+    }
+    if (status == LIN_OK) status = lin_page_writer_add(self->writer, &slice->raw, &encoding, err);
+    lin_encoding_free(&encoding);
+    if (status != LIN_OK || source->max_bin == 0) return status;
+    return lin_collapse_search_add(&self->collapse, &slice->raw, slice->batch.targets.weights, err);
+}
+
+lin_status lin_page_batches(lin_raw_table *whole, lin_value *cuts, lin_paging paging,
+                            lin_value **out, lin_error *err)
+{
+    lin_batch_source *source = whole->batches;
+    if (source->reader.passes == 0) source->max_bin = 0; /* the cuts came from the cache */
+    LIN_TRY(lin_survey_batches(source, err));
+    lin_counting_free(source->counting);
+    source->counting = NULL;
+
+    paging_pass self = {
+        whole, cuts, paging, NULL, {cuts->opaque.object, source->max_bin, NULL, NULL}};
+    lin_status status = lin_batch_reader_pass(&source->reader, page_slice, &self, err);
+    whole->side = source->reader.side;
+    if (status == LIN_OK) status = lin_page_writer_finish(self.writer, whole, out, err);
+    if (status == LIN_OK) lin_collapse_search_warn(&self.collapse, whole);
+    lin_collapse_search_free(&self.collapse);
+    lin_page_writer_free(self.writer);
+    return status;
 }

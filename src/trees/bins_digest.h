@@ -24,6 +24,7 @@ typedef struct lin_hash_job {
     int64_t first_row;          /* in the whole data set */
     const int64_t *name_starts; /* cols + 1 places in `names`; NULL if no column has any */
     const lin_key *names;       /* the hash of each, and of its column */
+    bool rounded;               /* cells count as float32, which is all that trees see */
     lin_digest *digest;
 } lin_hash_job;
 
@@ -87,6 +88,7 @@ LIN_PORTABLE void lin_digest_cell(const lin_hash_job *job, int64_t col, int64_t 
     lin_cell_bits bits = table->type == LIN_FLOAT32
                              ? lin_bits_of_float(((const float *)table->cells)[index])
                              : lin_bits_of_double(((const double *)table->cells)[index]);
+    if (job->rounded) bits.rest = 0;
     bits.rest += table->absent_missing; /* so that a stored 0 adds something */
     for (int lane = 0; lane < LIN_DIGEST_LANES; lane++)
         row->lanes[lane] +=

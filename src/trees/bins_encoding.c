@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { SAMPLED_CELLS = 1 << 18, LEAST_SAMPLED_ROWS = 32 };
+enum { LEAST_SAMPLED_ROWS = 32 };
 
 static int compare_names(const void *left, const void *right)
 {
@@ -60,43 +60,38 @@ static void set_implicit(const lin_bin_job *job, lin_encoder *encoder, float com
 }
 
 /* A sample is enough, since the layout changes no bin. Its rows are spread by the golden ratio. */
-static lin_status sample_dense(const lin_table *table, const lin_bin_job *job,
-                               lin_encoding *encoding, lin_error *err)
+lin_status lin_census_add(lin_census *census, const lin_table *table, int64_t cells, lin_error *err)
 {
-    struct {
-        int32_t zeros, missing;
-    } *counts = calloc((size_t)table->cols, sizeof *counts);
-    if (!counts) return lin_fail_memory(err);
-    int64_t rows = LIN_MAX(SAMPLED_CELLS / table->cols, LEAST_SAMPLED_ROWS), implicit = 0;
-    rows = table->on_device ? 0 : LIN_MIN(rows, table->rows);
+    if (table->row_starts || table->on_device) return LIN_OK;
+    if (!census->columns) census->columns = calloc((size_t)table->cols, sizeof *census->columns);
+    if (!census->columns) return lin_fail_memory(err);
+    int64_t rows = LIN_MIN(LIN_MAX(cells / table->cols, LEAST_SAMPLED_ROWS), table->rows);
     for (int64_t i = 0; i < rows; i++) {
         int64_t fraction = (uint32_t)(i * INT64_C(0x9E3779B9));
         int64_t row = rows == table->rows ? i : (fraction * table->rows) >> 32;
         for (int64_t col = 0; col < table->cols; col++) {
             float value = lin_training_cell(table, row * table->stride + col);
-            counts[col].zeros += value == 0;
-            counts[col].missing += isnan(value) != 0;
+            census->columns[col].zeros += value == 0;
+            census->columns[col].missing += isnan(value) != 0;
         }
     }
-    for (int64_t col = 0; col < table->cols; col++) {
-        bool by_zero = counts[col].zeros > counts[col].missing;
-        set_implicit(job, &encoding->encoders[col], by_zero ? 0 : NAN);
-        if (encoding->encoders[col].implicit_bin < 0)
-            set_implicit(job, &encoding->encoders[col], NAN);
-        implicit += LIN_MAX(counts[col].zeros, counts[col].missing);
-    }
-    encoding->density = rows > 0 ? 1 - (double)implicit / (double)(rows * table->cols) : 1;
-    free(counts);
+    census->rows += rows;
     return LIN_OK;
 }
 
-/* The index of a cell in table->cells, or -1 if it is absent. */
-static int64_t find_cell(const lin_table *table, int64_t row, int64_t col)
+static void follow_census(const lin_census *census, int64_t cols, const lin_bin_job *job,
+                          lin_encoding *encoding)
 {
-    if (!table->row_starts) return row * table->stride + col;
-    for (int64_t i = table->row_starts[row]; i < table->row_starts[row + 1]; i++)
-        if (table->indices[i] == col) return i;
-    return -1;
+    int64_t implicit = 0;
+    for (int64_t col = 0; col < cols; col++) {
+        int64_t zeros = census->columns ? census->columns[col].zeros : 0;
+        int64_t missing = census->columns ? census->columns[col].missing : 0;
+        set_implicit(job, &encoding->encoders[col], zeros > missing ? 0 : NAN);
+        if (encoding->encoders[col].implicit_bin < 0)
+            set_implicit(job, &encoding->encoders[col], NAN);
+        implicit += LIN_MAX(zeros, missing);
+    }
+    encoding->density = 1 - (double)implicit / (double)LIN_MAX(census->rows * cols, 1);
 }
 
 static lin_status survey_sparse(lin_raw_table *source, const lin_bin_job *job,
@@ -108,7 +103,7 @@ static lin_status survey_sparse(lin_raw_table *source, const lin_bin_job *job,
         set_implicit(job, encoder, lin_absent_cell(table));
         if (encoder->implicit_bin >= 0) continue;
         for (int64_t row = 0; row < table->rows; row++)
-            if (find_cell(table, row, col) < 0)
+            if (lin_find_cell(table, row, col) < 0)
                 return lin_fail_bad_code(source, encoding, (uint64_t)(row * table->cols + col),
                                          err);
         set_implicit(job, encoder, NAN);
@@ -118,8 +113,8 @@ static lin_status survey_sparse(lin_raw_table *source, const lin_bin_job *job,
     return LIN_OK;
 }
 
-lin_status lin_encoding_new(lin_raw_table *source, const lin_cuts *cuts, lin_encoding *out,
-                            lin_error *err)
+lin_status lin_encoding_new(lin_raw_table *source, const lin_cuts *cuts, const lin_census *census,
+                            lin_encoding *out, lin_error *err)
 {
     const lin_table *table = source->table;
     size_t codes = lin_count_names(table->columns, table->cols) + 1;
@@ -130,8 +125,9 @@ lin_status lin_encoding_new(lin_raw_table *source, const lin_cuts *cuts, lin_enc
         LIN_TRY(add_encoder(source, cuts, col, out, err));
 
     lin_bin_job job = {.values = cuts->values, .code_bins = out->code_bins};
-    return table->row_starts ? survey_sparse(source, &job, out, err)
-                             : sample_dense(table, &job, out, err);
+    if (table->row_starts) return survey_sparse(source, &job, out, err);
+    follow_census(census, table->cols, &job, out);
+    return LIN_OK;
 }
 
 void lin_encoding_free(lin_encoding *encoding)
@@ -146,10 +142,11 @@ lin_status lin_fail_bad_code(lin_raw_table *source, const lin_encoding *encoding
     lin_table table;
     LIN_TRY(lin_raw_view(source, LIN_HOST, &table, err));
     int64_t row = (int64_t)bad_cell / table.cols, col = (int64_t)bad_cell % table.cols;
-    int64_t index = find_cell(&table, row, col);
+    int64_t index = lin_find_cell(&table, row, col);
     float value = index < 0 ? 0 : lin_training_cell(&table, index);
     const lin_encoder *encoder = &encoding->encoders[col];
     lin_phrase column = lin_raw_column(source, col);
+    row += source->first_row;
     if (encoder->first_code < 0)
         return lin_fail(err, LIN_ERR_ARGUMENT,
                         "row %" PRId64 " has %.9g in the categorical %s\nA category must be a "

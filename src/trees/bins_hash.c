@@ -39,10 +39,10 @@ static lin_status run_kernel(lin_workspace *space, lin_hash_job job, lin_digest 
 }
 
 lin_status lin_digest_rows(lin_engine *engine, const lin_table *table, int64_t first_row,
-                           lin_digest *digest, lin_error *err)
+                           bool rounded, lin_digest *digest, lin_error *err)
 {
     if (table->rows == 0) return LIN_OK;
-    lin_hash_job job = {.table = *table, .first_row = first_row};
+    lin_hash_job job = {.table = *table, .first_row = first_row, .rounded = rounded};
     lin_workspace host = lin_workspace_open(engine, LIN_HOST);
     lin_workspace space = lin_workspace_open(engine, table->on_device ? LIN_DEVICE : LIN_HOST);
     lin_status status = hash_names(&host, &job, err);
@@ -71,8 +71,17 @@ lin_status lin_raw_key(const lin_raw_table *source, lin_key *out, lin_error *err
 {
     const lin_table *table = source->table;
     lin_digest digest = {0};
-    if (!table->key) LIN_TRY(lin_digest_rows(source->engine, table, 0, &digest, err));
+    if (!table->key) LIN_TRY(lin_digest_rows(source->engine, table, 0, false, &digest, err));
     *out = table->key ? *table->key : lin_key_of_digest(table, &digest);
+    return LIN_OK;
+}
+
+lin_status lin_rounded_table_key(lin_engine *engine, const lin_table *table, lin_key *out,
+                                 lin_error *err)
+{
+    lin_digest digest = {0};
+    LIN_TRY(lin_digest_rows(engine, table, 0, true, &digest, err));
+    *out = lin_key_of_digest(table, &digest);
     return LIN_OK;
 }
 

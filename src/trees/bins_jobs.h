@@ -77,8 +77,8 @@ typedef struct lin_bin_job {
     const int32_t *code_bins;
     lin_page_layout layout;
     int64_t first_row;
-    int32_t rows;
-    void *cells;
+    int32_t rows, page_rows; /* the job may fill a part of a page */
+    void *cells;             /* at the job's first row */
     int64_t *row_starts;
     uint64_t *bad_cell; /* is lowered to row * cols + col by each cell that is no valid code */
 } lin_bin_job;

@@ -4,7 +4,12 @@
 
 #include <stdlib.h>
 
-enum { MOST_PAGE_ROWS = 1 << 24, PAGE_BYTES = 1 << 30, BINS_IN_A_BYTE = 256 };
+enum {
+    MOST_PAGE_ROWS = 1 << 24,
+    PAGE_BYTES = 1 << 30,
+    BINS_IN_A_BYTE = 256,
+    SAMPLED_CELLS = 1 << 18
+};
 
 /* Pages are sparse below these densities. A GPU adds up dense rows much faster. */
 static const double sparse_below[LIN_SIDES] = {[LIN_HOST] = 0.25, [LIN_DEVICE] = 0.03};
@@ -15,12 +20,11 @@ typedef struct owned_bins {
     size_t buffer_count;
 } owned_bins;
 
-static void drop_buffers(owned_bins *self)
-{
-    while (self->buffer_count > 0)
-        lin_buffer_release(self->buffers[--self->buffer_count]);
-    self->bins.entries = 0;
-}
+struct lin_page_writer {
+    owned_bins *made; /* NULL once it is a value */
+    lin_paging paging;
+    LIN_VECTOR(uint32_t) entries; /* of a sparse page that is filled in parts */
+};
 
 static void free_layout(const lin_bins *bins)
 {
@@ -32,7 +36,8 @@ static void free_layout(const lin_bins *bins)
 static void free_bins(void *object)
 {
     owned_bins *self = object;
-    drop_buffers(self);
+    while (self->buffer_count > 0)
+        lin_buffer_release(self->buffers[--self->buffer_count]);
     free_layout(&self->bins);
     free(self->buffers);
     free(self);
@@ -103,6 +108,7 @@ static lin_status lay_out(owned_bins *self, const lin_encoding *encoding, lin_pa
     bins->layout = choose_layout(cuts, encoding->density, paging.side);
     int64_t page_rows = choose_page_rows(bins, encoding->density, paging);
     bins->page_count = (size_t)(bins->rows / page_rows + (bins->rows % page_rows > 0));
+    if (bins->layout != LIN_PAGE_SPARSE) bins->entries = bins->rows * cuts->feature_count;
     bins->features = calloc((size_t)cuts->feature_count, sizeof *bins->features);
     bins->pages = calloc(bins->page_count + 1, sizeof *bins->pages);
     self->buffers = calloc(2 * bins->page_count + 1, sizeof *self->buffers);
@@ -120,42 +126,87 @@ static lin_status lay_out(owned_bins *self, const lin_encoding *encoding, lin_pa
     return LIN_OK;
 }
 
-static lin_status add_buffer(owned_bins *self, lin_workspace *space, size_t bytes,
-                             lin_buffer **buffer, void *address, lin_error *err)
+lin_status lin_page_writer_new(lin_value *cuts, int64_t rows, const lin_encoding *encoding,
+                               lin_paging paging, lin_page_writer **out, lin_error *err)
 {
-    LIN_TRY(lin_buffer_new(lin_engine_memory(space->task.engine), bytes, LIN_NOWHERE, buffer, err));
-    self->buffers[self->buffer_count++] = *buffer;
-    return lin_workspace_pin(space, *buffer, LIN_WRITE, address, err);
+    lin_page_writer *writer = *out = calloc(1, sizeof *writer);
+    if (writer) writer->made = calloc(1, sizeof *writer->made);
+    if (!writer || !writer->made) return lin_fail_memory(err);
+    writer->paging = paging;
+    writer->made->bins =
+        (lin_bins){.cuts_value = lin_value_retain(cuts), .cuts = cuts->opaque.object, .rows = rows};
+    return lay_out(writer->made, encoding, paging, err);
 }
 
-static lin_status fill_page(owned_bins *self, lin_workspace *space, lin_bin_job job,
-                            lin_stored_page *page, lin_error *err)
+void lin_page_writer_free(lin_page_writer *writer)
 {
-    lin_bins *bins = &self->bins;
-    job.first_row = page->first_row;
-    job.rows = page->rows;
-    size_t rows = (size_t)page->rows;
-    if (bins->layout != LIN_PAGE_SPARSE) {
-        bins->entries += page->rows * job.table.cols;
+    if (!writer) return;
+    if (writer->made) free_bins(writer->made);
+    free(writer->entries.items);
+    free(writer);
+}
+
+/* ---- Filling ------------------------------------------------------------------------------- */
+
+/* Makes the buffer if need be. `begun` says that it has content to keep. */
+static lin_status pin_part(owned_bins *self, lin_workspace *space, size_t bytes, bool begun,
+                           lin_buffer **buffer, void *address, lin_error *err)
+{
+    if (!*buffer) {
         LIN_TRY(
-            add_buffer(self, space, rows * dense_row_bytes(bins), &page->cells, &job.cells, err));
-        return lin_workspace_run(space, "bin_dense", &job, err);
+            lin_buffer_new(lin_engine_memory(space->task.engine), bytes, LIN_NOWHERE, buffer, err));
+        self->buffers[self->buffer_count++] = *buffer;
     }
-    LIN_TRY(add_buffer(self, space, (rows + 1) * sizeof(int64_t), &page->row_starts,
-                       &job.row_starts, err));
+    return lin_workspace_pin(space, *buffer, begun ? LIN_UPDATE : LIN_WRITE, address, err);
+}
+
+/* These two put the job's rows after the page's first `filled`. */
+static lin_status fill_dense(owned_bins *self, lin_workspace *space, lin_bin_job job,
+                             lin_stored_page *page, int64_t filled, lin_error *err)
+{
+    size_t row_bytes = dense_row_bytes(&self->bins);
+    size_t group_bytes = row_bytes / (size_t)lin_feature_groups(job.table.cols);
+    char *cells = NULL;
+    LIN_TRY(pin_part(self, space, (size_t)page->rows * row_bytes, filled > 0, &page->cells, &cells,
+                     err));
+    job.cells = cells + (size_t)filled * group_bytes;
+    return lin_workspace_run(space, "bin_dense", &job, err);
+}
+
+static lin_status fill_sparse(lin_page_writer *writer, lin_workspace *space, lin_bin_job job,
+                              lin_stored_page *page, int64_t filled, lin_error *err)
+{
+    owned_bins *self = writer->made;
+    int64_t *starts = NULL;
+    LIN_TRY(pin_part(self, space, ((size_t)page->rows + 1) * sizeof *starts, filled > 0,
+                     &page->row_starts, &starts, err));
+    int64_t earlier = filled > 0 ? starts[filled] : 0;
+    job.row_starts = starts + filled;
     LIN_TRY(lin_workspace_run(space, "count_entries", &job, err));
-    int64_t entries = job.row_starts[rows];
-    bins->entries += entries;
-    LIN_TRY(add_buffer(self, space, (size_t)LIN_MAX(entries, 1) * sizeof(uint32_t), &page->cells,
-                       &job.cells, err));
+    self->bins.entries += job.row_starts[job.rows];
+    for (int64_t row = 0; earlier > 0 && row <= job.rows; row++)
+        job.row_starts[row] += earlier;
+
+    size_t count = (size_t)LIN_MAX(job.row_starts[job.rows], 1);
+    if (filled + job.rows < page->rows) {
+        LIN_TRY(lin_reserve(&writer->entries.items, &writer->entries.capacity, count,
+                            sizeof(uint32_t), err));
+        job.cells = writer->entries.items;
+    } else {
+        LIN_TRY(
+            pin_part(self, space, count * sizeof(uint32_t), false, &page->cells, &job.cells, err));
+        LIN_TRY(lin_workspace_put(space, job.cells, writer->entries.items,
+                                  (size_t)earlier * sizeof(uint32_t), err));
+    }
     return lin_workspace_run(space, "bin_sparse", &job, err);
 }
 
-static lin_status fill_pages(owned_bins *self, lin_raw_table *source, const lin_encoding *encoding,
-                             lin_workspace *space, lin_error *err)
+static lin_status fill_pages(lin_page_writer *writer, lin_raw_table *source,
+                             const lin_encoding *encoding, lin_workspace *space, lin_error *err)
 {
-    const lin_cuts *cuts = self->bins.cuts;
-    lin_bin_job job = {.layout = self->bins.layout};
+    const lin_bins *bins = &writer->made->bins;
+    const lin_cuts *cuts = bins->cuts;
+    lin_bin_job job = {.layout = bins->layout};
     uint64_t bad_cell = LIN_NO_BAD_CELL;
     LIN_TRY(lin_raw_view(source, space->task.side, &job.table, err));
     LIN_TRY(lin_workspace_share(space, encoding->encoders,
@@ -170,8 +221,15 @@ static lin_status fill_pages(owned_bins *self, lin_raw_table *source, const lin_
     LIN_TRY(lin_workspace_put(space, job.bad_cell, &bad_cell, sizeof bad_cell, err));
 
     size_t shared = space->loans.count;
-    for (size_t i = 0; i < self->bins.page_count; i++) {
-        LIN_TRY(fill_page(self, space, job, &self->bins.pages[i], err));
+    for (; job.first_row < job.table.rows; job.first_row += job.rows) {
+        int64_t row = source->first_row + job.first_row;
+        lin_stored_page *page = &bins->pages[row / bins->pages[0].rows];
+        int64_t filled = row - page->first_row;
+        job.page_rows = page->rows;
+        job.rows = (int32_t)LIN_MIN(page->rows - filled, job.table.rows - job.first_row);
+        LIN_TRY(bins->layout == LIN_PAGE_SPARSE
+                    ? fill_sparse(writer, space, job, page, filled, err)
+                    : fill_dense(writer->made, space, job, page, filled, err));
         lin_workspace_release(space, shared);
     }
     /* This also waits until a device has stopped reading the caller's cells. */
@@ -180,9 +238,26 @@ static lin_status fill_pages(owned_bins *self, lin_raw_table *source, const lin_
                                        : lin_fail_bad_code(source, encoding, bad_cell, err);
 }
 
-/* Pages that do not fit stay on the host until they are pinned. */
-static lin_status move_to_device(owned_bins *self, lin_error *err)
+lin_status lin_page_writer_add(lin_page_writer *writer, lin_raw_table *rows,
+                               const lin_encoding *encoding, lin_error *err)
 {
+    if (writer->made->bins.layout == LIN_PAGE_SPARSE) rows->side = LIN_HOST;
+    lin_status status = LIN_OK;
+    do {
+        lin_workspace space = lin_workspace_open(rows->engine, rows->side);
+        status = fill_pages(writer, rows, encoding, &space, err);
+        lin_workspace_release(&space, 0);
+    } while (lin_raw_falls_back(rows, status));
+    return status;
+}
+
+/* Pages that would crowd it stay on the host until they are pinned. */
+static lin_status move_to_device(owned_bins *self, lin_memory *memory, lin_error *err)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < self->buffer_count; i++)
+        bytes += lin_buffer_bytes(self->buffers[i]);
+    if (bytes > lin_memory_used(memory, LIN_DEVICE).budget / 2) return LIN_OK;
     for (size_t i = 0; i < self->buffer_count; i++) {
         void *address = NULL;
         lin_status status = lin_buffer_pin(self->buffers[i], LIN_DEVICE, LIN_UPDATE, &address, err);
@@ -192,38 +267,32 @@ static lin_status move_to_device(owned_bins *self, lin_error *err)
     return LIN_OK;
 }
 
-static lin_status fill(owned_bins *self, lin_raw_table *source, const lin_encoding *encoding,
-                       lin_side side, lin_error *err)
+lin_status lin_page_writer_finish(lin_page_writer *writer, const lin_raw_table *whole,
+                                  lin_value **out, lin_error *err)
 {
-    bool sparse = self->bins.layout == LIN_PAGE_SPARSE;
-    if (sparse) source->side = LIN_HOST;
-    lin_status status = LIN_OK;
-    do {
-        drop_buffers(self);
-        lin_workspace space = lin_workspace_open(source->engine, source->side);
-        status = fill_pages(self, source, encoding, &space, err);
-        lin_workspace_release(&space, 0);
-    } while (lin_raw_falls_back(source, status));
-    return status == LIN_OK && side != source->side ? move_to_device(self, err) : status;
+    owned_bins *self = writer->made;
+    if (writer->paging.side == LIN_DEVICE)
+        LIN_TRY(move_to_device(self, lin_engine_memory(whole->engine), err));
+    self->bins.key = whole->result_key;
+    writer->made = NULL;
+    return value_of(self, out, err);
 }
 
 lin_status lin_make_bins(lin_raw_table *source, lin_value *cuts, lin_paging paging, lin_value **out,
                          lin_error *err)
 {
-    owned_bins *self = calloc(1, sizeof *self);
-    if (!self) return lin_fail_memory(err);
-    self->bins = (lin_bins){.key = source->result_key,
-                            .cuts_value = lin_value_retain(cuts),
-                            .cuts = cuts->opaque.object,
-                            .rows = source->table->rows};
-    lin_encoding encoding;
-    lin_status status = lin_encoding_new(source, self->bins.cuts, &encoding, err);
-    if (status == LIN_OK) status = lay_out(self, &encoding, paging, err);
-    if (status == LIN_OK) status = fill(self, source, &encoding, paging.side, err);
+    lin_census census = {0};
+    lin_encoding encoding = {0};
+    lin_page_writer *writer = NULL;
+    lin_status status = lin_census_add(&census, source->table, SAMPLED_CELLS, err);
+    if (status == LIN_OK)
+        status = lin_encoding_new(source, cuts->opaque.object, &census, &encoding, err);
+    if (status == LIN_OK)
+        status = lin_page_writer_new(cuts, source->table->rows, &encoding, paging, &writer, err);
+    if (status == LIN_OK) status = lin_page_writer_add(writer, source, &encoding, err);
+    if (status == LIN_OK) status = lin_page_writer_finish(writer, source, out, err);
+    lin_page_writer_free(writer);
     lin_encoding_free(&encoding);
-    if (status != LIN_OK) {
-        free_bins(self);
-        return status;
-    }
-    return value_of(self, out, err);
+    free(census.columns);
+    return status;
 }

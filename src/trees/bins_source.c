@@ -56,16 +56,21 @@ static lin_status check_categories(const lin_raw_table *source, int64_t col, lin
     return LIN_OK;
 }
 
-lin_status lin_raw_open(lin_raw_table *source, lin_engine *engine, const lin_table *table,
-                        lin_side side, lin_error *err)
+lin_raw_table lin_raw_of(lin_engine *engine, const lin_table *table, lin_side side)
 {
-    *source = (lin_raw_table){
+    lin_raw_table source = {
         .engine = engine,
         .table = table,
         .side = table->row_starts ? LIN_HOST : side,
         .copies = {lin_workspace_open(engine, LIN_HOST), lin_workspace_open(engine, LIN_DEVICE)}};
-    source->cells[table->on_device ? LIN_DEVICE : LIN_HOST] = table->cells;
+    source.cells[table->on_device ? LIN_DEVICE : LIN_HOST] = table->cells;
+    return source;
+}
 
+lin_status lin_raw_open(lin_raw_table *source, lin_engine *engine, const lin_table *table,
+                        lin_side side, lin_error *err)
+{
+    *source = lin_raw_of(engine, table, side);
     LIN_TRY(lin_matrix_check_size(table->rows, table->cols, err));
     if (table->cols == 0) return lin_fail(err, LIN_ERR_SHAPE, "the table has no feature columns");
     for (int64_t col = 0; table->columns && col < table->cols; col++)
@@ -113,6 +118,20 @@ bool lin_raw_falls_back(lin_raw_table *source, lin_status status)
     lin_workspace_release(&source->copies[LIN_DEVICE], 0);
     if (!source->table->on_device) source->cells[LIN_DEVICE] = NULL;
     return true;
+}
+
+int64_t lin_find_cell(const lin_table *table, int64_t row, int64_t col)
+{
+    if (!table->row_starts) return row * table->stride + col;
+    int64_t low = table->row_starts[row], end = table->row_starts[row + 1];
+    for (int64_t high = end; low < high;) {
+        int64_t middle = (low + high) / 2;
+        if (table->indices[middle] < col)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < end && table->indices[low] == col ? low : -1;
 }
 
 lin_phrase lin_raw_column(const lin_raw_table *source, int64_t col)

@@ -167,7 +167,11 @@ static lin_status find_trees(lin_boosting *self, lin_error *err)
         !training->objective && !training->uncached && !lin_engine_settings(self->engine)->no_reuse;
     self->forest.outputs = self->outputs;
     if (!cached && !training->checkpoint) return LIN_OK;
-    LIN_TRY(lin_forest_identify(&self->forest, self->engine, cuts, &self->sets[0].targets,
+    /* A checkpoint must know its rows again, whether they come as a table or in batches. */
+    lin_key rows = training->checkpoint ? self->sets->stored.table_key : cuts->key;
+    if (training->checkpoint && !training->train->batches)
+        LIN_TRY(lin_rounded_table_key(self->engine, &training->train->table, &rows, err));
+    LIN_TRY(lin_forest_identify(&self->forest, self->engine, rows, &self->sets[0].targets,
                                 self->params, self->first_round, training->objective != NULL, err));
     if (cached) LIN_TRY(lin_forest_recall(&self->forest, self->engine, cuts, err));
     return lin_checkpoint_load(&self->checkpoint, cuts, &self->forest, err);

@@ -9,6 +9,7 @@ enum {
     PAGES_IN_THE_ROOM = 16, /* for each set, and once more; so slots take under half of it */
     LEAST_PAGE_BYTES = 16 << 10,
     LEAST_PAGE_ROWS = 256,
+    LEAST_SPILLED_ROWS = 8192, /* the host keeps the fields of fewer, as too small to write out */
     MOST_PAGE_ROWS = 1 << 24,
     /* Batches are paged before their number is known, and perhaps before their side is. */
     BATCH_PAGE_BYTES = 128 << 20,
@@ -110,8 +111,10 @@ static void size_pages(const lin_boosting *self, const lin_data_set *set, lin_bi
     double room = self->share * (double)lin_memory_used(memory, self->side).budget;
     if (!surely_fits(self, room)) {
         /* What does not stay passes through the host. */
-        room = fmin(room, (double)lin_memory_used(memory, LIN_HOST).budget);
-        double bytes = room / (PAGES_IN_THE_ROOM * (double)(self->set_count + 1));
+        double pages = PAGES_IN_THE_ROOM * (double)(self->set_count + 1);
+        double bytes = fmax((double)lin_memory_used(memory, LIN_HOST).budget / pages,
+                            LEAST_SPILLED_ROWS * state_bytes_per_row(self));
+        if (self->side == LIN_DEVICE) bytes = fmin(bytes, room / pages);
         double rows = power_of_two_below(bytes / state_bytes_per_row(self));
         bytes = fmin(power_of_two_below(bytes), set->batches ? BATCH_PAGE_BYTES : 0x1p30);
         binning->page_bytes = (size_t)fmax(bytes, LEAST_PAGE_BYTES);

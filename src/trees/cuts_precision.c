@@ -9,35 +9,33 @@
 enum { BLOCK_ROWS = 4096, MOST_WARNINGS = 10 };
 
 typedef struct collapse_job {
+    lin_collapse_search *search;
     lin_table table;
-    const lin_cuts *cuts;
     const float *weights;
-    int max_bin;
-    _Atomic uint64_t *witnesses; /* for each bin, the inverted bits of a value seen in it, or 0 */
-    atomic_bool *collapsed;      /* for each column */
 } collapse_job;
 
-static bool has_bins_to_spare(const collapse_job *job, int64_t col)
+static bool has_bins_to_spare(const lin_collapse_search *search, int64_t col)
 {
-    const lin_feature *feature = &job->cuts->features[col];
+    const lin_feature *feature = &search->cuts->features[col];
     return !feature->categorical && feature->value_bins > 0 &&
-           lin_feature_bins(feature) < job->max_bin;
+           lin_feature_bins(feature) < search->max_bin;
 }
 
-static void witness(const collapse_job *job, int64_t col, double value)
+static void witness(const lin_collapse_search *search, int64_t col, double value)
 {
-    const lin_feature *feature = &job->cuts->features[col];
-    const float *values = job->cuts->values + feature->first_bin;
+    const lin_feature *feature = &search->cuts->features[col];
+    const float *values = search->cuts->values + feature->first_bin;
     int32_t bin = lin_search_cuts(values, feature->value_bins, (float)value);
     if (values[bin] != (float)value) return;
 
     uint64_t bits = 0;
     value += 0.0;
     memcpy(&bits, &value, sizeof bits);
-    _Atomic uint64_t *slot = &job->witnesses[feature->first_bin + bin];
+    _Atomic uint64_t *slot = &search->witnesses[feature->first_bin + bin];
     uint64_t seen = atomic_load_explicit(slot, memory_order_relaxed);
     if (seen == 0 && atomic_compare_exchange_strong(slot, &seen, ~bits)) return;
-    if (seen != ~bits && !atomic_load(&job->collapsed[col])) atomic_store(&job->collapsed[col], 1);
+    if (seen != ~bits && !atomic_load(&search->collapsed[col]))
+        atomic_store(&search->collapsed[col], 1);
 }
 
 static void search_block(void *opaque, size_t block, int worker)
@@ -54,16 +52,38 @@ static void search_block(void *opaque, size_t block, int worker)
         int64_t end = starts ? starts[row + 1] : first + table->cols;
         for (int64_t i = first; i < end; i++) {
             int64_t col = starts ? table->indices[i] : i - first;
-            if (has_bins_to_spare(job, col)) witness(job, col, cells[i]);
+            if (has_bins_to_spare(job->search, col)) witness(job->search, col, cells[i]);
         }
     }
 }
 
-static void warn(lin_raw_table *source, const collapse_job *job)
+lin_status lin_collapse_search_add(lin_collapse_search *search, lin_raw_table *rows,
+                                   const float *weights, lin_error *err)
+{
+    const lin_cuts *cuts = search->cuts;
+    if (rows->table->type != LIN_FLOAT64) return LIN_OK;
+    int32_t col = 0;
+    while (col < cuts->feature_count && !has_bins_to_spare(search, col))
+        col++;
+    if (col == cuts->feature_count) return LIN_OK;
+
+    if (!search->collapsed) {
+        search->witnesses = calloc((size_t)cuts->total_bins, sizeof *search->witnesses);
+        search->collapsed = calloc((size_t)cuts->feature_count, sizeof *search->collapsed);
+    }
+    if (!search->witnesses || !search->collapsed) return lin_fail_memory(err);
+    collapse_job job = {.search = search, .weights = weights};
+    LIN_TRY(lin_raw_view(rows, LIN_HOST, &job.table, err));
+    lin_parallel_for(lin_engine_threads(rows->engine),
+                     (size_t)(job.table.rows + BLOCK_ROWS - 1) / BLOCK_ROWS, search_block, &job);
+    return LIN_OK;
+}
+
+void lin_collapse_search_warn(const lin_collapse_search *search, const lin_raw_table *source)
 {
     size_t count = 0;
-    for (int64_t col = 0; col < job->table.cols; col++)
-        if (job->collapsed[col] && ++count <= MOST_WARNINGS)
+    for (int64_t col = 0; search->collapsed && col < search->cuts->feature_count; col++)
+        if (search->collapsed[col] && ++count <= MOST_WARNINGS)
             lin_engine_warn(source->engine,
                             "%s has distinct values that are equal as float32, which trees "
                             "compare; subtract an offset or rescale it to tell them apart",
@@ -73,27 +93,8 @@ static void warn(lin_raw_table *source, const collapse_job *job)
                         count - MOST_WARNINGS);
 }
 
-lin_status lin_warn_of_collapse(lin_raw_table *source, const lin_cuts *cuts, const float *weights,
-                                int max_bin, lin_error *err)
+void lin_collapse_search_free(lin_collapse_search *search)
 {
-    if (source->table->type != LIN_FLOAT64) return LIN_OK;
-    collapse_job job = {.cuts = cuts, .weights = weights, .max_bin = max_bin};
-    int32_t col = 0;
-    while (col < cuts->feature_count && !has_bins_to_spare(&job, col))
-        col++;
-    if (col == cuts->feature_count) return LIN_OK;
-
-    LIN_TRY(lin_raw_view(source, LIN_HOST, &job.table, err));
-    job.witnesses = calloc((size_t)cuts->total_bins, sizeof *job.witnesses);
-    job.collapsed = calloc((size_t)cuts->feature_count, sizeof *job.collapsed);
-    bool allocated = job.witnesses && job.collapsed;
-    if (allocated) {
-        lin_parallel_for(lin_engine_threads(source->engine),
-                         (size_t)(job.table.rows + BLOCK_ROWS - 1) / BLOCK_ROWS, search_block,
-                         &job);
-        warn(source, &job);
-    }
-    free((void *)job.witnesses);
-    free((void *)job.collapsed);
-    return allocated ? LIN_OK : lin_fail_memory(err);
+    free((void *)search->witnesses);
+    free((void *)search->collapsed);
 }

@@ -36,6 +36,8 @@ typedef struct lin_sorted_column {
     const uint64_t *sums; /* sums[i] - base weighs cells 0 to i; NULL if each cell weighs 1 */
     uint64_t base;
     bool has_missing;
+    /* NULL, unless cells stand for ranges of values: whether the one at a position hides some. */
+    bool (*must_guess)(const struct lin_sorted_column *column, uint64_t position);
 } lin_sorted_column;
 
 /* All the cells of one value. They take up [start, end) of the column's weight. */
@@ -72,7 +74,7 @@ LIN_PORTABLE int64_t lin_equal_neighbours(const lin_sorted_column *column, int64
 }
 
 /* `position` is below the column's weight. */
-LIN_PORTABLE lin_value_run lin_run_at(const lin_sorted_column *column, uint64_t position)
+LIN_PORTABLE int64_t lin_cell_at(const lin_sorted_column *column, uint64_t position)
 {
     int64_t cell = column->sums ? 0 : (int64_t)position;
     for (int64_t high = column->sums ? column->count - 1 : cell; cell < high;) {
@@ -82,6 +84,12 @@ LIN_PORTABLE lin_value_run lin_run_at(const lin_sorted_column *column, uint64_t 
         else
             high = middle;
     }
+    return cell;
+}
+
+LIN_PORTABLE lin_value_run lin_run_at(const lin_sorted_column *column, uint64_t position)
+{
+    int64_t cell = lin_cell_at(column, position);
     int64_t first = cell - lin_equal_neighbours(column, cell, -1, cell);
     int64_t last = cell + lin_equal_neighbours(column, cell, 1, column->count - 1 - cell);
     lin_value_run run = {lin_weight_before(column, first), lin_weight_before(column, last + 1),
@@ -135,6 +143,10 @@ LIN_PORTABLE int32_t lin_cut_evenly(const lin_sorted_column *column, uint64_t st
         uint64_t left = (uint64_t)(bins - made), weight = end - start;
         values[made++] = lin_order_value(lin_run_at(column, start).order);
         if (left == 1) break;
+        if (column->must_guess && column->must_guess(column, start + weight / left)) {
+            start += weight < left ? 1 : (weight + (left - 1) / 2) / left;
+            continue;
+        }
         lin_value_run run = lin_run_at(column, start + weight / left);
         bool start_is_nearer = (lin_wide_weight)weight * 2 <=
                                (lin_wide_weight)(run.start + run.end - 2 * start) * left;
@@ -170,13 +182,20 @@ LIN_PORTABLE int32_t lin_cut_around_heavy(const lin_sorted_column *column, int32
     return made;
 }
 
+LIN_PORTABLE int32_t lin_bins_to_fill(const lin_cut_job *job, int64_t col,
+                                      const lin_sorted_column *column)
+{
+    const lin_column_cuts *cuts = &job->columns[col];
+    return cuts->categorical ? cuts->room : job->max_bin - column->has_missing;
+}
+
 /* Fills in the job's results for one column. */
 LIN_PORTABLE void lin_cut_column(const lin_cut_job *job, int64_t col,
                                  const lin_sorted_column *column)
 {
     lin_column_cuts *cuts = &job->columns[col];
     float *values = job->values + cuts->first_value;
-    int32_t bins = cuts->categorical ? cuts->room : job->max_bin - column->has_missing, made = 0;
+    int32_t bins = lin_bins_to_fill(job, col, column), made = 0;
     uint64_t total = lin_weight_before(column, column->count), position = 0;
     while (made < bins && position < total) {
         lin_value_run run = lin_run_at(column, position);

@@ -4,14 +4,14 @@
 
 #include <stdlib.h>
 
-lin_status lin_forest_identify(lin_forest *forest, lin_engine *engine, const lin_cuts *cuts,
+lin_status lin_forest_identify(lin_forest *forest, lin_engine *engine, lin_key rows,
                                const lin_target_set *targets, const lin_tree_params *params,
                                int first_round, bool custom_objective, lin_error *err)
 {
     const int64_t more[] = {first_round, custom_objective};
     forest->params_key = lin_hash_after(lin_tree_params_key(params), more, sizeof more);
     const int64_t shape[] = {targets->all.columns, forest->outputs};
-    forest->data_key = lin_hash_after(cuts->key, shape, sizeof shape);
+    forest->data_key = lin_hash_after(rows, shape, sizeof shape);
     return lin_hash_targets(targets, lin_engine_threads(engine), &forest->data_key, err);
 }
 

@@ -17,9 +17,9 @@ typedef struct lin_forest {
     size_t cached; /* how many of the trees came from the cache */
 } lin_forest;
 
-/* Sets the keys. `cuts` are those of the training rows, and stand for them. */
-LIN_CHECKED lin_status lin_forest_identify(lin_forest *forest, lin_engine *engine,
-                                           const lin_cuts *cuts, const lin_target_set *targets,
+/* Sets the keys. `rows` stands for the training rows' features. */
+LIN_CHECKED lin_status lin_forest_identify(lin_forest *forest, lin_engine *engine, lin_key rows,
+                                           const lin_target_set *targets,
                                            const lin_tree_params *params, int first_round,
                                            bool custom_objective, lin_error *err);
 /* Gives an empty forest what the cache has under its keys. */

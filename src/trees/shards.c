@@ -72,7 +72,8 @@ static size_t slot_bytes(const lin_shard_feed *feed)
         total += bytes;
         largest = LIN_MAX(largest, bytes);
     }
-    return LIN_MIN(total, LIN_SCAN_SLOTS * largest);
+    size_t draining = feed->spans[0].access != LIN_READ;
+    return LIN_MIN(total, (LIN_SCAN_SLOTS - 1 + draining) * largest);
 }
 
 static size_t promised_bytes(const lin_shard *shard)

@@ -1,5 +1,5 @@
 /* test_binning.c: cuts and bins. */
-#include "binning/tables.h"
+#include "support/tables.h"
 #include "support/test_device.h"
 
 #include <math.h>

@@ -7,6 +7,8 @@
 
 /* binning_convert.c */
 lin_kernel_fn lin_cpu_convert_cells;
+/* binning_count.c */
+lin_kernel_fn lin_cpu_count_cells;
 /* binning_cuts.c */
 lin_kernel_fn lin_cpu_cut_columns;
 /* binning_hash.c */

@@ -75,6 +75,7 @@ WITH_AVX2 LIN_SPECIALISED lin_digest dot_products(const hasher *self, int64_t fi
             floats = _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
             __m256 mixed = _mm256_shuffle_ps(rests_of_doubles(low), rests_of_doubles(high), 0x88);
             __m256i rests = _mm256_permute4x64_epi64(_mm256_castps_si256(mixed), 0xD8);
+            rests &= _mm256_set1_epi32(self->job->rounded ? 0 : -1);
             LIN_ACROSS_LANES
             for (int lane = 0; lane < LIN_DIGEST_LANES; lane++)
                 sums[lane] = add_products(sums[lane], rests, factors_of(self, lane + 1) + col);

@@ -24,7 +24,7 @@ static void run_block(void *opaque, size_t block, int worker)
     self->run(self->job, first, LIN_MIN(first + BLOCK_ROWS, self->job->rows));
 }
 
-/* Rows count from the page's first. */
+/* Rows count from the job's first. */
 static void for_each_block(lin_call *call, rows_fn *run)
 {
     blocks self = {call->job, run};
@@ -53,7 +53,7 @@ LIN_SPECIALISED int32_t encode(const lin_bin_job *job, int64_t row, int64_t col,
 
 LIN_SPECIALISED void store(const lin_bin_job *job, int64_t row, int64_t col, int32_t bin)
 {
-    int64_t index = lin_dense_index(&(lin_page){.rows = job->rows}, row, (int32_t)col);
+    int64_t index = lin_dense_index(&(lin_page){.rows = job->page_rows}, row, (int32_t)col);
     if (job->layout == LIN_PAGE_BYTES)
         ((uint8_t *)job->cells)[index] = (uint8_t)bin;
     else
@@ -152,7 +152,7 @@ static void dense_from_sparse(const lin_bin_job *job, int64_t first, int64_t end
             store(job, first, col, col < table->cols ? job->encoders[col].implicit_bin : 0);
         size_t cell_bytes = job->layout == LIN_PAGE_BYTES ? sizeof(uint8_t) : sizeof(uint16_t);
         size_t row_bytes = LIN_GROUP_FEATURES * cell_bytes;
-        char *implicit = (char *)job->cells + (size_t)(group * job->rows) * cell_bytes +
+        char *implicit = (char *)job->cells + (size_t)(group * job->page_rows) * cell_bytes +
                          (size_t)first * row_bytes;
         for (size_t row = 1; row < (size_t)(end - first); row++)
             memcpy(implicit + row * row_bytes, implicit, row_bytes);

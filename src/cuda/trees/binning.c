@@ -50,6 +50,12 @@ static lin_status cut_columns(lin_call *call, lin_error *err)
     return LIN_OK;
 }
 
+static lin_status count_cells(lin_call *call, lin_error *err)
+{
+    return lin_gpu_check(lin_launch_count_cells(lin_gpu_enter(call->state)->stream, call->job),
+                         "counting cells", err);
+}
+
 static lin_status bin_dense(lin_call *call, lin_error *err)
 {
     return lin_gpu_check(lin_launch_bin_dense(lin_gpu_enter(call->state)->stream, call->job),
@@ -69,9 +75,6 @@ static lin_status convert_cells(lin_call *call, lin_error *err)
 }
 
 const lin_kernel lin_gpu_binning_kernels[] = {
-    {"cut_columns", cut_columns},
-    {"bin_dense", bin_dense},
-    {"hash_rows", hash_rows},
-    {"convert_cells", convert_cells},
-    {0},
+    {"cut_columns", cut_columns}, {"count_cells", count_cells},     {"bin_dense", bin_dense},
+    {"hash_rows", hash_rows},     {"convert_cells", convert_cells}, {0},
 };

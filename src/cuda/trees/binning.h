@@ -4,6 +4,7 @@
 
 #include "data/foreign.h"
 #include "trees/bins_digest.h"
+#include "trees/cuts_counters.h"
 
 #include <cuda_runtime_api.h>
 
@@ -25,6 +26,7 @@ typedef struct lin_column_batch {
 cudaError_t lin_size_cut_work(const lin_cut_job *job, lin_column_batch *batch);
 cudaError_t lin_launch_cut_columns(cudaStream_t stream, const lin_cut_job *job,
                                    const lin_column_batch *batch);
+cudaError_t lin_launch_count_cells(cudaStream_t stream, const lin_count_job *job);
 cudaError_t lin_launch_bin_dense(cudaStream_t stream, const lin_bin_job *job);
 cudaError_t lin_launch_hash_rows(cudaStream_t stream, const lin_hash_job *job);
 cudaError_t lin_launch_convert_cells(cudaStream_t stream, const lin_convert_job *job);

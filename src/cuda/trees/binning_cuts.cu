@@ -47,7 +47,7 @@ __global__ void choose_cuts(lin_cut_job job, int64_t first_col, const uint32_t *
         else
             high = middle;
     }
-    lin_sorted_column column;
+    lin_sorted_column column = {};
     column.orders = orders;
     column.step = ORDERS_IN_ITEM;
     column.count = count;

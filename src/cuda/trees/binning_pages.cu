@@ -19,7 +19,7 @@ template <typename bin_type> __global__ void bin_rows(lin_bin_job job, uint32_t 
     int64_t col = group * LIN_GROUP_FEATURES + lane;
     bool padding = col >= job.table.cols;
     const lin_encoder encoder = job.encoders[padding ? 0 : col];
-    bin_type *bins = (bin_type *)job.cells + group * job.rows * LIN_GROUP_FEATURES + lane;
+    bin_type *bins = (bin_type *)job.cells + group * job.page_rows * LIN_GROUP_FEATURES + lane;
 
     for (int64_t row = first + threadIdx.x / WARP; row < end; row += THREADS / WARP) {
         int64_t table_row = job.first_row + row;

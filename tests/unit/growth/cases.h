@@ -9,7 +9,17 @@ void splits_match_an_exact_grower(void **state);
 void one_model_for_any_threads_and_pages(void **state);
 void one_model_on_the_test_device(void **state);
 void one_model_under_any_device_budget(void **state);
+void one_model_on_any_shards(void **state);
 void one_model_on_cuda(void **state);
+void one_model_on_any_shards_of_cuda(void **state);
+
+/* paging.c */
+void one_model_from_every_tier(void **state);
+void one_model_from_every_tier_of_cuda(void **state);
+void a_tree_streams_its_pages_once_a_level(void **state);
+void best_first_growth_takes_few_passes(void **state);
+void a_crowded_device_still_gives_the_model(void **state);
+void batches_continue_a_model(void **state);
 
 /* rules.c */
 void monotone_constraints_hold(void **state);

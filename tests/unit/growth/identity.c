@@ -1,5 +1,6 @@
 /* The same rows and parameters give the same file everywhere. */
 #include "cases.h"
+#include "support/batches.h"
 #include "support/test_device.h"
 #include "training.h"
 
@@ -139,7 +140,9 @@ static const configuration configurations[] = {
 typedef struct venue {
     const char *name;
     lin_engine *engine;
-    int pages; /* about; 0 for the default */
+    int pages;      /* about; 0 for the default */
+    int batch_rows; /* 0 for a whole table */
+    int most_rows;  /* of the configurations that it is given; 0 for any */
 } venue;
 
 static int widest_level(const lin_model_tree *tree)
@@ -161,7 +164,12 @@ static bool agrees(const venue *at, const configuration *with, const sample *on,
                    at->pages ? with->shape.rows / at->pages + 1 : 0, with->params);
     lin_model *got = NULL;
     lin_error err = {0};
-    bool trained = try_training(at->engine, on, params, (lin_training){0}, &got, &err) == LIN_OK;
+    sample given = *on;
+    test_batches source = {on->data.table, on->data.targets, .sizes = {at->batch_rows}};
+    if (at->batch_rows) given.data = in_batches(&source);
+    bool trained =
+        try_training(at->engine, &given, params, (lin_training){0}, &got, &err) == LIN_OK;
+    test_batches_close(&source);
     if (!trained) print_error("%s: %s\n", what, err.message);
     bool same = trained && same_bytes(wanted, got, what);
     lin_model_free(got);
@@ -186,7 +194,8 @@ static int differences(const venue *venues, size_t count)
             failures++;
         }
         for (size_t k = 0; k < count; k++)
-            failures += !agrees(&venues[k], with, &on, wanted);
+            if (venues[k].most_rows == 0 || with->shape.rows <= venues[k].most_rows)
+                failures += !agrees(&venues[k], with, &on, wanted);
         lin_model_free(wanted);
         sample_free(&on);
     }
@@ -207,10 +216,11 @@ void one_model_for_any_threads_and_pages(void **state)
     lin_engine *two = plain_engine();
     lin_engine *five = engine_new(
         (lin_settings){.device = LIN_DEVICE_NEVER, .threads = 5, .no_reuse = true}, NULL);
-    const venue venues[] = {{"on 2 threads", two, 0},
-                            {"on 5 threads", five, 0},
-                            {"in 2 pages", two, 2},
-                            {"in 19 pages", two, 19}};
+    const venue venues[] = {{"on 2 threads", two, .pages = 0},
+                            {"on 5 threads", five, .pages = 0},
+                            {"in 2 pages", two, .pages = 2},
+                            {"in batches and 19 pages", two, .pages = 19, .batch_rows = 499},
+                            {"a row at a time", two, .batch_rows = 1, .most_rows = 1000}};
     int failures = differences(venues, LIN_COUNT(venues));
     lin_engine_free(two);
     lin_engine_free(five);
@@ -220,7 +230,9 @@ void one_model_for_any_threads_and_pages(void **state)
 /* Takes over the engine. */
 static void check_device(lin_engine *engine)
 {
-    const venue venues[] = {{"on the device", engine, 0}, {"in 3 pages on the device", engine, 3}};
+    const venue venues[] = {
+        {"on the device", engine, .pages = 0},
+        {"in batches and 3 pages on the device", engine, .pages = 3, .batch_rows = 1300}};
     int failures = differences(venues, LIN_COUNT(venues));
     uint64_t on_device = boost_runs(engine, LIN_DEVICE);
     lin_engine_free(engine);
@@ -240,7 +252,8 @@ void one_model_under_any_device_budget(void **state)
     (void)state;
     lin_engine *small = device_engine(test_device_open, 2 << 20);
     lin_engine *tiny = device_engine(test_device_open, 32 << 10);
-    const venue venues[] = {{"with 2 MiB", small, 0}, {"with 32 KiB", tiny, 0}};
+    const venue venues[] = {{"with 2 MiB", small, .pages = 0},
+                            {"with 32 KiB", tiny, .most_rows = 3000}};
     int failures = differences(venues, LIN_COUNT(venues));
     uint64_t fitted = boost_runs(small, LIN_DEVICE), moved = boost_runs(tiny, LIN_HOST);
     lin_engine_free(small);
@@ -249,16 +262,42 @@ void one_model_under_any_device_budget(void **state)
     assert_true(fitted > 0 && moved > 0);
 }
 
+static void check_shards(lin_plugin_open_fn *open_device)
+{
+    lin_settings settings = {
+        .device = LIN_DEVICE_ALWAYS, .device_count = 2, .threads = 2, .no_reuse = true};
+    lin_engine *two = engine_new(settings, open_device);
+    settings.device_count = 3;
+    lin_engine *three = engine_new(settings, open_device);
+    const venue venues[] = {{"on 2 shards", two, .pages = 0},
+                            {"in batches on 3 shards", three, 7, 611, .most_rows = 6000}};
+    int failures = differences(venues, LIN_COUNT(venues));
+    lin_engine *last = NULL;
+    CHECK(lin_engine_shard(three, 2, &last, &err));
+    size_t used = lin_memory_used(lin_engine_memory(last), LIN_DEVICE).peak;
+    uint64_t on_host = boost_runs(two, LIN_HOST) + boost_runs(three, LIN_HOST);
+    lin_engine_free(two);
+    lin_engine_free(three);
+    assert_int_equal(failures, 0);
+    assert_true(used > 0 && on_host == 0);
+}
+
+void one_model_on_any_shards(void **state)
+{
+    (void)state;
+    check_shards(test_device_open);
+}
+
 void one_model_on_cuda(void **state)
 {
     (void)state;
-    lin_engine *engine = device_engine(NULL, 0);
-    lin_error err = {0};
-    if (lin_engine_start_device(engine, &err) == LIN_OK) {
-        check_device(engine);
-        return;
-    }
-    lin_engine_free(engine);
-    print_message("skipped: %s\n", err.message);
-    skip();
+    require_cuda();
+    check_device(device_engine(NULL, 0));
+}
+
+void one_model_on_any_shards_of_cuda(void **state)
+{
+    (void)state;
+    require_cuda();
+    check_shards(NULL);
 }

@@ -38,6 +38,23 @@ uint64_t boost_runs(lin_engine *engine, lin_side side)
     return runs;
 }
 
+void require_cuda(void)
+{
+    lin_engine *engine = engine_new((lin_settings){0}, NULL);
+    lin_error err = {0};
+    lin_status status = lin_engine_start_device(engine, &err);
+    lin_engine_free(engine);
+    if (status == LIN_OK) return;
+    print_message("skipped: %s\n", err.message);
+    skip();
+}
+
+lin_data_set in_batches(test_batches *source)
+{
+    return (lin_data_set){.table = {.cols = source->table.cols, .columns = source->table.columns},
+                          .batches = test_batches_open(source)};
+}
+
 /* ---- Training ------------------------------------------------------------------------------ */
 
 lin_tree_params params_of(const char *text, const sample *on)

@@ -3,6 +3,7 @@
 #define LIN_TESTS_GROWTH_TRAINING_H
 
 #include "sample.h"
+#include "support/batches.h"
 #include "support/check.h"
 
 /* `open_device` is as for lin_engine_new. Warnings are dropped. */
@@ -10,6 +11,10 @@ lin_engine *engine_new(lin_settings settings, lin_plugin_open_fn *open_device);
 /* On two threads of the CPU, and without reuse. */
 lin_engine *plain_engine(void);
 uint64_t boost_runs(lin_engine *engine, lin_side side);
+/* Skips the test if there is no GPU. */
+void require_cuda(void);
+/* Opens the source, which the caller closes. */
+lin_data_set in_batches(test_batches *source);
 
 /* From "key=value key=value". The caller frees them. */
 lin_tree_params params_of(const char *text, const sample *on);

@@ -1,4 +1,4 @@
-#include "tables.h"
+#include "support/tables.h"
 
 #include "cpu/cpu.h"
 

@@ -1,6 +1,6 @@
 /* tables.h: tables with many kinds of column, and checks of their bins. */
-#ifndef LIN_TESTS_BINNING_TABLES_H
-#define LIN_TESTS_BINNING_TABLES_H
+#ifndef LIN_TESTS_TABLES_H
+#define LIN_TESTS_TABLES_H
 
 #include "engine/run.h"
 #include "support/check.h"

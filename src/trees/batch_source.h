@@ -1,0 +1,45 @@
+/* batch_source.h: rows that are cut and binned in passes, and never held whole.
+ *
+ * The first pass is a survey. It counts for the cuts too, unless there are weights, whose unit is
+ * known only once all have been seen. Then come the passes that the cuts still need, and one that
+ * fills the pages. */
+#ifndef LIN_TREES_BATCH_SOURCE_H
+#define LIN_TREES_BATCH_SOURCE_H
+
+#include "data/names.h"
+#include "trees/batch_reader.h"
+#include "trees/cuts_counting.h"
+
+/* Set the first three members, and leave the rest zero. */
+struct lin_batch_source {
+    lin_batch_reader reader;
+    lin_stored_targets *targets; /* for the survey to fill, or NULL */
+    int max_bin;                 /* 0 if there are cuts already */
+
+    /* From the survey. */
+    lin_table whole;  /* has no cells; its named categories are those of rows with weight */
+    lin_names *names; /* for each column, if there are `whole.columns` */
+    int64_t stored_cells;
+    lin_weight_range weights;
+    lin_census census;
+    lin_key zeros;     /* of what a 0 or an absent cell stands for in the first slice */
+    bool zeros_differ; /* in another, so no bin can be implicit */
+    lin_query_list queries;
+
+    lin_counting *counting;
+};
+
+void lin_batch_source_close(lin_batch_source *source);
+
+/* batch_survey.c. Does nothing the second time. */
+LIN_CHECKED lin_status lin_survey_batches(lin_batch_source *source, lin_error *err);
+
+/* bins_batches.c */
+/* Counts a slice, and on the first plans the counting. */
+lin_slice_fn lin_count_slice;
+/* As lin_make_cuts and lin_make_bins, for a `whole` that has batches. */
+LIN_CHECKED lin_status lin_cut_batches(lin_raw_table *whole, lin_value **out, lin_error *err);
+LIN_CHECKED lin_status lin_page_batches(lin_raw_table *whole, lin_value *cuts, lin_paging paging,
+                                        lin_value **out, lin_error *err);
+
+#endif
