@@ -2,6 +2,7 @@
  *
  * NVIDIA's libraries are column-major, so they see each of our matrices as its transpose. */
 #include "cuda/gpu.h"
+#include "cuda/single.h"
 
 #include <inttypes.h>
 
@@ -26,11 +27,41 @@ static lin_status multiply_by_vector(lin_call *call, lin_tile matrix, bool each_
     return lin_gpu_reduce(call, each_row ? LIN_FOLD_EACH_ROW : LIN_FOLD_EACH_COL, job, err);
 }
 
+static lin_status narrowed(lin_call *call, lin_tile tile, void **out, lin_error *err)
+{
+    LIN_TRY(call->scratch(call, (size_t)(tile.rows * tile.cols) * sizeof(float), out, err));
+    return lin_gpu_check(lin_launch_narrow(lin_gpu_enter(call->state)->stream, tile, *out),
+                         "multiplying", err);
+}
+
+static lin_status multiply_singles(lin_call *call, factor left, factor right, int64_t inner,
+                                   lin_error *err)
+{
+    const lin_gpu *gpu = lin_gpu_enter(call->state);
+    lin_tile out = call->output;
+    void *a = NULL, *b = NULL, *product = NULL;
+    LIN_TRY(narrowed(call, left.tile, &a, err));
+    if (call->input_count == 1)
+        b = a;
+    else
+        LIN_TRY(narrowed(call, right.tile, &b, err));
+    LIN_TRY(call->scratch(call, (size_t)(out.rows * out.cols) * sizeof(float), &product, err));
+    const float one = 1, zero = 0;
+    LIN_TRY(lin_blas_check(
+        gpu->blas.sgemm(gpu->blas.handle, right.transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
+                        left.transposed ? CUBLAS_OP_T : CUBLAS_OP_N, (int)out.cols, (int)out.rows,
+                        (int)inner, &one, b, (int)right.tile.cols, a, (int)left.tile.cols, &zero,
+                        product, (int)out.cols),
+        err));
+    return lin_gpu_check(lin_launch_widen(gpu->stream, product, out), "multiplying", err);
+}
+
 static lin_status multiply_matrices(lin_call *call, factor left, factor right, int64_t inner,
                                     lin_error *err)
 {
     lin_gpu *gpu = lin_gpu_enter(call->state);
     LIN_TRY(lin_blas_open(&gpu->blas, gpu->stream, &call->library_seconds, err));
+    if (call->single_precision) return multiply_singles(call, left, right, inner, err);
     const double one = 1, zero = 0;
     lin_tile out = call->output;
     return lin_blas_check(

@@ -1,6 +1,7 @@
 /* kernels.c: binds the launchers to the registry's kernel names. */
 #include "cuda/fused/programs.h"
 #include "cuda/gpu.h"
+#include "cuda/single.h"
 #include "cuda/take_rows.h"
 #include "cuda/trees/tables.h"
 #include "graph/sequence.h"
@@ -37,9 +38,19 @@ static lin_status launch_cellwise(void *stream, const void *arguments, lin_error
                     err);
 }
 
+static lin_status launch_single_cellwise(void *stream, const void *arguments, lin_error *err)
+{
+    const tiles *job = arguments;
+    return launched(lin_launch_single_cellwise(stream, (lin_cell_fn)job->variant, job->inputs,
+                                               job->input_count, job->output),
+                    err);
+}
+
+/* A copy is no arithmetic: a gathered view must equal its blocks. */
 static lin_status cellwise(lin_call *call, lin_error *err)
 {
-    return launch_on_tiles(call, launch_cellwise, err);
+    bool is_single = call->single_precision && call->variant != LIN_CELL_COPY;
+    return launch_on_tiles(call, is_single ? launch_single_cellwise : launch_cellwise, err);
 }
 
 typedef struct reduction {

@@ -3,7 +3,6 @@
 #include "base/machine.h"
 #include "cache/folder.h"
 #include "engine/kernels.h"
-#include "engine/pick.h"
 #include "graph/operators.h"
 
 #include <stdarg.h>
@@ -75,7 +74,6 @@ static lin_status build(lin_engine *engine, const lin_settings *given, lin_error
     LIN_TRY(lin_register_algebra(&engine->registry, err));
     LIN_TRY(lin_register_structure(&engine->registry, err));
     LIN_TRY(lin_register_generators(&engine->registry, err));
-    LIN_TRY(lin_registry_add(&engine->registry, &lin_pick_op, 1, err));
 
     LIN_TRY(lin_threads_new(engine->settings.threads, &engine->threads, err));
     LIN_TRY(lin_events_new(&engine->events, err));

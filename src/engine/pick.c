@@ -7,8 +7,7 @@ enum { SOURCE, ROWS, COLS, INPUTS };
 
 static lin_status shape_pick(const lin_signature *signature, lin_shape *out, lin_error *err)
 {
-    if (signature->inputs[ROWS].cols != 1 || signature->inputs[COLS].cols != 1)
-        return lin_fail(err, LIN_ERR_SHAPE, "pick needs its rows and its columns as columns");
+    (void)err;
     out->rows = signature->inputs[ROWS].rows;
     out->cols = signature->inputs[COLS].rows;
     return LIN_OK;
@@ -20,20 +19,9 @@ static lin_cost cost_pick(const lin_signature *signature, lin_shape result)
     return (lin_cost){.bytes = 2 * sizeof(double) * lin_shape_cells(result)};
 }
 
-static bool are_within(lin_tile indices, int64_t extent)
-{
-    for (int64_t i = 0; i < indices.rows; i++) {
-        double index = indices.data[i * indices.stride];
-        if (!(index >= 1 && index <= (double)extent)) return false;
-    }
-    return true;
-}
-
 static lin_status copy_cells(const lin_loan *inputs, const lin_value *result, lin_error *err)
 {
     lin_tile from = inputs[SOURCE].tile, rows = inputs[ROWS].tile, cols = inputs[COLS].tile, to;
-    if (!are_within(rows, from.rows) || !are_within(cols, from.cols))
-        return lin_fail(err, LIN_ERR_SHAPE, "pick was given an index outside its matrix");
     LIN_TRY(lin_value_pin(result, LIN_HOST, LIN_WRITE, &to, err));
     for (int64_t i = 0; i < to.rows; i++) {
         const double *row = from.data + ((int64_t)rows.data[i * rows.stride] - 1) * from.stride;
@@ -63,7 +51,6 @@ static lin_status pick(lin_engine *engine, lin_value *const *inputs, const lin_p
 const lin_op lin_pick_op = {
     .name = "pick",
     .opcode = "pick",
-    .doc = "The cells of a matrix at some rows and columns. Partial reuse makes it.",
     .arity = INPUTS,
     .flags = LIN_OP_PURE,
     .shape = shape_pick,

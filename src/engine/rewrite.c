@@ -1,5 +1,6 @@
 #include "engine/draft.h"
 #include "engine/passes.h"
+#include "engine/pick.h"
 
 #include <math.h>
 
@@ -26,7 +27,6 @@ void lin_find_rewrite_ops(lin_run *run)
                   {&run->ops.rbind, "rbind"},
                   {&run->ops.cbind, "cbind"},
                   {&run->ops.copy, "copy"},
-                  {&run->ops.pick, "pick"},
                   {&run->ops.diagonal, "diagOf"},
                   {&run->ops.add, "+"},
                   {&run->ops.multiply, "*"},
@@ -37,6 +37,7 @@ void lin_find_rewrite_ops(lin_run *run)
                   {&run->ops.col_sums, "colSums"}};
     for (size_t i = 0; i < LIN_COUNT(wanted); i++)
         *wanted[i].op = lin_registry_find(&run->engine->registry, wanted[i].name);
+    run->ops.pick = &lin_pick_op;
 }
 
 /* The X of a pending t(X), or NULL. */
