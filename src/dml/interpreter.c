@@ -226,6 +226,8 @@ static lin_status start_trip(dml_interpreter *in)
     if (current->counted) current->left--;
     if (current->started) current->counter += current->step;
     current->started = true;
+    /* A while loop will probably last as long again. */
+    if (!current->counted) current->left = LIN_MAX(current->trips, (uint64_t)current->counter);
     in->m.work += trip_seconds;
     set_trips_left(in, (double)current->left + (double)current->trips * current->outer_trips_left);
     return lin_run_check_cancel(in->m.run, in->m.err);
@@ -289,7 +291,7 @@ static lin_status step(dml_interpreter *in, const dml_instruction *op)
     case DML_SET_CHECK:
     case DML_SET_WORKERS: return set_option(in, op->opcode);
     case DML_PARFOR: return dml_run_parfor(in, op->parfor);
-    case DML_WHILE: return open_loop(in, (dml_loop){.trips = GUESSED_WHILE_TRIPS});
+    case DML_WHILE: return open_loop(in, (dml_loop){.trips = GUESSED_WHILE_TRIPS, .step = 1});
     case DML_MORE: dml_push(m, dml_boolean(dml_innermost(in)->left > 0)); break;
     case DML_TRIP: return start_trip(in);
     case DML_COUNTER: dml_push(m, dml_integer(dml_innermost(in)->counter)); break;

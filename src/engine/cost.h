@@ -13,6 +13,8 @@
 #define LIN_COMPILE_SECONDS 0.04
 
 double lin_host_seconds(lin_cost cost, int threads);
+/* Of a fused kernel that folds its rows, so that few rows keep few threads busy. */
+double lin_host_fold_seconds(lin_cost cost, int64_t rows, int threads);
 double lin_device_seconds(lin_cost cost, lin_rates rates);
 /* In either direction, through pinned memory that `threads` fill or drain. */
 double lin_transfer_seconds(double bytes, int threads);

@@ -3,6 +3,7 @@
  * First a step joins its consumers, the widest first, since that spares storing it. Then steps that
  * read the same input join, which spares reading it twice. A merge is made if the group needs none
  * of its own results finished, and its side does its program well. */
+#include "engine/cost.h"
 #include "engine/fuse.h"
 #include "engine/kernels.h"
 
@@ -157,7 +158,12 @@ static void weigh(const lin_engine *engine, const lin_step *steps, lin_group *gr
         group->cost.product_flops += cost.product_flops;
         apart += lin_seconds_on(engine, group->side, cost);
     }
-    group->seconds = lin_seconds_on(engine, group->side, group->cost);
+    bool folds = false;
+    for (int r = 0; r < group->program.result_count; r++)
+        folds |= group->program.results[r].ending != LIN_FUSED_STORE;
+    group->seconds = folds && group->side == LIN_HOST
+                         ? lin_host_fold_seconds(group->cost, group->rows, engine->settings.threads)
+                         : lin_seconds_on(engine, group->side, group->cost);
     group->saved_seconds = apart - group->seconds;
     group->program_key = lin_hash(&group->program, sizeof group->program);
 }

@@ -190,7 +190,8 @@ static double start_seconds(const lin_run *run)
     return LIN_DEVICE_START_SECONDS + (library ? LIN_LIBRARY_START_SECONDS : 0) + compiling / 2;
 }
 
-/* Savings given up so far count too, so that many short plans add up to a start. */
+/* Many short plans add up to a start too. They may end at any time, so they must have given up
+ * twice its cost. */
 static bool repays_start(lin_run *run)
 {
     double saved = 0, saved_now = 0;
@@ -201,7 +202,7 @@ static bool repays_start(lin_run *run)
         saved_now += seconds / step->repeats;
     }
     if (saved <= 0) return false;
-    if (run->forgone_seconds + saved > start_seconds(run)) return true;
+    if (LIN_MAX(saved, run->forgone_seconds / 2) > start_seconds(run)) return true;
     run->forgone_seconds += LIN_MAX(saved_now, 0);
     return false;
 }

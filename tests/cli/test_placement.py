@@ -139,6 +139,28 @@ def test_one_product_that_serves_all_candidates_counts_once(lineal):
     assert not starts(lineal, search, "-nvargs", "rows=5000")
 
 
+def test_small_batches_cannot_use_many_threads(lineal):
+    script = """
+        X = rand(rows=128, cols=128, seed=1); W = rand(rows=128, cols=256, seed=2)
+        for (i in 1:5000) { if (i == 1) W = W - t(X) %*% max(X %*% W, 0) / 1000 }
+        print(sum(W) + sum(X))"""
+    assert lineal.stats(script, "--threads", 64)[1]["gpu"]["started"]
+
+
+def test_a_system_that_is_on_the_gpu_is_solved_there(lineal):
+    script = LONG_LOOP.format(trips=9000) + "print(sum(solve(Y + X, rowSums(Y))))"
+    assert placed(lineal, script, "--threads", 16)["solve"][0] == "GPU"
+
+
+def test_a_while_loop_is_trusted_as_it_goes_on(lineal):
+    script = """
+        X = rand(rows=300, cols=300, seed=1); Y = X + 1; i = 0
+        while (i < {trips}) {{ i = i + 1; if (i == {trips}) Y = X %*% Y }}
+        print(sum(Y) + sum(X))"""
+    assert not starts(lineal, script.format(trips=20))
+    assert starts(lineal, script.format(trips=2000))
+
+
 def test_a_pass_that_would_stream_stays_on_the_cpu(lineal):
     script = """
         X = rand(rows=20000, cols=100, seed=1); w = matrix(1, 100, 1)
