@@ -102,13 +102,13 @@ void lin_blas_destroy(lin_blas *blas)
 
 /* ---- Routines ------------------------------------------------------------------------------ */
 
-static void enter(lin_blas *blas)
+void lin_blas_enter(lin_blas *blas)
 {
     while (sem_wait(&blas->seats) != 0 && errno == EINTR)
         continue;
 }
 
-static void leave(lin_blas *blas)
+void lin_blas_leave(lin_blas *blas)
 {
     sem_post(&blas->seats);
 }
@@ -124,17 +124,22 @@ static void multiply_add(lin_blas *blas, double alpha, lin_factor left, lin_fact
                          double beta, lin_tile out)
 {
     int64_t depth = left.transposed ? left.tile.rows : left.tile.cols;
-    enter(blas);
+    lin_blas_enter(blas);
     blas->routines->dgemm(ROW_MAJOR, left.transposed ? TRANSPOSED : PLAIN,
                           right.transposed ? TRANSPOSED : PLAIN, (int)out.rows, (int)out.cols,
                           (int)depth, alpha, left.tile.data, stride_of(left.tile), right.tile.data,
                           stride_of(right.tile), beta, out.data, stride_of(out));
-    leave(blas);
+    lin_blas_leave(blas);
 }
 
 void lin_blas_multiply(lin_blas *blas, lin_factor left, lin_factor right, lin_tile out)
 {
     multiply_add(blas, 1, left, right, 0, out);
+}
+
+void lin_blas_add_product(lin_blas *blas, lin_factor left, lin_factor right, lin_tile out)
+{
+    multiply_add(blas, 1, left, right, 1, out);
 }
 
 void lin_blas_subtract_product(lin_blas *blas, lin_tile left, lin_tile right, lin_tile out)
@@ -144,10 +149,10 @@ void lin_blas_subtract_product(lin_blas *blas, lin_tile left, lin_tile right, li
 
 void lin_blas_gram(lin_blas *blas, lin_tile a, lin_tile out)
 {
-    enter(blas);
+    lin_blas_enter(blas);
     blas->routines->dsyrk(ROW_MAJOR, UPPER, TRANSPOSED, (int)a.cols, (int)a.rows, 1, a.data,
                           stride_of(a), 0, out.data, stride_of(out));
-    leave(blas);
+    lin_blas_leave(blas);
 }
 
 bool lin_blas_factor(lin_blas *blas, lin_tile columns, int *pivots)
@@ -156,9 +161,9 @@ bool lin_blas_factor(lin_blas *blas, lin_tile columns, int *pivots)
     int cols = (int)columns.rows;
     int stride = stride_of(columns);
     int zero_pivot = 0;
-    enter(blas);
+    lin_blas_enter(blas);
     blas->routines->dgetrf(&rows, &cols, columns.data, &stride, pivots, &zero_pivot);
-    leave(blas);
+    lin_blas_leave(blas);
     return zero_pivot == 0;
 }
 
@@ -174,9 +179,9 @@ void lin_blas_swap_rows(lin_blas *blas, lin_tile columns, const int *pivots, int
 void lin_blas_substitute(lin_blas *blas, lin_triangle triangle, lin_tile factors, lin_tile b)
 {
     bool lower = triangle == LIN_TRIANGLE_L;
-    enter(blas);
+    lin_blas_enter(blas);
     blas->routines->dtrsm(COL_MAJOR, LEFT, lower ? LOWER : UPPER, PLAIN, lower ? UNIT : NON_UNIT,
                           (int)b.cols, (int)b.rows, 1, factors.data, stride_of(factors), b.data,
                           stride_of(b));
-    leave(blas);
+    lin_blas_leave(blas);
 }

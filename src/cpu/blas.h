@@ -23,6 +23,10 @@ typedef struct lin_blas {
 LIN_CHECKED lin_status lin_blas_require(lin_blas *blas, double *seconds, lin_error *err);
 void lin_blas_destroy(lin_blas *blas);
 
+/* Around a routine that is called through `library`. Those below do this themselves. */
+void lin_blas_enter(lin_blas *blas);
+void lin_blas_leave(lin_blas *blas);
+
 /* One side of a product: a tile, or its transpose. */
 typedef struct lin_factor {
     lin_tile tile;
@@ -31,6 +35,8 @@ typedef struct lin_factor {
 
 /* out = left %*% right */
 void lin_blas_multiply(lin_blas *blas, lin_factor left, lin_factor right, lin_tile out);
+/* out = out + left %*% right */
+void lin_blas_add_product(lin_blas *blas, lin_factor left, lin_factor right, lin_tile out);
 /* out = out - left %*% right */
 void lin_blas_subtract_product(lin_blas *blas, lin_tile left, lin_tile right, lin_tile out);
 /* The upper triangle of out = t(a) %*% a */

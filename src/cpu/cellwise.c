@@ -75,6 +75,7 @@ LIN_VECTORISED static void map_any(lin_cell_fn fn, const run *cells)
     case LIN_CELL_OR: map(LIN_CELL_OR, cells); break;
     case LIN_CELL_XOR: map(LIN_CELL_XOR, cells); break;
     case LIN_CELL_IF_ELSE: map(LIN_CELL_IF_ELSE, cells); break;
+    case LIN_CELL_REPLACE: map(LIN_CELL_REPLACE, cells); break;
     default: map(fn, cells);
     }
 }

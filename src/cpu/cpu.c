@@ -23,6 +23,18 @@ static const lin_kernel kernels[] = {
 };
 
 static const lin_kernel *const tables[] = {kernels,
+                                           lin_cpu_reordering_kernels,
+                                           lin_cpu_sampling_kernels,
+                                           lin_cpu_cumulative_kernels,
+                                           lin_cpu_group_kernels,
+                                           lin_cpu_distinct_kernels,
+                                           lin_cpu_quantile_kernels,
+                                           lin_cpu_factor_kernels,
+                                           lin_cpu_spectrum_kernels,
+                                           lin_cpu_fourier_kernels,
+                                           lin_cpu_convolution_kernels,
+                                           lin_cpu_pooling_kernels,
+
                                            lin_cpu_binning_kernels,
                                            lin_cpu_objective_kernels,
                                            lin_cpu_growth_kernels,

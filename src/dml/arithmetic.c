@@ -53,7 +53,13 @@ static const struct cellwise {
     [LIN_CELL_AND] = {"&", BOOLEAN},
     [LIN_CELL_OR] = {"|", BOOLEAN},
     [LIN_CELL_XOR] = {"xor", BOOLEAN},
+    [LIN_CELL_BIT_AND] = {"bitwAnd", WHOLE},
+    [LIN_CELL_BIT_OR] = {"bitwOr", WHOLE},
+    [LIN_CELL_BIT_XOR] = {"bitwXor", WHOLE},
+    [LIN_CELL_SHIFT_LEFT] = {"bitwShiftL", WHOLE},
+    [LIN_CELL_SHIFT_RIGHT] = {"bitwShiftR", WHOLE},
     [LIN_CELL_IF_ELSE] = {"ifelse", DOUBLE},
+    [LIN_CELL_REPLACE] = {"replace", DOUBLE},
 };
 
 const char *dml_cellwise_name(lin_cell_fn fn)

@@ -56,12 +56,16 @@ struct dml_builtin {
     const char *op;  /* an operator for `run` to find in call->op, or NULL */
     lin_cell_fn fn;  /* for a `run` that serves several */
     bool has_effect; /* or its result depends on more than its arguments */
+    const char *doc; /* NULL if that of its operator or `fn` serves, or it repeats the row above */
 };
 
 /* The families. Each ends in a row without a name. */
 extern const dml_builtin dml_math_builtins[], dml_matrix_builtins[], dml_effect_builtins[],
     dml_tree_builtins[], dml_value_builtins[], dml_list_builtins[], dml_frame_builtins[],
     dml_idle_builtins[];
+extern const dml_builtin dml_cell_builtins[], dml_reordering_builtins[], dml_group_builtins[],
+    dml_statistics_builtins[], dml_distribution_builtins[], dml_algebra_builtins[],
+    dml_image_builtins[], dml_lineage_builtins[];
 
 /* NULL for a stranger. */
 const dml_builtin *dml_find_builtin(const char *name);
@@ -98,6 +102,9 @@ static inline const char *dml_string_or(const dml_value *given, const char *othe
 {
     return given ? given->string->text : otherwise;
 }
+
+/* A seed that is -1, or is left out, is drawn by chance. */
+LIN_CHECKED lin_status dml_seed(dml_machine *m, const dml_value *given, int64_t *seed);
 
 /* The `count` integers of a list such as stride=[1, 1]. Leaves `out` alone if `given` is NULL. */
 LIN_CHECKED lin_status dml_integers(dml_machine *m, const dml_value *given, const char *name,

@@ -150,10 +150,13 @@ static lin_status find_pdf(const char *name, int64_t *pdf, lin_error *err)
                     "The choices are \"uniform\", \"normal\" and \"poisson\".");
 }
 
-static lin_status draw_seed(int64_t *seed, lin_error *err)
+lin_status dml_seed(dml_machine *m, const dml_value *given, int64_t *seed)
 {
+    *seed = dml_integer_or(given, NO_SEED);
+    if (*seed != NO_SEED) return LIN_OK;
+    m->effects++;
     if (getrandom(seed, sizeof *seed, 0) != (ssize_t)sizeof *seed)
-        return lin_fail(err, LIN_ERR_IO, "cannot draw a seed: %s", strerror(errno));
+        return lin_fail(m->err, LIN_ERR_IO, "cannot draw a seed: %s", strerror(errno));
     *seed &= INT64_MAX;
     return LIN_OK;
 }
@@ -168,14 +171,10 @@ static lin_status random_matrix(dml_machine *m, const dml_invocation *in)
         [LIN_RAND_MAX] = {.real = dml_double_or(given[LIN_RAND_MAX], 1)},
         [LIN_RAND_SPARSITY] = {.real = dml_double_or(given[LIN_RAND_SPARSITY], 1)},
         [LIN_RAND_LAMBDA] = {.real = dml_double_or(given[LIN_RAND_LAMBDA], 1)},
-        [LIN_RAND_SEED] = {.integer = dml_integer_or(given[LIN_RAND_SEED], NO_SEED)},
     };
     LIN_TRY(find_pdf(dml_string_or(given[LIN_RAND_PDF], "uniform"), &params[LIN_RAND_PDF].integer,
                      m->err));
-    if (params[LIN_RAND_SEED].integer == NO_SEED) {
-        m->effects++;
-        LIN_TRY(draw_seed(&params[LIN_RAND_SEED].integer, m->err));
-    }
+    LIN_TRY(dml_seed(m, given[LIN_RAND_SEED], &params[LIN_RAND_SEED].integer));
     return dml_apply(m, in->call->op, params, DML_MATRIX);
 }
 

@@ -6,20 +6,10 @@
 
 /* Each name is followed by a space. */
 static const char native[] =
-    "aggregate applySchema autoDiff avg_pool avg_pool_backward batch_norm2d "
-    "batch_norm2d_backward bias_add bias_multiply bitwAnd bitwOr bitwShiftL bitwShiftR bitwXor "
-    "cdf centralMoment cholesky colCountDistinct colCountDistinctApprox "
-    "contains conv2d conv2d_backward_data conv2d_backward_filter countDistinct "
-    "countDistinctApprox cov ctable cummax cummin cumprod cumsum cumsumprod det "
-    "detectSchema dropInvalidLength dropInvalidType eigen einsum federated "
-    "fft fft_linearized freplicate getCategoricalMask groupedAggregate icdf ifft "
-    "ifft_linearized interQuantile interQuartileMean inv inverse lineage lower.tri "
-    "lstm lstm_backward lu map max_pool max_pool_backward median moment order outer paramserv "
-    "pchisq pexp pf pnorm pt qchisq qexp qf qnorm qr qt quantile quantize_compress range rcm "
-    "removeEmpty replace rev roll rowClassMeet rowCountDistinct rowCountDistinctApprox "
-    "rowcumsum sample sql sqrtMatrixJava stft svd table tensor tokenize transformapply "
-    "transformcolmap transformdecode transformencode transformmeta typeof unique upper.tri "
-    "valueSwap ";
+    "applySchema autoDiff batch_norm2d batch_norm2d_backward detectSchema dropInvalidLength "
+    "dropInvalidType einsum federated freplicate getCategoricalMask lstm lstm_backward map "
+    "paramserv quantize_compress range sql tensor tokenize transformapply transformcolmap "
+    "transformdecode transformencode transformmeta typeof valueSwap ";
 
 static const char scripted[] =
     "abstain adasyn als alsCG alsDS alsPredict alsTopkPredict ampute apply_pipeline arima auc "

@@ -74,6 +74,13 @@ static lin_status build(lin_engine *engine, const lin_settings *given, lin_error
     LIN_TRY(lin_register_algebra(&engine->registry, err));
     LIN_TRY(lin_register_structure(&engine->registry, err));
     LIN_TRY(lin_register_generators(&engine->registry, err));
+    LIN_TRY(lin_register_reordering(&engine->registry, err));
+    LIN_TRY(lin_register_cumulative(&engine->registry, err));
+    LIN_TRY(lin_register_groups(&engine->registry, err));
+    LIN_TRY(lin_register_quantiles(&engine->registry, err));
+    LIN_TRY(lin_register_factors(&engine->registry, err));
+    LIN_TRY(lin_register_fourier(&engine->registry, err));
+    LIN_TRY(lin_register_images(&engine->registry, err));
 
     LIN_TRY(lin_threads_new(engine->settings.threads, &engine->threads, err));
     LIN_TRY(lin_events_new(&engine->events, err));

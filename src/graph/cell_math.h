@@ -58,8 +58,14 @@ typedef enum lin_cell_fn {
     LIN_CELL_AND,
     LIN_CELL_OR,
     LIN_CELL_XOR,
+    LIN_CELL_BIT_AND,
+    LIN_CELL_BIT_OR,
+    LIN_CELL_BIT_XOR,
+    LIN_CELL_SHIFT_LEFT,
+    LIN_CELL_SHIFT_RIGHT,
     /* Three. */
     LIN_CELL_IF_ELSE,
+    LIN_CELL_REPLACE,
     LIN_CELL_FNS
 } lin_cell_fn;
 
@@ -82,6 +88,23 @@ LIN_PORTABLE lin_real lin_power(lin_real a, lin_real b)
 {
     if (b == 2) return a * a;
     return fabs(a) == 1 && !(fabs(b) < INFINITY) ? NAN : pow(a, b);
+}
+
+/* Java's cast to a 32-bit integer: NaN gives 0, and what is out of range gives the nearest end. */
+LIN_PORTABLE int lin_int32(lin_real x)
+{
+    lin_real whole = lin_truncate(x);
+    return x != x            ? 0
+           : whole >= 0x1p31 ? 0x7FFFFFFF
+           : whole < -0x1p31 ? -0x7FFFFFFF - 1
+                             : (int)whole;
+}
+
+/* As in SystemDS and R, the sign bit alone stands for a missing value. */
+LIN_PORTABLE lin_real lin_shift_left(lin_real a, lin_real b)
+{
+    unsigned bits = (unsigned)lin_int32(a) << (lin_int32(b) & 31);
+    return bits == 0x80000000U ? (lin_real)NAN : (lin_real)(int)bits;
 }
 
 /* Operands that `fn` does not take are ignored. With a constant `fn` this folds to one case. */
@@ -128,7 +151,13 @@ LIN_PORTABLE lin_real lin_cell(lin_cell_fn fn, lin_real a, lin_real b, lin_real 
     case LIN_CELL_AND: return a != 0 && b != 0 ? 1 : 0;
     case LIN_CELL_OR: return a != 0 || b != 0 ? 1 : 0;
     case LIN_CELL_XOR: return (a != 0) != (b != 0) ? 1 : 0;
+    case LIN_CELL_BIT_AND: return (lin_real)(lin_int32(a) & lin_int32(b));
+    case LIN_CELL_BIT_OR: return (lin_real)(lin_int32(a) | lin_int32(b));
+    case LIN_CELL_BIT_XOR: return (lin_real)(lin_int32(a) ^ lin_int32(b));
+    case LIN_CELL_SHIFT_LEFT: return lin_shift_left(a, b);
+    case LIN_CELL_SHIFT_RIGHT: return (lin_real)(lin_int32(a) >> (lin_int32(b) & 31));
     case LIN_CELL_IF_ELSE: return a != 0 ? b : c;
+    case LIN_CELL_REPLACE: return a == b || (a != a && b != b) ? c : a;
     case LIN_CELL_FNS: break;
     }
     return NAN;

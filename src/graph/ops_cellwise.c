@@ -106,9 +106,17 @@ static const lin_op rows[] = {
     EXACT("&", "&&", 2, LIN_CELL_AND, "1 where neither cell is 0."),
     EXACT("|", "||", 2, LIN_CELL_OR, "1 where either cell is not 0."),
     EXACT("xor", "xor", 2, LIN_CELL_XOR, "1 where exactly one cell is 0."),
+    EXACT("bitwAnd", "bitwAnd", 2, LIN_CELL_BIT_AND, "The bits that both 32-bit integers have."),
+    EXACT("bitwOr", "bitwOr", 2, LIN_CELL_BIT_OR, "The bits that either 32-bit integer has."),
+    EXACT("bitwXor", "bitwXor", 2, LIN_CELL_BIT_XOR, "The bits that just one 32-bit integer has."),
+    EXACT("bitwShiftL", "bitwShiftL", 2, LIN_CELL_SHIFT_LEFT, "A 32-bit integer, shifted left."),
+    EXACT("bitwShiftR", "bitwShiftR", 2, LIN_CELL_SHIFT_RIGHT,
+          "A 32-bit integer, shifted right with its sign."),
 
     EXACT("ifelse", "ifelse", 3, LIN_CELL_IF_ELSE,
           "The third input where the first is 0, and else the second."),
+    EXACT("replace", "replace", 3, LIN_CELL_REPLACE,
+          "The first input, with the third where it equals the second. NaN equals NaN."),
 };
 
 lin_status lin_register_cellwise(lin_registry *registry, lin_error *err)

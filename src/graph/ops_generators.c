@@ -1,6 +1,9 @@
 /* ops_generators.c: operators that make a matrix from its description. */
 #include "graph/cell_math.h"
 #include "graph/operators.h"
+#include "graph/reordering.h"
+
+#include <inttypes.h>
 
 static lin_status shape_given(int64_t rows, int64_t cols, lin_shape *out, lin_error *err)
 {
@@ -60,6 +63,35 @@ static lin_cost cost_rand(const lin_signature *signature, lin_shape result)
     return cost;
 }
 
+static lin_status shape_sample(const lin_signature *signature, lin_shape *out, lin_error *err)
+{
+    int64_t range = signature->params[LIN_SAMPLE_RANGE].integer;
+    int64_t size = signature->params[LIN_SAMPLE_SIZE].integer;
+    LIN_TRY(shape_given(size, 1, out, err));
+    out->nonzeros = size;
+    if (range < 1)
+        return lin_fail(err, LIN_ERR_ARGUMENT, "sample: the range must be at least 1, not %" PRId64,
+                        range);
+    if (signature->params[LIN_SAMPLE_REPLACE].integer) return LIN_OK;
+    if (size > range)
+        return lin_fail(err, LIN_ERR_ARGUMENT,
+                        "cannot sample %" PRId64 " different numbers from 1 to %" PRId64
+                        "\nTRUE as the third argument allows repeats.",
+                        size, range);
+    if (range > INT32_MAX)
+        return lin_fail(err, LIN_ERR_ARGUMENT,
+                        "sample: without repeats, the range must be at most %d", INT32_MAX);
+    return LIN_OK;
+}
+
+static lin_cost cost_sample(const lin_signature *signature, lin_shape result)
+{
+    const lin_param *params = signature->params;
+    int64_t draws =
+        params[LIN_SAMPLE_REPLACE].integer ? result.rows : params[LIN_SAMPLE_RANGE].integer;
+    return lin_cost_serial(signature, result, 5e-9 * (double)draws);
+}
+
 static const lin_op rows[] = {
     {
         .name = "fill",
@@ -106,6 +138,9 @@ static const lin_op rows[] = {
         .split = LIN_SPLIT_MAP_ROWS,
         .kernel = "rand",
     },
+    {LIN_KERNEL_ROW("sample", "sample", 0, "iiii", shape_sample, cost_sample, "sample",
+                    "SystemDS's random choice of whole numbers for a seed."),
+     .flags = LIN_OP_PURE},
 };
 
 lin_status lin_register_generators(lin_registry *registry, lin_error *err)

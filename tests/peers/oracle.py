@@ -2,12 +2,15 @@
 
 The record lets machines without Java check them too. To write it afresh:
 
-    PYTHONPATH=. build/venv/bin/python tests/peers/oracle.py
+    PYTHONPATH=. build/venv/bin/python tests/peers/oracle.py [NAME ...]
+
+Each script of scripts/builtins/ has a record of its own beside it. The others share one.
 """
 
 import json
 import math
 import re
+import sys
 from itertools import zip_longest
 from pathlib import Path
 
@@ -16,6 +19,9 @@ from bench.workloads import script, script_flags
 
 HERE = Path(__file__).resolve().parent
 RECORD = HERE / "oracle.json"
+OWN_RECORDS = {
+    path.stem: path.with_suffix(".out") for path in (HERE / "scripts" / "builtins").glob("*.dml")
+}
 TOLERANCE = 1e-9
 DOUBLE = re.compile(r"-?\d+\.\d+(E-?\d+)?")
 
@@ -28,7 +34,7 @@ WORKLOAD_SIZES = {
     "minibatch": {"rows": 4_100, "cols": 24, "epochs": 2},
 }
 CASES = {name: script_flags(script(name), size) for name, size in WORKLOAD_SIZES.items()} | {
-    path.stem: script_flags(path, {}) for path in sorted((HERE / "scripts").glob("*.dml"))
+    path.stem: script_flags(path, {}) for path in sorted((HERE / "scripts").rglob("*.dml"))
 }
 
 
@@ -37,6 +43,8 @@ def ask(name):
 
 
 def recorded(name):
+    if name in OWN_RECORDS:
+        return OWN_RECORDS[name].read_text().splitlines()
     return json.loads(RECORD.read_text())[name]
 
 
@@ -63,5 +71,14 @@ def assert_agree(got, want):
     assert not differences, "\n" + "\n".join(differences)
 
 
+def record(name):
+    if name in OWN_RECORDS:
+        OWN_RECORDS[name].write_text("\n".join(ask(name)) + "\n")
+        return
+    shared = json.loads(RECORD.read_text()) | {name: ask(name)}
+    RECORD.write_text(json.dumps(shared, indent=1) + "\n")
+
+
 if __name__ == "__main__":
-    RECORD.write_text(json.dumps({name: ask(name) for name in CASES}, indent=1) + "\n")
+    for case in sys.argv[1:] or CASES:
+        record(case)

@@ -110,7 +110,7 @@ static void add_cell(generator *self)
     static const lin_cell_fn common[] = {LIN_CELL_ADD, LIN_CELL_SUBTRACT, LIN_CELL_MULTIPLY};
     lin_cell_fn fn = below(self, 3) ? (lin_cell_fn)below(self, LIN_CELL_FNS) : ONE_OF(self, common);
     lin_fused_instruction instruction = {LIN_FUSED_CELL, fn, 1, 0, {-1, -1, -1}};
-    for (int k = 0; k < 1 + (fn >= LIN_CELL_ADD) + (fn == LIN_CELL_IF_ELSE); k++) {
+    for (int k = 0; k < 1 + (fn >= LIN_CELL_ADD) + (fn >= LIN_CELL_IF_ELSE); k++) {
         int operand = instruction.operands[k] = any_register(self);
         int width = width_of(self, operand);
         if (width > 1 && instruction.width > 1 && width != instruction.width) return;
