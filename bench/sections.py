@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from importlib import import_module, util
 
-from bench import machine, second_run, systemds
+from bench import machine, reuse_cost, second_run, systemds
 from bench.measure import RunError, Timing, repeat, time_process
 from bench.plan import ROOT, Plan
 from bench.report import Figure, Row
@@ -161,6 +161,9 @@ SECTIONS = {
     "systemds": Section("CPU, whole process", beside_systemds, systemds.why_missing),
     "reuse": Section("CPU, with reuse and without, whole process", reuse),
     "second-run": Section("CPU, a second run with --cache-dir, whole process", second_run.rows),
+    "reuse-cost": Section(
+        "Millions of instructions where nothing repeats, with reuse and without", reuse_cost.rows
+    ),
     "startup": Section("Start-up", startup, systemds.why_missing),
     "loop": Section("CPU, peak memory of a long loop, whole process", long_loop),
     "search-gpu": Section(

@@ -73,6 +73,7 @@ for job; do
     peers)
         want_python
         want_java
+        want_program valgrind valgrind
         ;;
     *)
         echo "install.sh: unknown job '$job'; the jobs are build, test, lint and peers" >&2
