@@ -11,6 +11,7 @@ enum { GAMBLE_RESULTS = 64, GAMBLE_BYTES = 32 << 20 };
 
 /* Of the work that made a result. The second is for a site whose gamble has failed. */
 static const double acceptable_overhead = 0.03, doubtful_overhead = 0.01;
+static const double small_work_seconds = 100e-6;
 /* A buffer that the cache keeps does not return to the pool, so the driver must find another. */
 static const double device_keeping_seconds = 20e-6;
 
@@ -62,8 +63,7 @@ void lin_count_planned_uses(lin_run *run)
     }
 }
 
-/* Work on a value that a loop carried in and now drops, such as old weights, will not come again.
- */
+/* Work on a value that a loop carried in and now drops, such as old weights, is new each time. */
 static bool may_recur(lin_run *run, const lin_step *step)
 {
     for (int i = 0; i < step->node->op->arity; i++) {
@@ -96,7 +96,8 @@ static bool is_worth_storing(const lin_run *run, const lin_step *step)
 
 void lin_claim_for_cache(lin_run *run)
 {
-    if (run->engine->settings.no_reuse || run->engine->settings.no_fusion || run->plan.count == 1)
+    if (run->engine->settings.no_reuse || run->engine->settings.no_fusion || run->plan.count == 1 ||
+        run->plan_is_barren)
         return;
     lin_count_planned_uses(run);
     for (size_t i = 0; i < run->plan.count; i++) {
@@ -144,6 +145,15 @@ static bool is_admitted(const lin_run *run, lin_step *step)
     return true;
 }
 
+static void note_admission(const lin_step *step)
+{
+    lin_site *site = step->site;
+    if (step->admitted || step->seen || step->node->work > small_work_seconds)
+        site->passed_over = 0;
+    else if (!lin_is_barren(site))
+        site->passed_over++;
+}
+
 /* A small result is worth saving for the large ones beneath it that are not. */
 static void weigh_for_folder(lin_run *run, lin_step *step)
 {
@@ -167,6 +177,7 @@ void lin_admit(lin_run *run)
         step->node->work = work_of(run, step);
         if (step->side == LIN_DEVICE) step->device_work = device_work_of(run, step);
         step->admitted = is_admitted(run, step);
+        note_admission(step);
         if (run->engine->folder) weigh_for_folder(run, step);
     }
 }

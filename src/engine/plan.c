@@ -31,7 +31,7 @@ static void count_hit(lin_run *run, const lin_node *node)
                                                        .bytes = lin_value_bytes(node->value)});
     run->work += node->work;
     lin_site *site = site_of(run, node);
-    site->kept = site->kept_bytes = 0;
+    site->kept = site->kept_bytes = site->passed_over = 0;
     lin_explain(run, site, node, LIN_REUSED,
                 side == LIN_DEVICE ? "already on the GPU" : "already in memory");
 }
@@ -43,10 +43,19 @@ void lin_take_hit(lin_run *run, lin_node *node, lin_result found)
     count_hit(run, node);
 }
 
-/* Whether the node is left to be computed. A hit here skips all that is beneath it. */
-static bool needs_step(lin_run *run, lin_node *node)
+static void recall(lin_run *run, lin_visit *visit)
 {
-    if (node->state == LIN_FINISHED || node->step) return false;
+    const lin_node *node = visit->node;
+    visit->site = site_of(run, node);
+    visit->seen =
+        lin_is_remembered(run, node) &&
+        lin_sightings_recall(&lin_trunk_of(run->engine)->sightings, node->key, &visit->before);
+}
+
+/* Whether the node is left to be computed. A hit here skips all that is beneath it. */
+static bool needs_step(lin_run *run, lin_visit *visit)
+{
+    lin_node *node = visit->node;
     if (node->state == LIN_FOUND) {
         node->state = LIN_FINISHED;
         /* Making a view again would have been free. */
@@ -58,16 +67,25 @@ static bool needs_step(lin_run *run, lin_node *node)
     const lin_op *written = node->op;
     lin_rewrite(run, node);
     if (node->state == LIN_FINISHED) return false;
+    recall(run, visit);
     lin_result found;
-    if (!run->engine->settings.no_reuse && lin_cache_get(run->engine->cache, node->key, &found)) {
+    if (!run->engine->settings.no_reuse && (visit->seen || !lin_is_barren(visit->site)) &&
+        lin_cache_get(run->engine->cache, node->key, &found)) {
         lin_take_hit(run, node, found);
         return false;
     }
-    lin_rewrite_deeply(run, node, site_of(run, node));
-    if (node->op != written)
-        lin_events_record(run->engine->events,
-                          (lin_event){.kind = LIN_EVENT_REWRITE, .where = node->where});
+    const lin_op *looked_up = node->op;
+    lin_rewrite_deeply(run, node, visit->site);
+    run->tallies.rewrites.count += node->op != written;
+    if (node->op != looked_up) recall(run, visit);
     return node->state == LIN_PENDING;
+}
+
+static lin_status visit_node(lin_run *run, lin_node *node, lin_error *err)
+{
+    if (node->state == LIN_FINISHED || node->step) return LIN_OK;
+    lin_visit visit = {.node = node};
+    return needs_step(run, &visit) ? LIN_PUSH(&run->path, visit, err) : LIN_OK;
 }
 
 static bool is_sum(const lin_op *op)
@@ -75,20 +93,21 @@ static bool is_sum(const lin_op *op)
     return (op->flags & LIN_OP_ROUNDS) && !(op->flags & LIN_OP_CELLWISE);
 }
 
-static lin_status add_step(lin_run *run, lin_node *node, lin_error *err)
+static lin_status add_step(lin_run *run, lin_visit *visit, lin_error *err)
 {
+    lin_node *node = visit->node;
     lin_signature signature = lin_node_signature(node);
-    lin_step step = {
-        .node = node, .site = site_of(run, node), .cost = node->op->cost(&signature, node->shape)};
+    lin_step step = {.node = node,
+                     .site = visit->site,
+                     .cost = node->op->cost(&signature, node->shape),
+                     .seen = visit->seen};
     step.host_seconds = lin_host_seconds(step.cost, run->engine->settings.threads);
-    lin_sighting before = {0};
-    step.seen = lin_is_remembered(run, node) &&
-                lin_sightings_recall(&lin_trunk_of(run->engine)->sightings, node->key, &before);
     step.seen_earlier = !step.seen && run->engine->folder && lin_may_round_apart(run, node) &&
-                        lin_folder_recall(run->engine->folder, node->key, &before);
-    step.seen_on = before.side;
-    step.manner =
-        (step.seen || step.seen_earlier) && is_sum(node->op) ? before.manner : LIN_ANY_MANNER;
+                        lin_folder_recall(run->engine->folder, node->key, &visit->before);
+    step.seen_on = visit->before.side;
+    step.manner = (step.seen || step.seen_earlier) && is_sum(node->op) ? visit->before.manner
+                                                                       : LIN_ANY_MANNER;
+    run->plan_is_barren &= !step.seen && lin_is_barren(step.site);
     LIN_TRY(LIN_PUSH(&run->plan, step, err));
     node->step = run->plan.count;
     for (int i = 0; i < node->op->arity; i++)
@@ -100,16 +119,15 @@ static lin_status add_step(lin_run *run, lin_node *node, lin_error *err)
 static lin_status plan_below(lin_run *run, lin_node *root, lin_error *err)
 {
     run->path.count = 0;
-    if (needs_step(run, root)) LIN_TRY(LIN_PUSH(&run->path, ((lin_visit){root, 0}), err));
+    LIN_TRY(visit_node(run, root, err));
     while (run->path.count > 0) {
         lin_visit *top = &run->path.items[run->path.count - 1];
         if (top->next_input == top->node->op->arity) {
-            LIN_TRY(add_step(run, top->node, err));
+            LIN_TRY(add_step(run, top, err));
             run->path.count--;
             continue;
         }
-        lin_node *input = top->node->inputs[top->next_input++];
-        if (needs_step(run, input)) LIN_TRY(LIN_PUSH(&run->path, ((lin_visit){input, 0}), err));
+        LIN_TRY(visit_node(run, top->node->inputs[top->next_input++], err));
     }
     return LIN_OK;
 }
@@ -160,6 +178,7 @@ static void restore_script_order(lin_run *run)
 lin_status lin_plan(lin_run *run, lin_node *const *roots, size_t count, lin_error *err)
 {
     run->plan.count = 0;
+    run->plan_is_barren = true;
     for (size_t i = 0; i < count; i++)
         LIN_TRY(plan_below(run, roots[i], err));
     LIN_TRY(plan_slices_of_targets(run, err));

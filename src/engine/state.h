@@ -51,6 +51,7 @@ struct lin_site {
     uint64_t runs, first_trip;
     double host_seconds;            /* of those runs */
     size_t kept, kept_bytes;        /* results given to the cache since its last hit */
+    unsigned passed_over;           /* small new results in a row that the cache was not given */
     unsigned programs;              /* fused ones that end here, and that a device has compiled */
     unsigned explained;             /* a bit for each outcome that -explain has shown */
     uint32_t groups_shown[3];       /* and the hashes of the first groups that ended here */
@@ -64,9 +65,18 @@ static inline bool lin_site_is(const lin_site *site, const lin_node *node)
            site->where.line == node->where.line && site->where.column == node->where.column;
 }
 
+/* Such a site's results are not worth a look in the cache, or a thought, unless one is seen again.
+ */
+enum { LIN_BARREN_RUNS = 64 };
+
+static inline bool lin_is_barren(const lin_site *site)
+{
+    return site->passed_over >= LIN_BARREN_RUNS;
+}
+
 /* Events that the log has not been told of. */
 typedef struct lin_tallies {
-    lin_tally misses[LIN_SIDES], fused[LIN_SIDES], plans_replayed, graphs_launched;
+    lin_tally misses[LIN_SIDES], fused[LIN_SIDES], rewrites, plans_replayed, graphs_launched;
     lin_site *sites; /* those with fused runs */
 } lin_tallies;
 
@@ -129,6 +139,9 @@ typedef struct lin_rent {
 typedef struct lin_visit {
     lin_node *node;
     int next_input;
+    lin_site *site;
+    bool seen;
+    lin_sighting before;
 } lin_visit;
 
 struct lin_run {
@@ -153,6 +166,7 @@ struct lin_run {
 
     LIN_VECTOR(lin_step) plan; /* inputs before their consumers */
     bool plan_updates;         /* a step of it assigns into a matrix */
+    bool plan_is_barren;       /* all its steps are new, and come from barren sites */
     bool plan_is_stale;        /* another run has made a part of it, so it must be made again */
     bool plan_is_replay;       /* an earlier plan had its outline */
     LIN_VECTOR(lin_turn) turns;

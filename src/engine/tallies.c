@@ -37,6 +37,7 @@ static void report_total(const lin_run *run, lin_event_kind kind, lin_side side,
 void lin_report_tallies(lin_run *run)
 {
     const lin_tallies *tallies = &run->tallies;
+    report_total(run, LIN_EVENT_REWRITE, LIN_HOST, tallies->rewrites);
     report_total(run, LIN_EVENT_PLAN_REPLAY, LIN_HOST, tallies->plans_replayed);
     report_total(run, LIN_EVENT_GRAPH_LAUNCH, LIN_DEVICE, tallies->graphs_launched);
     for (lin_side side = LIN_HOST; side <= LIN_DEVICE; side++) {

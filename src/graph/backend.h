@@ -110,7 +110,7 @@ static inline lin_kernel_fn *lin_backend_find(const lin_backend *backend, const 
 {
     for (const lin_kernel *const *table = backend->kernels; *table; table++)
         for (const lin_kernel *kernel = *table; kernel->name; kernel++)
-            if (strcmp(kernel->name, name) == 0) return kernel->run;
+            if (kernel->name[0] == name[0] && strcmp(kernel->name, name) == 0) return kernel->run;
     return NULL;
 }
 

@@ -10,6 +10,13 @@
 
 enum { FIRST_BUCKETS = 256 };
 
+/* A trip frees more nodes at once than malloc keeps at hand. A sanitizer must see each freed. */
+#ifdef __SANITIZE_ADDRESS__
+enum { MOST_SPARE_NODES = 0 };
+#else
+enum { MOST_SPARE_NODES = 256 };
+#endif
+
 struct lin_graph {
     lin_graph_settings settings;
     lin_node **buckets; /* every live node but the literals, by key */
@@ -17,6 +24,8 @@ struct lin_graph {
     LIN_VECTOR(lin_node *) fallible;
     size_t settled; /* how many at the front of `fallible` no longer count */
     uint64_t serials;
+    lin_node *spare;
+    int spare_count;
 };
 
 lin_status lin_graph_new(lin_graph_settings settings, lin_graph **out, lin_error *err)
@@ -36,6 +45,8 @@ lin_status lin_graph_new(lin_graph_settings settings, lin_graph **out, lin_error
 void lin_graph_free(lin_graph *graph)
 {
     if (!graph) return;
+    for (lin_node *doomed; (doomed = graph->spare); free(doomed))
+        graph->spare = doomed->next;
     free(graph->buckets);
     free(graph->fallible.items);
     free(graph);
@@ -189,13 +200,34 @@ static bool find_pieces(const lin_node *view, lin_pieces *out)
 
 /* ---- Making nodes -------------------------------------------------------------------------- */
 
+static lin_node *allocate_node(lin_graph *graph, size_t extra_bytes)
+{
+    lin_node *node = graph->spare;
+    if (!node || extra_bytes > 0) return malloc(sizeof *node + extra_bytes);
+    graph->spare = node->next;
+    graph->spare_count--;
+    return node;
+}
+
+static void free_node(lin_node *node)
+{
+    lin_graph *graph = node->graph;
+    if (graph->spare_count == MOST_SPARE_NODES) {
+        free(node);
+        return;
+    }
+    node->next = graph->spare;
+    graph->spare = node;
+    graph->spare_count++;
+}
+
 /* Takes a reference of its own to the inputs and values that `draft` names. */
 static lin_status add_node(lin_graph *graph, const lin_node *draft, const char *origin,
                            lin_node **out, lin_error *err)
 {
     size_t list_bytes =
         draft->piece_count > 1 ? (size_t)draft->piece_count * sizeof(lin_view_piece) : 0;
-    lin_node *node = malloc(sizeof *node + list_bytes);
+    lin_node *node = allocate_node(graph, list_bytes);
     if (!node) return lin_fail_memory(err);
     *node = *draft;
     if (list_bytes) node->pieces = memcpy(node + 1, draft->pieces, list_bytes);
@@ -229,24 +261,25 @@ static lin_status add_node(lin_graph *graph, const lin_node *draft, const char *
 typedef struct recipe {
     char name[LIN_OP_NAME_SIZE];
     uint64_t precision; /* bits in a cell */
-    lin_param params[LIN_MAX_PARAMS];
-    lin_key inputs[LIN_MAX_INPUTS];
+    /* The inputs' keys, then the parameters. The name says how many of each. */
+    char arguments[LIN_MAX_INPUTS * sizeof(lin_key) + LIN_MAX_PARAMS * sizeof(lin_param)];
 } recipe;
 
-static lin_key key_of(const lin_graph *graph, const char *name, const lin_node *node)
+static lin_key key_of(const lin_graph *graph, const lin_op *op, const lin_key *inputs,
+                      const lin_param *params)
 {
     recipe made = {.precision = graph->settings.single_precision ? 32 : 64};
-    memcpy(made.name, name, strlen(name));
-    memcpy(made.params, node->params, sizeof made.params);
-    memcpy(made.inputs, node->input_keys, sizeof made.inputs);
-    return lin_hash(&made, sizeof made);
+    size_t input_bytes = (size_t)op->arity * sizeof *inputs;
+    size_t param_bytes = (size_t)lin_op_param_count(op) * sizeof *params;
+    memcpy(made.name, op->name, strlen(op->name));
+    if (input_bytes > 0) memcpy(made.arguments, inputs, input_bytes);
+    if (param_bytes > 0) memcpy(made.arguments + input_bytes, params, param_bytes);
+    return lin_hash(&made, offsetof(recipe, arguments) + input_bytes + param_bytes);
 }
 
 lin_key lin_graph_key(const lin_graph *graph, const lin_op *op, const lin_key *inputs)
 {
-    lin_node draft = {0};
-    memcpy(draft.input_keys, inputs, (size_t)op->arity * sizeof(lin_key));
-    return key_of(graph, op->name, &draft);
+    return key_of(graph, op, inputs, (lin_param[LIN_MAX_PARAMS]){0});
 }
 
 static lin_key key_like_no_other(const lin_graph *graph, lin_key key)
@@ -306,7 +339,7 @@ lin_status lin_graph_apply(lin_graph *graph, const lin_operation *operation, lin
         draft.only_piece = pieces.items[0];
         draft.pieces = pieces.items;
     } else {
-        draft.key = key_of(graph, op->name, &draft);
+        draft.key = key_of(graph, op, draft.input_keys, draft.params);
     }
     if (!(op->flags & LIN_OP_PURE)) draft.key = key_like_no_other(graph, draft.key);
 
@@ -373,7 +406,7 @@ void lin_node_release(lin_node *node)
         lin_value_release(node->value);
         lin_value_release(node->whole);
         lin_history_release(node->history);
-        free(node);
+        free_node(node);
         node = next;
     }
 }

@@ -227,6 +227,24 @@ def test_results_seen_once_do_not_flush_the_cache(lineal):
     assert runs(stats, "solve") == 1
 
 
+def test_a_site_that_was_given_up_on_is_reused_once_its_work_comes_again(lineal):
+    script = DATA + """
+        s = 0
+        for (pass in 1:4) for (i in 1:500) s = s + sum(abs(w - i))
+        print(s)"""
+    stats = assert_as_unfused(lineal, script)
+    assert 500 < runs(stats, "abs") <= 1000
+    assert stats["reuse"]["hits"] >= 1000
+
+
+def test_a_long_loop_of_short_kernels_stops_allocating(lineal, pretend_gpu):
+    def allocations(steps):
+        flags = "--device", "cuda", "-nvargs", "rows=500", "k=8", f"steps={steps}"
+        return lineal.stats(workload("kmeans"), *flags)[1]["gpu"]["allocate"]["count"]
+
+    assert allocations(100) == allocations(300)
+
+
 # ---- Replay and devices ----
 
 
