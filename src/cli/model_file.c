@@ -4,6 +4,7 @@
 #include "io/whole_file.h"
 
 #include <json-c/json.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -56,19 +57,48 @@ static bool is_part_of(const char *path, const char *data)
     return found;
 }
 
-lin_status cli_check_output(const cli_command *command, const char *model, lin_error *err)
+static bool is_input(const cli_command *command, const char *model, const char *path)
 {
-    const char *path = command->output;
-    if (!path || lin_output_is_stream(path)) return LIN_OK;
-    bool is_input =
+    bool found =
         (command->data && is_part_of(path, command->data)) || (model && is_same_file(path, model));
     for (size_t i = 0; i < command->valid.count; i++)
-        is_input |= is_part_of(path, command->valid.items[i]);
-    if (is_input) return lin_fail(err, LIN_ERR_ARGUMENT, "-o %s would replace an input", path);
+        found |= is_part_of(path, command->valid.items[i]);
+    return found;
+}
+
+static lin_status check_writable(const char *path, lin_error *err)
+{
     lin_output trial;
     lin_status status = lin_output_open(path, LIN_REPLACE_FILE, &trial, err);
     lin_output_close(&trial);
     return status;
+}
+
+lin_status cli_check_output(const cli_command *command, const char *model, lin_error *err)
+{
+    const char *path = command->output;
+    if (!path || lin_output_is_stream(path)) return LIN_OK;
+    if (is_input(command, model, path))
+        return lin_fail(err, LIN_ERR_ARGUMENT, "-o %s would replace an input", path);
+    return check_writable(path, err);
+}
+
+/* The file is there for a moment, to show whether a folder or a pattern would take it for data. */
+lin_status cli_check_checkpoint(const cli_command *command, const char *path, lin_error *err)
+{
+    if (lin_output_is_stream(path))
+        return lin_fail(err, LIN_ERR_ARGUMENT, "--checkpoint %s must be a plain file", path);
+    LIN_TRY(check_writable(path, err));
+    struct stat info;
+    bool absent = lstat(path, &info) != 0;
+    if (absent) LIN_TRY(lin_write_whole_file(path, "", 0, err));
+    const char *clash = is_input(command, command->file, path) ? "be read as an input"
+                        : command->output && is_same_file(path, command->output)
+                            ? "be replaced by the model"
+                            : NULL;
+    if (absent) (void)remove(path);
+    return clash ? lin_fail(err, LIN_ERR_ARGUMENT, "--checkpoint %s would %s", path, clash)
+                 : LIN_OK;
 }
 
 lin_status cli_get_classes(const lin_model *model, lin_column *out, lin_error *err)

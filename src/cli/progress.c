@@ -62,8 +62,9 @@ static void draw_bar(cli_progress *progress)
     char bar[BAR_WIDTH + 1] = "", left[48] = "", line[512];
     for (int i = 0; i < BAR_WIDTH; i++)
         bar[i] = i < (int64_t)progress->round * BAR_WIDTH / progress->rounds ? '#' : '-';
-    if (progress->round > 1) {
-        double pace = (now - progress->first_round_ended) / (progress->round - 1);
+    int timed = progress->round - progress->resumed - 1;
+    if (timed > 0) {
+        double pace = (now - progress->first_round_ended) / timed;
         long seconds = lround(pace * (progress->rounds - progress->round));
         (void)snprintf(left, sizeof left, "%ld:%02ld left  ", seconds / 60, seconds % 60);
     }
@@ -82,7 +83,10 @@ bool cli_report_round(void *user, const lin_round_report *report)
 {
     cli_progress *progress = user;
     progress->round = report->round;
-    if (report->round == 1) progress->first_round_ended = lin_clock_seconds();
+    progress->resumed = report->resumed;
+    if (report->round == 1 && report->resumed > 0)
+        cli_note("the checkpoint has %d round%s", report->resumed, report->resumed > 1 ? "s" : "");
+    if (report->round <= report->resumed + 1) progress->first_round_ended = lin_clock_seconds();
     if (report->scores && is_due(progress, report->round)) {
         word_scores(progress, report);
         if (*cli_clear_line())

@@ -7,7 +7,7 @@
 
 typedef struct cli_progress {
     const cli_words *valid;
-    int rounds, round;
+    int rounds, round, resumed;
     double first_round_ended, next_drawing, scoring_started;
     lin_text scores; /* the latest, in words; the caller frees it */
 } cli_progress;

@@ -71,9 +71,11 @@ static lin_status read_file(job *self, size_t index, const char *path, lin_error
 static lin_status prepare(job *self, lin_error *err)
 {
     const cli_command *command = self->command;
+    const train_flags *own = command->own;
     if (command->file) LIN_TRY(load_start(self, err));
     LIN_TRY(set_parameters(self, err));
     LIN_TRY(cli_check_output(command, NULL, err));
+    if (own->checkpoint) LIN_TRY(cli_check_checkpoint(command, own->checkpoint, err));
     LIN_TRY(read_file(self, 0, command->data, err));
     LIN_TRY(cli_settle_objective(self->files, &self->params, err));
     LIN_TRY(lin_tree_params_finish(&self->params, self->schema.features, self->schema.feature_count,

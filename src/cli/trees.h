@@ -13,6 +13,9 @@ LIN_CHECKED lin_status cli_load_model(const char *path, lin_model **out, lin_err
 /* To the command's output, in the format that it and --to ask for. */
 LIN_CHECKED lin_status cli_save_model(lin_engine *engine, const cli_command *command,
                                       const lin_model *model, lin_error *err);
+/* Refuses a checkpoint that is one of the command's other files, or cannot be written. */
+LIN_CHECKED lin_status cli_check_checkpoint(const cli_command *command, const char *path,
+                                            lin_error *err);
 /* Refuses an output that is `model` or one of the command's data files, or cannot be written. */
 LIN_CHECKED lin_status cli_check_output(const cli_command *command, const char *model,
                                         lin_error *err);

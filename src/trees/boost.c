@@ -83,6 +83,7 @@ static lin_status run_rounds(lin_boosting *self, lin_error *err)
         bool stalled = has_stalled(self, watched);
         lin_round_report report = {.round = self->rounds_done,
                                    .rounds = self->params->rounds,
+                                   .resumed = self->resumed,
                                    .outputs = self->outputs,
                                    .metrics = self->metrics,
                                    .metric_count = self->metric_count,
@@ -174,7 +175,9 @@ static lin_status find_trees(lin_boosting *self, lin_error *err)
     LIN_TRY(lin_forest_identify(&self->forest, self->engine, rows, &self->sets[0].targets,
                                 self->params, self->first_round, training->objective != NULL, err));
     if (cached) LIN_TRY(lin_forest_recall(&self->forest, self->engine, cuts, err));
-    return lin_checkpoint_load(&self->checkpoint, cuts, &self->forest, err);
+    LIN_TRY(lin_checkpoint_load(&self->checkpoint, cuts, &self->forest, err));
+    self->resumed = (int)(self->checkpoint.saved / (size_t)self->outputs);
+    return LIN_OK;
 }
 
 static lin_status prepare(lin_boosting *self, lin_error *err)

@@ -18,6 +18,7 @@ typedef struct lin_boosting lin_boosting;
 
 typedef struct lin_round_report {
     int round, rounds; /* `round` counts from 1 */
+    int resumed;       /* the rounds that the checkpoint had */
     int outputs;
     /* The metrics of each validation set, [set][metric], or of the training set if there is none.
      * `scores` is NULL in a round for which none were wanted. */

@@ -124,7 +124,7 @@ static void size_pages(const lin_boosting *self, const lin_data_set *set, lin_bi
     int64_t shards = devices_of(self),
             most = binning->page_rows ? binning->page_rows : MOST_PAGE_ROWS;
     if (shards == 1) return;
-    if (set->batches) {
+    if (set->table.rows == 0) {
         binning->page_rows = LIN_MIN(most, SHARDED_BATCH_PAGE_ROWS);
         return;
     }

@@ -39,7 +39,7 @@ struct lin_boosting {
     lin_forest forest;
     lin_checkpoint checkpoint;
     double learning_rate;
-    int rounds_done, best_round; /* both count rounds */
+    int rounds_done, best_round, resumed; /* all count rounds */
     double best_score;
 
     /* Of one attempt. */
