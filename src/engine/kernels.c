@@ -153,6 +153,14 @@ static lin_status serve_scratch(lin_call *call, size_t bytes, void **out, lin_er
     return LIN_OK;
 }
 
+/* NVIDIA's libraries report a want of memory under many statuses. It is the likely cause if little
+ * is free, and the device still works. */
+static bool is_starved(const lin_device *device)
+{
+    return device->wait_all(device->state, NULL) == LIN_OK &&
+           device->free_bytes_now(device->state) < LIN_LIBRARY_BYTES;
+}
+
 lin_status lin_task_call(lin_task *task, const char *kernel, const lin_call *call, lin_error *err)
 {
     lin_engine *engine = task->engine;
@@ -177,6 +185,9 @@ lin_status lin_task_call(lin_task *task, const char *kernel, const lin_call *cal
     task->compile_seconds += served.call.compile_seconds;
     for (int i = 0; i < served.scratch_count; i++)
         lin_loan_release(&served.scratch[i]);
+    if (status == LIN_ERR_DEVICE && task->side == LIN_DEVICE &&
+        is_starved(lin_engine_device(engine)))
+        return lin_fail(err, LIN_ERR_MEMORY, "out of GPU memory: %s", err->message);
     return status;
 }
 

@@ -60,6 +60,14 @@ static lin_status join_device(lin_engine *branch, lin_error *err)
     return LIN_OK;
 }
 
+/* On a crowded card, a share of what is free would leave the libraries nothing. */
+static size_t budget_for(const lin_settings *settings, size_t free_bytes)
+{
+    size_t wanted = settings->device_budget ? settings->device_budget
+                                            : (size_t)(settings->device_share * (double)free_bytes);
+    return LIN_MIN(wanted, free_bytes - LIN_MIN(free_bytes / 2, (size_t)LIN_LIBRARY_BYTES));
+}
+
 static lin_status open_device(lin_engine *engine, lin_error *err)
 {
     const lin_settings *settings = &engine->settings;
@@ -74,9 +82,7 @@ static lin_status open_device(lin_engine *engine, lin_error *err)
     engine->backends[LIN_DEVICE] = opened;
 
     const lin_device *device = &engine->backends[LIN_DEVICE].device;
-    engine->device_budget = settings->device_budget
-                                ? LIN_MIN(settings->device_budget, device->free_bytes)
-                                : (size_t)(settings->device_share * (double)device->free_bytes);
+    engine->device_budget = budget_for(settings, device->free_bytes);
     lin_memory_attach(engine->memory, device, engine->device_budget);
     lin_events_record(engine->events, (lin_event){.kind = LIN_EVENT_DEVICE_START,
                                                   .side = LIN_DEVICE,

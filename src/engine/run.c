@@ -235,8 +235,13 @@ lin_status lin_run_settle(lin_run *run, lin_error *err)
 
 lin_status lin_run_wait(lin_run *run, lin_error *err)
 {
-    const lin_device *device = lin_engine_device(run->engine);
-    return device ? device->wait_all(device->state, err) : LIN_OK;
+    for (int i = 0; lin_engine_device(run->engine) && i < run->engine->settings.device_count; i++) {
+        lin_engine *shard = NULL;
+        LIN_TRY(lin_engine_shard(run->engine, i, &shard, err));
+        const lin_device *device = lin_engine_device(shard);
+        LIN_TRY(device->wait_all(device->state, err));
+    }
+    return LIN_OK;
 }
 
 void lin_run_set_trips_left(lin_run *run, double trips, double loop_length)

@@ -8,6 +8,9 @@
 
 #include <pthread.h>
 
+/* What a device's libraries and kernels may take of it, outside the budget. */
+enum { LIN_LIBRARY_BYTES = 256 << 20 };
+
 typedef enum lin_device_state {
     LIN_DEVICE_UNTRIED,
     LIN_DEVICE_READY,

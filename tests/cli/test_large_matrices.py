@@ -92,6 +92,14 @@ def test_operators_while_another_process_has_the_gpu(lineal, monkeypatch, left):
     assert stats["gpu"]["allocate_refused"]["count"] > 0
 
 
+@pytest.mark.usefixtures("pretend_gpu")
+def test_a_library_without_room_on_the_gpu_leaves_its_work_to_the_cpu(lineal):
+    script = "A = rand(rows=40, cols=40, seed=1); print(sum(solve(A, rowSums(A))))"
+    printed, stats = lineal.stats(script, "--device", "cuda", env={"TEST_DEVICE_LEFT": "5000000"})
+    assert numbers(printed) == pytest.approx([40])
+    assert runs(stats, "solve", "cpu") == runs(stats, "rand", "gpu") == 1
+
+
 @pytest.mark.parametrize(
     "generator",
     [

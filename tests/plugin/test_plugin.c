@@ -10,6 +10,8 @@ lin_status LIN_PLUGIN_OPEN(int ordinal, lin_backend *out, lin_error *err)
 {
     LIN_TRY(test_device_open(ordinal, out, err));
     const char *left = getenv("TEST_DEVICE_LEFT");
-    if (left) test_device_controls_of(&out->device)->capacity = strtoull(left, NULL, 10);
+    test_device_controls *controls = test_device_controls_of(&out->device);
+    if (left) controls->capacity = strtoull(left, NULL, 10);
+    controls->library_bytes = 32 << 20;
     return LIN_OK;
 }

@@ -194,6 +194,9 @@ static void unlock_pages(void *state, void *address)
 static lin_status run_on_cpu(lin_call *call, lin_error *err)
 {
     test_device *device = call->state;
+    if (free_bytes_now(device) < device->controls.library_bytes &&
+        strcmp(call->kernel, "solve") == 0)
+        return lin_fail(err, LIN_ERR_DEVICE, "the test device's library failed");
     return test_launcher_run(&device->launcher, call, err);
 }
 

@@ -16,6 +16,8 @@ typedef struct test_device_controls {
     /* The allocation with this number, from 1, is refused. */
     size_t refuse_allocation;
     bool refuse_locks;
+    /* With less free than this, `solve` fails as a library does, and does not say why. */
+    size_t library_bytes;
 } test_device_controls;
 
 /* A lin_plugin_open_fn, for the ordinals up to 2. The capacity starts at 4 GiB. */
