@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import BUILD, ROOT, numbers, runs
+from conftest import BUILD, ROOT, Lineal, numbers, runs
 
 # X takes 1.9 MB, so under these budgets it is some 45 blocks that do not end where rand's do.
 DATA = """
@@ -43,6 +43,13 @@ STATEMENTS = {
     "appends": "R = X; for (i in 1:80) R = rbind(R, X[i, ] * i)",
     "appended columns": "R = X; for (i in 1:40) R = cbind(R, y * i)",
     "a stencil": "R = X; for (i in 1:12) R = R[2:nrow(R), ] - R[1:(nrow(R) - 1), ] / 2",
+    "classes": "H = table(seq(1, n), rowIndexMax(X), n, 40); R = H * rowcumsum(X)",
+    "rows taken": "R = table(seq(1, n), rowIndexMax(X), n, 40) %*% (w %*% t(w))",
+    "images": """
+        C = conv2d(X, t(w[1:4, ]), input_shape=[n, 1, 5, 8], filter_shape=[1, 1, 2, 2],
+                   stride=[1, 1], padding=[0, 0])
+        R = conv2d_backward_filter(X, C, input_shape=[n, 1, 5, 8], filter_shape=[1, 1, 2, 2],
+                                   stride=[1, 1], padding=[0, 0])""",
     "NaN in a late block": """
         N = X; N[5000, 3] = NaN; N[9, 4] = Inf; N[4000, 4] = -Inf
         R = rbind(colMins(N), colMaxs(N), colSums(N), t(y) %*% N, w[1, ] * max(N) + t(w))""",
@@ -64,8 +71,12 @@ def results(lineal, *flags):
     return {name: np.load(lineal.folder / f"{name}.npy") for name in CASES}, stats
 
 
-def check_against_the_roomy_cpu(lineal, *flags):
-    wanted, _ = results(lineal, "--device", "cpu")
+@pytest.fixture(scope="module")
+def roomy(tmp_path_factory):
+    return results(Lineal(tmp_path_factory.mktemp("roomy")), "--device", "cpu")[0]
+
+
+def check_against(wanted, lineal, *flags):
     found, stats = results(lineal, *flags)
     for name in CASES:
         np.testing.assert_allclose(found[name], wanted[name], 1e-10, 1e-10, err_msg=name)
@@ -73,22 +84,22 @@ def check_against_the_roomy_cpu(lineal, *flags):
 
 
 @pytest.mark.parametrize("reuse", [[], ["-lineage", "none"]])
-def test_operators_past_the_host_budget(lineal, reuse):
-    stats = check_against_the_roomy_cpu(lineal, "--device", "cpu", "--memory", "1M", *reuse)
+def test_operators_past_the_host_budget(lineal, roomy, reuse):
+    stats = check_against(roomy, lineal, "--device", "cpu", "--memory", "1M", *reuse)
     assert stats["cpu"]["peak_bytes"] < 3 * 2**20  # blocks under 32 KiB never go to disk
 
 
 @pytest.mark.parametrize("flags", ON_THE_GPU.values(), ids=ON_THE_GPU)
-def test_operators_on_the_gpu(lineal, device, flags):
-    stats = check_against_the_roomy_cpu(lineal, *flags)
+def test_operators_on_the_gpu(lineal, roomy, device, flags):
+    stats = check_against(roomy, lineal, *flags)
     assert runs(stats, "tsmm", "gpu") == 1 == runs(stats, "tsmm")
 
 
 @pytest.mark.usefixtures("pretend_gpu")
 @pytest.mark.parametrize("left", [0, 700_000, 5_000_000])
-def test_operators_while_another_process_has_the_gpu(lineal, monkeypatch, left):
+def test_operators_while_another_process_has_the_gpu(lineal, roomy, monkeypatch, left):
     monkeypatch.setenv("TEST_DEVICE_LEFT", str(left))
-    stats = check_against_the_roomy_cpu(lineal, "--device", "cuda:0,1" if left else "cuda")
+    stats = check_against(roomy, lineal, "--device", "cuda:0,1" if left else "cuda")
     assert stats["gpu"]["allocate_refused"]["count"] > 0
 
 
@@ -248,6 +259,14 @@ def test_what_cannot_stream_moves_to_the_cpu(lineal, device):
     printed, stats = lineal.stats(script, "--device", "cuda", "--gpu-memory", "1M")
     assert numbers(printed) == pytest.approx([400])
     assert runs(stats, "solve", "cpu") == runs(stats, "rand", "gpu") == 1
+
+
+def test_a_matrix_in_blocks_is_gathered_for_what_cannot_stream(lineal):
+    lineal.prints(
+        'write(cumsum(matrix(1, 9000, 30)), "R.npy")', "--device", "cpu", "--memory", "1M"
+    )
+    wanted = np.ones((9000, 30)).cumsum(axis=0)
+    np.testing.assert_array_equal(np.load(lineal.folder / "R.npy"), wanted)
 
 
 def test_what_fits_nowhere_says_how_much_it_needs(lineal):
