@@ -5,20 +5,22 @@ if(TARGET lineal_cuda)
   list(APPEND carried lineal_cuda)
 endif()
 
-# A private OpenBLAS with just the routines that Lineal looks up: it needs no Fortran runtime, and
+# A private OpenBLAS with just the routines that Lineal looks up: it needs no libgfortran, and
 # its thread count is not NumPy's.
 find_library(LINEAL_OPENBLAS NAMES libopenblas.a openblas)
 if(NOT LINEAL_OPENBLAS)
   lineal_lacks(OpenBLAS)
 elseif(LINEAL_OPENBLAS MATCHES "\\.a$")
-  file(READ src/cpu/blas.c loader)
-  string(REGEX MATCHALL "\"(cblas_[a-z0-9]+|openblas_[a-z_]+|[a-z0-9]+_)\"" routines "${loader}")
+  file(READ src/cpu/blas.c blas_loader)
+  file(READ src/cpu/lapack.c lapack_loader)
+  string(REGEX MATCHALL "\"(cblas_[a-z0-9]+|openblas_[a-z_]+|[a-z0-9]+_)\"" routines
+         "${blas_loader}${lapack_loader}")
+  list(REMOVE_DUPLICATES routines)
   string(REPLACE "\"" "" routines "${routines}")
   file(WRITE ${CMAKE_BINARY_DIR}/blas.map "{ global: ${routines}; local: *; };")
   list(TRANSFORM routines PREPEND LINKER:--require-defined=)
 
-  file(TOUCH ${CMAKE_BINARY_DIR}/blas.c)
-  add_library(lineal_blas MODULE ${CMAKE_BINARY_DIR}/blas.c)
+  add_library(lineal_blas MODULE cmake/fortran_runtime.c)
   target_link_libraries(lineal_blas PRIVATE ${LINEAL_OPENBLAS} Threads::Threads m)
   target_link_options(lineal_blas PRIVATE ${routines} LINKER:--no-undefined,-z,noexecstack
                       LINKER:--version-script=${CMAKE_BINARY_DIR}/blas.map)

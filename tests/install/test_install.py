@@ -14,7 +14,9 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 SYSTEM_LIBRARIES = r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so|ld-linux"
-SCRIPT = "X = rand(rows=99, cols=3, seed=1); B = lm(X=X, y=X[, 2] * 7, verbose=FALSE)"
+# It uses the DML library, BLAS and LAPACK.
+SCRIPT = """X = rand(rows=99, cols=40, seed=1); [U, S, V] = svd(X)
+B = lm(X=U %*% S %*% t(V), y=X[, 2] * 7, verbose=FALSE)"""
 PROGRAM = f"""
 import lineal
 model = lineal.Classifier(min_child_weight=0).fit([[0], [1]], ["a", "b"])

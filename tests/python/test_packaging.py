@@ -13,6 +13,9 @@ from tests.cli.conftest import BUILD, ROOT
 from .samples import run_python
 
 ELSEWHERE = {"LINEAL_BUILD": "/nonexistent"}
+needs_build_tools = pytest.mark.skipif(
+    not all(map(shutil.which, ("cmake", "ninja", "cc"))), reason="no build tools"
+)
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +63,21 @@ def test_the_wheel_has_the_librarys_version():
     assert f'\nversion = "{lineal.__version__}"\n' in (ROOT / "pyproject.toml").read_text()
 
 
-@pytest.mark.skipif(not (shutil.which("cmake") and shutil.which("cc")), reason="no build tools")
+@needs_build_tools
+def test_the_wheels_openblas_has_every_routine(command, tmp_path):
+    wheel = ["-DSKBUILD=2", f"-DSKBUILD_METADATA_DIR={tmp_path}", "-DLINEAL_CUDA=OFF"]
+    subprocess.run(["cmake", "-S", ROOT, "-B", tmp_path, "-G", "Ninja", *wheel], check=True)
+    subprocess.run(["cmake", "--build", tmp_path, "--target", "lineal_blas"], check=True)
+    script = """X = rand(rows=99, cols=40, seed=1); [U, S, V] = svd(X); [w, E] = eigen(t(X) %*% X)
+        print(max(abs(solve(E, E %*% diag(w)) - diag(rev(diag(S))^2))) < 1e-9)"""
+    result = command.run(
+        "-s", script, "--device", "cpu", env={"LD_LIBRARY_PATH": str(tmp_path), "LD_DEBUG": "files"}
+    )
+    assert result.stdout == "TRUE\n"
+    assert f"calling init: {tmp_path}/liblineal_blas.so" in result.stderr
+
+
+@needs_build_tools
 def test_a_build_that_lacks_a_library_says_how_to_install_it(tmp_path):
     hidden = [f"-DCMAKE_FIND_ROOT_PATH={tmp_path}", "-DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY"]
     result = subprocess.run(
