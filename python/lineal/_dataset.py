@@ -315,8 +315,8 @@ class Dataset:
         part._absent_missing = self._absent_missing
         if part._source:
             raise ValueError("it is itself made of batches")
-        if part.num_row() == 0:
-            return part
+        if part.num_row() == 0:  # whose columns may have no types, or be absent
+            return Dataset(np.empty((0, self.num_col())))
         if part.num_col() != self.num_col():
             raise ValueError(
                 f"it has {part.num_col()} features, but the first has {self.num_col()}"
@@ -347,10 +347,9 @@ class Dataset:
 
         def begin() -> Iterator[Handle]:
             for number, (part, arrays) in enumerate(fixed._parts(source), 1):
-                if part.num_row():
-                    with _sources.blaming(number):
-                        handle = part._open_with(call, arrays)
-                    yield handle
+                with _sources.blaming(number):
+                    handle = part._open_with(call, arrays)
+                yield handle
 
         return _feed.open_batches(call, begin, source.single_pass)
 

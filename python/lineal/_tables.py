@@ -1,7 +1,6 @@
 """Features in any of the forms that Python has for them, described to the C library."""
 
 import ctypes
-import mmap
 import os
 from collections.abc import Callable, Sequence
 from ctypes import c_char_p, c_int, c_int64, c_size_t, c_void_p
@@ -50,7 +49,7 @@ class Table:
     names: list[str] | None = None
     categorical: frozenset[int] = frozenset()
     gpu: int | None = None
-    # Gives a range of rows, where the whole table would be copied or may not fit in memory.
+    # Gives a range of rows, where the whole table would have to be copied.
     cut: Callable[[slice], Any] | None = None
 
 
@@ -78,7 +77,7 @@ def as_table(data: Any) -> Table:
         raise TypeError(f"the features must be a table or a source of batches, not {kind}")
     array = as_numbers(data, "features")
     shape = _matrix_shape(array.shape)
-    cut = array.__getitem__ if _is_mapped(array) or not _has_float_rows(array) else None
+    cut = None if _has_float_rows(array) else array.__getitem__
     return Table(shape, partial(_open_array, data if hasattr(data, "shape") else array), cut=cut)
 
 
@@ -113,12 +112,6 @@ def _matrix_shape(shape: Sequence[int]) -> tuple[int, int]:
 def _open_cells(call: Call, cells: Cells, on_gpu: bool = False) -> Handle:
     layout = cells.address, cells.element, on_gpu, *cells.shape, *cells.strides
     return _from_strided(call, *layout, borrowed=(call.context, cells.owner))
-
-
-def _is_mapped(array: Any) -> bool:
-    while isinstance(array, np.ndarray):
-        array = array.base
-    return isinstance(getattr(array, "obj", array), mmap.mmap)
 
 
 def _has_float_rows(array: NDArray[Any]) -> bool:

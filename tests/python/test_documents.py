@@ -59,3 +59,11 @@ def test_the_readmes_commands(command, tmp_path):
         else:
             assert [program, *arguments] == ["pip", "install", "."]  # tests/install runs it
     assert np.array(printed.split(), float) == pytest.approx(y, abs=0.1)
+
+
+def test_the_manuals_python():
+    names = run_python_examples("docs/python.md")
+    whole = lineal.Regressor(n_estimators=20).fit(names["X"], names["y"])
+    assert list(names["model"].predict(names["X"])) == list(whole.predict(names["X"]))
+    assert names["B"][2, 0] == pytest.approx(1, abs=0.1)
+    assert list(lineal.Classifier().load_model("model.json").classes_) == ["down", "up"]
