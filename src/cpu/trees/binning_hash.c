@@ -41,7 +41,7 @@ WITH_AVX2 LIN_SPECIALISED __m256i add_products(__m256i sum, __m256i words, const
     __m256i even = _mm256_mul_epu32(words, _mm256_loadu_si256((const void *)factors));
     __m256i odd = _mm256_mul_epu32(_mm256_srli_epi64(words, 32),
                                    _mm256_loadu_si256((const void *)(factors + 1)));
-    return sum + even + odd;
+    return _mm256_add_epi64(sum, _mm256_add_epi64(even, odd));
 }
 
 /* These two are lin_bits_of_float, and the `rest` of lin_bits_of_double in each low half. */
