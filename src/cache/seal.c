@@ -98,11 +98,11 @@ bool lin_seal_holds(int descriptor, size_t file_bytes, lin_threads *threads)
 
     size_t room = count == 1 ? bytes : (size_t)lin_threads_count(threads) * PIECE_BYTES;
     check_job job = {descriptor, bytes, malloc(room), calloc(count, sizeof(lin_key)), false};
-    job.failed = !job.pieces || !job.hashes;
-    if (!job.failed) lin_parallel_for(threads, count, hash_piece, &job);
-    for (size_t i = 0; !job.failed && i < count; i++)
+    bool has_room = job.pieces && job.hashes;
+    if (has_room) lin_parallel_for(threads, count, hash_piece, &job);
+    for (size_t i = 0; has_room && i < count; i++)
         checksum = with_piece(checksum, job.hashes[i]);
     free(job.pieces);
     free(job.hashes);
-    return !job.failed && lin_key_equal(checksum, stored);
+    return has_room && !job.failed && lin_key_equal(checksum, stored);
 }

@@ -134,6 +134,32 @@ def test_a_product_made_on_the_gpu_is_found_again(lineal, device):
     assert (second, runs(stats, "tsmm"), runs(stats, "ba+*")) == (first, 0, 0)
 
 
+# Too large for its cost to be saved.
+WIDE_PRODUCT = "D = rand(rows=600, cols=60, seed=8) %*% rand(rows=60, cols=600, seed=9);"
+
+
+def where_the_product_runs(lineal, *flags, ending="min"):
+    lines = lineal.prints(WIDE_PRODUCT + f"print({ending}(D))", "-explain", *flags)
+    return next(line for line in lines if " %*% " in line)
+
+
+@pytest.mark.usefixtures("pretend_gpu")
+def test_a_result_that_was_not_saved_rounds_as_in_the_earlier_run(lineal):
+    lineal.prints(WIDE_PRODUCT + "print(max(D))", "--cache-dir", "cache")
+    by_rules = lineal.config(gpu_place_rulebased="true")
+    assert " GPU " in where_the_product_runs(lineal, *by_rules)
+    again = where_the_product_runs(lineal, *by_rules, "--cache-dir", "cache")
+    assert again.endswith("CPU     it ran there before, and must round alike")
+
+
+@pytest.mark.usefixtures("pretend_gpu")
+def test_a_run_without_a_gpu_can_follow_one_with_it(lineal, monkeypatch):
+    flags = (*lineal.config(gpu_place_rulebased="true"), "--cache-dir", "cache")
+    assert " GPU " in where_the_product_runs(lineal, *flags, ending="max")
+    monkeypatch.setenv("LINEAL_CUDA_PLUGIN", "absent.so")
+    assert where_the_product_runs(lineal, *flags).endswith("there is no GPU")
+
+
 def test_an_entry_larger_than_the_budget_streams(lineal, data, table):
     data.write_text(table * 4)
     script = GRAM + "print(sum(G)); print(sum(X * X))"
