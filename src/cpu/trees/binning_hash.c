@@ -85,11 +85,14 @@ WITH_AVX2 LIN_SPECIALISED lin_digest dot_products(const hasher *self, int64_t fi
             sums[lane] =
                 add_products(sums[lane], bits_of_floats(floats), factors_of(self, lane) + col);
     }
-    __m256i ab = _mm256_unpacklo_epi64(sums[0], sums[1]) + _mm256_unpackhi_epi64(sums[0], sums[1]);
-    __m256i cd = _mm256_unpacklo_epi64(sums[2], sums[3]) + _mm256_unpackhi_epi64(sums[2], sums[3]);
+    __m256i ab = _mm256_add_epi64(_mm256_unpacklo_epi64(sums[0], sums[1]),
+                                  _mm256_unpackhi_epi64(sums[0], sums[1]));
+    __m256i cd = _mm256_add_epi64(_mm256_unpacklo_epi64(sums[2], sums[3]),
+                                  _mm256_unpackhi_epi64(sums[2], sums[3]));
     lin_digest digest;
-    _mm256_storeu_si256((void *)digest.lanes, _mm256_permute2x128_si256(ab, cd, 0x20) +
-                                                  _mm256_permute2x128_si256(ab, cd, 0x31));
+    _mm256_storeu_si256((void *)digest.lanes,
+                        _mm256_add_epi64(_mm256_permute2x128_si256(ab, cd, 0x20),
+                                         _mm256_permute2x128_si256(ab, cd, 0x31)));
     return digest;
 }
 
