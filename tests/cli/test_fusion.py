@@ -137,11 +137,14 @@ def test_a_product_that_is_made_again_rounds_alike(lineal, side, reuse, first):
 
 
 def test_nan_and_infinity_spread_as_unfused(lineal, side):
-    script = DATA + """
+    script = (
+        DATA
+        + """
         X[7, 3] = NaN; X[9, 1] = Inf; X[11, 2] = -Inf
         Z = X %*% (C * 0)
         print(sum(is.nan(Z))); print(sum(is.nan(t(X * 0) %*% (X %*% C > 0))))
         print(sum(is.infinite(rowMaxs(X * 2)))); print(max(X + 1)); print(sum(rowIndexMin(-X)))"""
+    )
     assert runs(assert_as_unfused(lineal, script, *side), "fused") > 0
     assert numbers(lineal.prints(script, *side))[:3] == [3 * 24, 3 * 24, 1]
 
@@ -217,10 +220,13 @@ def test_work_that_comes_again_is_stored_at_its_top(lineal):
 
 
 def test_results_seen_once_do_not_flush_the_cache(lineal):
-    script = DATA + """
+    script = (
+        DATA
+        + """
         print(sum(X %*% C))
         for (i in 1:3000) w = t(X) %*% (X %*% w) / 1000
         print(sum(w)); print(max(X %*% C))"""
+    )
     flags = "--cache-memory", "1M", "--threads", 1, "-lineage", "reuse_full", "policy_lru"
     _, stats = lineal.stats(script.replace("X %*% C", "solve(t(C) %*% C, t(C))"), *flags)
     assert stats["reuse"]["evictions"] > 0
@@ -228,10 +234,13 @@ def test_results_seen_once_do_not_flush_the_cache(lineal):
 
 
 def test_a_site_that_was_given_up_on_is_reused_once_its_work_comes_again(lineal):
-    script = DATA + """
+    script = (
+        DATA
+        + """
         s = 0
         for (pass in 1:4) for (i in 1:500) s = s + sum(abs(w - i))
         print(s)"""
+    )
     stats = assert_as_unfused(lineal, script)
     assert 500 < runs(stats, "abs") <= 1000
     assert stats["reuse"]["hits"] >= 1000
@@ -257,18 +266,23 @@ def test_a_loops_body_is_planned_once(lineal, side):
 
 
 def test_a_replayed_plan_takes_new_numbers_and_shapes(lineal, side):
-    script = DATA + """
+    script = (
+        DATA
+        + """
         for (i in 1:6) {
           B = X[i:(i + 100 * (i %% 2)), ]
           D = B; if (i > 3) D = X[1:nrow(B), ]
           print(sum(abs(B * i - D) ^ (i %% 3 + 1)))
         }"""
+    )
     assert_as_unfused(lineal, script, *side)
 
 
 def test_a_device_compiles_only_what_repays_it(lineal, pretend_gpu):
     def fused(trips):
-        script = f"X = matrix(1, 4, 4); for (i in 1:{trips}) X = abs(X / 2 - i) * 3 - 1; print(sum(X))"
+        script = (
+            f"X = matrix(1, 4, 4); for (i in 1:{trips}) X = abs(X / 2 - i) * 3 - 1; print(sum(X))"
+        )
         return runs(lineal.stats(script, "--device", "cuda")[1], "fused")
 
     assert fused(100) == 0

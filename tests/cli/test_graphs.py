@@ -43,18 +43,23 @@ def test_launches_that_never_repeat_make_no_graph(lineal, device):
 
 
 def test_other_work_keeps_its_place_among_the_launches(lineal, device):
-    script = START + """
+    script = (
+        START
+        + """
         A = diag(matrix(3, 20, 1)) + 0.1; M = rand(rows=20, cols=20, seed=3)
         for (i in 1:150) {
           w = solve(A, abs(w - 1) * 2); M = tanh(M %*% (A / 4 - sum(w) / 99))
           w[3, 1] = max(M) - 1
         }
         print(sum(w)); print(sum(M))"""
+    )
     assert graphs_launched(lineal, script, "-lineage", "none") > 0
 
 
 def test_workers_and_evictions_share_the_device(lineal, device):
-    script = START + f"""
+    script = (
+        START
+        + f"""
         R = matrix(0, 4, 1)
         parfor (k in 1:4, par=4) {{
           v = w * k
@@ -62,4 +67,5 @@ def test_workers_and_evictions_share_the_device(lineal, device):
           R[k, 1] = sum(v)
         }}
         print(toString(R, decimal=15))"""
+    )
     graphs_launched(lineal, script, "--threads", 4, "--gpu-memory", "80K")
