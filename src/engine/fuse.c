@@ -52,6 +52,7 @@ static void draw_outline(lin_run *run, size_t first, lin_outline *out)
     const lin_node *nodes[LIN_COUNT(out->sketches)];
     out->steps = &run->plan.items[first];
     out->count = out->step_count = window_length(run, first);
+    out->may_tile = !run->engine->settings.single_precision && !run->fusion.tiles_refused;
     for (int i = 0; i < out->step_count; i++) {
         const lin_step *step = &out->steps[i];
         const lin_node *node = step->node;
@@ -76,6 +77,7 @@ static lin_status find_grouping(lin_run *run, const lin_outline *outline, lin_gr
                                 lin_error *err)
 {
     lin_key key = lin_hash(outline->sketches, (size_t)outline->count * sizeof(lin_sketch));
+    key.high ^= outline->may_tile;
     lin_grouping **bucket = &run->fusion.groupings[key.low % LIN_COUNT(run->fusion.groupings)];
     for (*out = *bucket; *out; *out = (*out)->next)
         if (lin_key_equal((*out)->key, key)) return LIN_OK;
@@ -108,7 +110,8 @@ static bool is_compiled(const lin_run *run, const lin_group *group)
 }
 
 /* Trips that are past count too, so that a loop of unknown length is fused in the end. A site whose
- * program keeps changing is trusted less and less. */
+ * program keeps changing is trusted less and less. Compiling counts half, since a script that has
+ * run before finds its kernels on disk. */
 static bool repays_compiling(const lin_run *run, const lin_step *last, const lin_group *group)
 {
     const lin_engine *engine = run->engine;
@@ -120,7 +123,7 @@ static bool repays_compiling(const lin_run *run, const lin_step *last, const lin
         1 + (double)last->site->runs + (lin_is_early(run, last->node) ? 0 : run->trips_left);
     double programs = 1 + last->site->programs;
     return group->saved_seconds * trips / (programs * programs) >=
-           (run->fusion.compiled.count == 0 ? LIN_FIRST_COMPILE_SECONDS : LIN_COMPILE_SECONDS);
+           (run->fusion.compiled.count == 0 ? LIN_FIRST_COMPILE_SECONDS : LIN_COMPILE_SECONDS) / 2;
 }
 
 static const lin_step *last_member(const lin_step *steps, const lin_group *group)

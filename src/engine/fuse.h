@@ -43,6 +43,7 @@ typedef struct lin_sketch {
 typedef struct lin_outline {
     const lin_step *steps;
     int step_count, count;
+    bool may_tile; /* the device runs products on its matrix units */
     lin_sketch sketches[LIN_WINDOW_STEPS * (1 + LIN_MAX_INPUTS)]; /* the steps, then their inputs */
 } lin_outline;
 
@@ -63,8 +64,9 @@ struct lin_group {
     lin_use inputs[LIN_FUSED_INPUTS], numbers[LIN_FUSED_NUMBERS];
     uint8_t loads[LIN_FUSED_INPUTS]; /* how often an input is read row by row; 0 if it is whole */
     int manner;                      /* in which it sums a row */
-    bool is_required;                /* a member was summed that way before */
-    double bytes, unstored_bytes;    /* that it reads and writes, and of its largest register */
+    bool is_tiled;
+    bool is_required;             /* a member was summed that way before */
+    double bytes, unstored_bytes; /* that it reads and writes, and of its largest register */
 
     lin_cost cost;
     double seconds, saved_seconds; /* against its members one by one */

@@ -261,7 +261,7 @@ static bool suits_host(const lin_fused_program *program, int64_t rows)
     return !(has_long_rows && needs_whole_rows);
 }
 
-static bool suits_device(lin_group *group, int wanted_manner)
+static bool suits_device(const lin_outline *outline, lin_group *group, int wanted_manner)
 {
     lin_fused_layout layout;
     bool suits = lin_fused_lay_out(&group->program, &layout);
@@ -270,7 +270,8 @@ static bool suits_device(lin_group *group, int wanted_manner)
         suits = lin_fused_lay_out(&group->program, &layout);
     }
     group->manner = layout.manner;
-    return suits;
+    group->is_tiled = layout.tiled;
+    return suits && (outline->may_tile || !layout.tiled);
 }
 
 bool lin_write_program(const lin_outline *outline, lin_step_set members, lin_group *out)
@@ -291,5 +292,5 @@ bool lin_write_program(const lin_outline *outline, lin_step_set members, lin_gro
         wanted_manner = member->manner;
     }
     return out->side == LIN_HOST ? suits_host(&out->program, out->rows)
-                                 : suits_device(out, wanted_manner);
+                                 : suits_device(outline, out, wanted_manner);
 }

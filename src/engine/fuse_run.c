@@ -160,6 +160,7 @@ lin_status lin_execute_group(lin_run *run, lin_step *steps, lin_group *group, li
     }
     /* Alone, a step may find room, or else fails in its own place. */
     group->is_refused = status == LIN_ERR_UNSUPPORTED;
+    run->fusion.tiles_refused |= group->is_refused && group->is_tiled;
     for (int i = 0; i < group->member_count; i++)
         LIN_TRY(lin_execute(run, &steps[group->members[i]], err));
     return LIN_OK;

@@ -177,6 +177,7 @@ struct lin_run {
     struct {
         lin_grouping *groupings[256]; /* of earlier plans, by key */
         size_t bytes;
+        bool tiles_refused;           /* by the device */
         LIN_VECTOR(lin_key) compiled; /* the programs that the device has been given */
     } fusion;
     lin_tallies tallies;

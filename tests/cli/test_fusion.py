@@ -278,6 +278,14 @@ def test_a_replayed_plan_takes_new_numbers_and_shapes(lineal, side):
     assert_as_unfused(lineal, script, *side)
 
 
+def test_in_single_precision_wide_products_run_alone_and_the_rest_is_fused(lineal, pretend_gpu):
+    keys = "<eager-fusion>true</eager-fusion>"
+    keys += "<sysds.floating.point.precision>single</sysds.floating.point.precision>"
+    (lineal.folder / "single.xml").write_text(f"<root>{keys}</root>")
+    flags = "--device", "cuda", "-config", "single.xml", "-nvargs", "rows=900", "steps=3"
+    assert "* + rowMins <= rowSums [/] [colSums]" in groups(lineal, workload("kmeans"), *flags)
+
+
 def test_a_device_compiles_only_what_repays_it(lineal, pretend_gpu):
     def fused(trips):
         script = (
