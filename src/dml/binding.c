@@ -14,6 +14,7 @@ typedef struct callee {
     const dml_parameter *parameters;
     size_t parameter_count, result_count;
     dml_further further;
+    bool any_names;
     lin_position *fault;
     lin_error *err;
 } callee;
@@ -39,7 +40,8 @@ static lin_status bind_by_name(dml_call *call, const callee *to, dml_argument *a
         argument->parameter = i;
         return LIN_OK;
     }
-    if (to->further & DML_FURTHER_NAMED) return LIN_OK;
+    if (to->any_names) argument->name = NULL;
+    if (to->any_names || (to->further & DML_FURTHER_NAMED)) return LIN_OK;
     return fail(to, argument->where, "%s has no parameter %s%s", call->name, argument->name,
                 guess.note);
 }
@@ -85,13 +87,19 @@ lin_status dml_bind(dml_call *call, lin_position *where, lin_error *err)
                      function->parameters.count,
                      function->results.count,
                      DML_NO_FURTHER,
+                     false,
                      where,
                      err};
         return bind(call, &to, *where);
     }
     const dml_signature *signature = call->builtin->signature;
-    callee to = {signature->parameters, 0,     dml_result_count(signature),
-                 signature->further,    where, err};
+    callee to = {signature->parameters,
+                 0,
+                 dml_result_count(signature),
+                 signature->further,
+                 signature->any_names,
+                 where,
+                 err};
     while (to.parameter_count < DML_MAX_PARAMETERS && to.parameters[to.parameter_count].name)
         to.parameter_count++;
     return bind(call, &to, *where);

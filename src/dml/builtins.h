@@ -23,6 +23,7 @@ typedef struct dml_signature {
     /* An argument of a scalar type arrives plain; one of DML_ANY arrives as it is. */
     dml_parameter parameters[DML_MAX_PARAMETERS];
     dml_further further;
+    bool any_names; /* an argument whose name is no parameter's goes by its position */
     bool no_result;
     size_t results; /* if there are several; `run` pushes all of them, in order */
 } dml_signature;

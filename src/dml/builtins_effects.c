@@ -126,18 +126,21 @@ static lin_status now(dml_machine *m, const dml_invocation *in)
 
 typedef lin_status file_fn(dml_machine *m, const dml_invocation *in, const lin_file *file);
 
+enum { WRITE_FORMAT = 2 }; /* the one option that may go by position */
+
 /* A list, such as naStrings, gives an option for each of its items. */
 static lin_status gather_options(dml_machine *m, const dml_invocation *in, dml_list *options)
 {
     for (size_t i = 0; i < in->count; i++) {
         const dml_argument *argument = &in->call->arguments.items[i];
         const dml_value *value = &in->values[i];
-        if (argument->parameter != DML_UNBOUND) continue;
+        const char *name = value == in->given[WRITE_FORMAT] ? "format" : argument->name;
+        if (argument->parameter != DML_UNBOUND && argument->parameter != WRITE_FORMAT) continue;
         bool is_list = value->type == DML_LIST;
         for (size_t k = 0; k < (is_list ? value->list->count : 1); k++) {
             dml_push_copy(m, is_list ? &value->list->items[k].value : value);
-            LIN_TRY(dml_convert(m, dml_top(m, 1), DML_STRING, argument->name));
-            LIN_TRY(dml_list_add_named(options, argument->name, dml_top(m, 1), m->err));
+            LIN_TRY(dml_convert(m, dml_top(m, 1), DML_STRING, name));
+            LIN_TRY(dml_list_add_named(options, name, dml_top(m, 1), m->err));
             dml_pop(m, 1);
         }
     }
@@ -217,10 +220,11 @@ static lin_status read_value(dml_machine *m, const dml_invocation *in)
     return with_file(m, in, in->given[0], read_from);
 }
 
-static const dml_signature write_signature = {
-    .parameters = {DML_NEEDS("x", DML_ANY), DML_NEEDS("path", DML_STRING)},
-    .further = DML_FURTHER_NAMED,
-    .no_result = true};
+static const dml_signature write_signature = {.parameters = {DML_NEEDS("x", DML_ANY),
+                                                             DML_NEEDS("path", DML_STRING),
+                                                             DML_TAKES("format", DML_STRING)},
+                                              .further = DML_FURTHER_NAMED,
+                                              .no_result = true};
 
 static lin_status write_value(dml_machine *m, const dml_invocation *in)
 {

@@ -16,9 +16,9 @@ static lin_status refuse_shape(dml_machine *m, const dml_invocation *in, const c
 static const dml_signature one_value = {.parameters = {DML_NEEDS("x", DML_ANY)}};
 static const dml_signature two_values = {
     .parameters = {DML_NEEDS("x", DML_ANY), DML_NEEDS("y", DML_ANY)}};
-static const dml_signature choice = {.parameters = {DML_NEEDS("test", DML_ANY),
-                                                    DML_NEEDS("yes", DML_ANY),
-                                                    DML_NEEDS("no", DML_ANY)}};
+static const dml_signature choice = {
+    .parameters = {DML_NEEDS("test", DML_ANY), DML_NEEDS("yes", DML_ANY), DML_NEEDS("no", DML_ANY)},
+    .any_names = true};
 
 static lin_status cellwise(dml_machine *m, const dml_invocation *in)
 {

@@ -5,7 +5,6 @@
 #include "graph/operators.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 /* ---- Ranges -------------------------------------------------------------------------------- */
 
@@ -25,15 +24,15 @@ static lin_status resolve_bounds(dml_machine *m, dml_value *given, int64_t exten
 static lin_status find_name(dml_machine *m, const dml_value *list, dml_value *bound)
 {
     lin_guess guess = {.typed = bound->string->text};
-    for (size_t i = 0; i < list->list->count; i++) {
-        const char *name = dml_item_name(&list->list->items[i]);
-        if (!name) continue;
-        lin_consider(&guess, name);
-        if (strcmp(name, guess.typed) != 0) continue;
+    size_t index = dml_list_find(list->list, guess.typed);
+    if (index < list->list->count) {
         dml_value_clear(bound);
-        *bound = dml_integer((int64_t)i + 1);
+        *bound = dml_integer((int64_t)index + 1);
         return LIN_OK;
     }
+    for (size_t i = 0; i < list->list->count; i++)
+        if (dml_item_name(&list->list->items[i]))
+            lin_consider(&guess, dml_item_name(&list->list->items[i]));
     return lin_fail(m->err, LIN_ERR_ARGUMENT, "%s has no item named \"%.40s\"%s", list->label,
                     guess.typed, guess.note);
 }
@@ -170,9 +169,22 @@ static lin_status assign_object(dml_machine *m, const lin_param *params)
     return LIN_OK;
 }
 
+/* As in R, assigning to a name that a list lacks adds an item. */
+static lin_status add_if_new(dml_machine *m, const dml_value *range, dml_value *list)
+{
+    const dml_value *name = &range[LIN_FIRST_ROW], placeholder = dml_integer(0);
+    if (name->type != DML_STRING || range[LIN_LAST_ROW].type != DML_NOTHING ||
+        dml_list_find(list->list, name->string->text) < list->list->count)
+        return LIN_OK;
+    LIN_TRY(dml_list_own(list, m->err));
+    return dml_list_add(list->list, name, &placeholder, m->err);
+}
+
 lin_status dml_assign(dml_machine *m)
 {
     lin_param params[LIN_MAX_PARAMS] = {0};
+    if (dml_top(m, 1)->type == DML_LIST)
+        LIN_TRY(add_if_new(m, dml_top(m, DML_RANGE + 2), dml_top(m, 1)));
     LIN_TRY(resolve_range(m, dml_top(m, DML_RANGE + 2), dml_top(m, 1), params));
 
     /* The operator takes the target first. */

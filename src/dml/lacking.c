@@ -12,33 +12,29 @@ static const char native[] =
     "transformdecode transformencode transformmeta typeof valueSwap ";
 
 static const char scripted[] =
-    "abstain adasyn als alsCG alsDS alsPredict alsTopkPredict ampute apply_pipeline arima auc "
-    "autoencoder_2layer bandit bivar components confusionMatrix cooccurrenceMatrix cor "
-    "correctTypos correctTyposApply cox cspline csplineCG csplineDS cvlm dbscan dbscanApply "
-    "decisionTree decisionTreePredict dedup deepWalk denialConstraints differenceStatistics "
+    "abstain adasyn alsCG alsDS alsTopkPredict ampute apply_pipeline arima autoencoder_2layer "
+    "bandit bivar components cooccurrenceMatrix cor correctTypos correctTyposApply cox cspline "
+    "csplineCG csplineDS dbscan dbscanApply dedup deepWalk denialConstraints differenceStatistics "
     "discoverFD dist dmv ema executePipeline f1Score fdr FDR ffPredict ffTrain fit_pipeline "
     "fixInvalidLengths fixInvalidLengthsApply flattenQuantile frameSort frequencyEncode "
-    "frequencyEncodeApply garch gaussianClassifier getAccuracy glm glmPredict glove gmm "
-    "gmmPredict gnmf gridSearch hospitalResidencyMatch hyperband img_brightness "
-    "img_brightness_linearized img_crop img_crop_linearized img_cutout img_cutout_linearized "
-    "img_invert img_invert_linearized img_mirror img_mirror_linearized img_posterize "
-    "img_posterize_linearized img_rotate img_rotate_linearized img_sample_pairing "
-    "img_sample_pairing_linearized img_shear img_shear_linearized img_transform "
-    "img_transform_linearized img_translate img_translate_linearized impurityMeasures imputeByFD "
-    "imputeByFDApply imputeByKNN imputeByMean imputeByMeanApply imputeByMedian "
-    "imputeByMedianApply imputeByMode imputeByModeApply incSliceLine independentSubnetTrain "
-    "intersect km kmeans kmeansPredict knn knnbf knnGraph l2svm l2svmPredict lasso lenetPredict "
-    "lenetTrain lm lmCG lmDS lmPredict lmPredictStats logSumExp mae mape matrixProfile mcc mdedup "
-    "mice miceApply mse msmape msvm msvmPredict multiLogReg multiLogRegPredict na_locf naiveBayes "
-    "naiveBayesPredict normalize normalizeApply nrmse outlier outlierByArima outlierByIQR "
-    "outlierByIQRApply outlierBySd outlierBySdApply pageRank pca pcaInverse pcaTransform pnmf "
-    "ppca psnr quantizeByCluster raGroupby raJoin randomForest randomForestPredict raSelection "
-    "rmse scale scaleApply scaleMinMax scaleRobust scaleRobustApply selectByVarThresh ses setdiff "
-    "shapExplainer sherlock sherlockPredict shortestPath sigmoid skewness slicefinder sliceLine "
-    "sliceLineDebug sliceLineExtract smape smote softmax split splitBalanced sqrtMatrix "
-    "stableMarriage statsNA steplm stratstats symmetricDifference tomeklink toOneHot "
-    "topk_cleaning tSNE underSampling union univar vectorToCsv wer winsorize winsorizeApply WoE "
-    "WoEApply xgboost xgboostPredict xgboostPredictClassification xgboostPredictRegression ";
+    "frequencyEncodeApply garch gaussianClassifier getAccuracy glove gmm gmmPredict gnmf "
+    "hospitalResidencyMatch hyperband img_brightness img_brightness_linearized img_crop "
+    "img_crop_linearized img_cutout img_cutout_linearized img_invert img_invert_linearized "
+    "img_mirror img_mirror_linearized img_posterize img_posterize_linearized img_rotate "
+    "img_rotate_linearized img_sample_pairing img_sample_pairing_linearized img_shear "
+    "img_shear_linearized img_transform img_transform_linearized img_translate "
+    "img_translate_linearized impurityMeasures imputeByFD imputeByFDApply imputeByKNN "
+    "imputeByMean imputeByMeanApply imputeByMedian imputeByMedianApply imputeByMode "
+    "imputeByModeApply incSliceLine independentSubnetTrain intersect km knn knnbf knnGraph lasso "
+    "lenetPredict lenetTrain lmPredictStats logSumExp mae mape matrixProfile mcc mdedup mice "
+    "miceApply mse msmape na_locf naiveBayes naiveBayesPredict nrmse outlier outlierByArima "
+    "outlierByIQR outlierByIQRApply outlierBySd outlierBySdApply pageRank ppca psnr "
+    "quantizeByCluster raGroupby raJoin raSelection rmse scaleMinMax scaleRobust scaleRobustApply "
+    "selectByVarThresh ses setdiff shapExplainer sherlock sherlockPredict shortestPath skewness "
+    "slicefinder sliceLine sliceLineDebug sliceLineExtract smape smote softmax splitBalanced "
+    "sqrtMatrix stableMarriage statsNA stratstats symmetricDifference tomeklink topk_cleaning "
+    "tSNE underSampling union univar vectorToCsv wer winsorize winsorizeApply WoE WoEApply "
+    "xgboostPredict ";
 
 static bool is_among(const char *names, const char *name)
 {
@@ -75,6 +71,8 @@ lin_status dml_refuse_lacking(const char *name, lin_error *err)
 
 static const dml_signature value_and_options = {.parameters = {DML_NEEDS("x", DML_ANY)},
                                                 .further = DML_FURTHER_ANY};
+static const dml_signature compress_signature = {
+    .parameters = {DML_NEEDS("x", DML_ANY)}, .further = DML_FURTHER_ANY, .results = 2};
 static const dml_signature options_alone = {.further = DML_FURTHER_ANY, .no_result = true};
 
 static lin_status pass_on(dml_machine *m, const dml_invocation *in)
@@ -83,8 +81,19 @@ static lin_status pass_on(dml_machine *m, const dml_invocation *in)
     return LIN_OK;
 }
 
+/* With a second result it rounds the cells to bins, so passing them on would be wrong. */
+static lin_status leave_uncompressed(dml_machine *m, const dml_invocation *in)
+{
+    if (in->call->wanted > 1)
+        return lin_fail(m->err, LIN_ERR_UNSUPPORTED,
+                        "SystemDS's compression by bins is not supported");
+    dml_push_copy(m, in->given[0]);
+    dml_push(m, dml_nothing());
+    return LIN_OK;
+}
+
 const dml_builtin dml_idle_builtins[] = {
-    {"compress", &value_and_options, .run = pass_on},
+    {"compress", &compress_signature, .run = leave_uncompressed},
     {"decompress", &value_and_options, .run = pass_on},
     {"local", &value_and_options, .run = pass_on},
     {"evict", &options_alone, .run = pass_on},

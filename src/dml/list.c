@@ -29,6 +29,15 @@ void dml_list_release(dml_list *list)
     free(list);
 }
 
+size_t dml_list_find(const dml_list *list, const char *name)
+{
+    size_t index = 0;
+    while (index < list->count && !(dml_item_name(&list->items[index]) &&
+                                    strcmp(dml_item_name(&list->items[index]), name) == 0))
+        index++;
+    return index;
+}
+
 lin_status dml_list_part(const dml_list *list, size_t first, size_t count, dml_value *out,
                          lin_error *err)
 {
@@ -46,6 +55,7 @@ lin_status dml_list_own(dml_value *list, lin_error *err)
     dml_value copy;
     LIN_TRY(dml_list_part(list->list, 0, list->list->count, &copy, err));
     copy.list->finished = list->list->finished;
+    copy.label = list->label;
     dml_value_clear(list);
     *list = copy;
     return LIN_OK;

@@ -35,6 +35,8 @@ LIN_CHECKED lin_status dml_list_set(dml_list *list, size_t index, const dml_valu
                                     lin_error *err);
 void dml_list_remove(dml_list *list, size_t index);
 
+/* The first item of that name, or the count. */
+size_t dml_list_find(const dml_list *list, const char *name);
 /* The list of `count` items from `first`. */
 LIN_CHECKED lin_status dml_list_part(const dml_list *list, size_t first, size_t count,
                                      dml_value *out, lin_error *err);
