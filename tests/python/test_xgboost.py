@@ -220,6 +220,26 @@ def test_a_quantile_matrix_and_its_reference(xgb):
     return history
 
 
+@in_both
+def test_batches(xgb):
+    class Quarters(xgb.DataIter):
+        def reset(self):
+            self.starts = iter(range(0, 400, 100))
+
+        def next(self, input_data):
+            if (start := next(self.starts, None)) is None:
+                return False
+            rows = slice(start, start + 100)
+            input_data(data=sparse.csr_matrix(X[rows]), label=Y[rows], weight=X[rows, 3] + 1)
+            return True
+
+    source, history = Quarters(cache_prefix="cache"), {}
+    source.reset()
+    rows = xgb.ExtMemQuantileDMatrix(source, nthread=1)
+    booster = xgb.train(SMALL, rows, 2, evals=[(rows, "train")], evals_result=history)
+    return rows.num_row(), rows.get_label(), history, booster.predict(rows)
+
+
 # ---- Estimators ----
 
 
