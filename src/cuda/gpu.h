@@ -28,6 +28,16 @@ lin_gpu *lin_gpu_enter(void *state);
 /* graphs.c */
 LIN_CHECKED lin_status lin_gpu_open_recorder(lin_gpu *gpu, lin_error *err);
 
+static inline cudaStream_t lin_gpu_stream(const lin_call *call)
+{
+    return lin_gpu_enter(call->state)->stream;
+}
+
+static inline lin_status lin_gpu_launched(cudaError_t result, lin_error *err)
+{
+    return lin_gpu_check(result, "launching a kernel", err);
+}
+
 /* kernels.c */
 LIN_CHECKED lin_status lin_gpu_reduce(lin_call *call, lin_fold_axis axis, lin_reduction job,
                                       lin_error *err);

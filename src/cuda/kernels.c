@@ -1,20 +1,12 @@
 /* kernels.c: binds the launchers to the registry's kernel names. */
 #include "cuda/fused/programs.h"
 #include "cuda/gpu.h"
+#include "cuda/images.h"
+#include "cuda/reordering.h"
 #include "cuda/single.h"
 #include "cuda/take_rows.h"
 #include "cuda/trees/tables.h"
 #include "graph/sequence.h"
-
-static cudaStream_t stream_of(const lin_call *call)
-{
-    return lin_gpu_enter(call->state)->stream;
-}
-
-static lin_status launched(cudaError_t result, lin_error *err)
-{
-    return lin_gpu_check(result, "launching a kernel", err);
-}
 
 /* The arguments of a launch that may be recorded. */
 typedef struct tiles {
@@ -33,17 +25,17 @@ static lin_status launch_on_tiles(lin_call *call, lin_launch_fn *launch, lin_err
 static lin_status launch_cellwise(void *stream, const void *arguments, lin_error *err)
 {
     const tiles *job = arguments;
-    return launched(lin_launch_cellwise(stream, (lin_cell_fn)job->variant, job->inputs,
-                                        job->input_count, job->output),
-                    err);
+    return lin_gpu_launched(lin_launch_cellwise(stream, (lin_cell_fn)job->variant, job->inputs,
+                                                job->input_count, job->output),
+                            err);
 }
 
 static lin_status launch_single_cellwise(void *stream, const void *arguments, lin_error *err)
 {
     const tiles *job = arguments;
-    return launched(lin_launch_single_cellwise(stream, (lin_cell_fn)job->variant, job->inputs,
-                                               job->input_count, job->output),
-                    err);
+    return lin_gpu_launched(lin_launch_single_cellwise(stream, (lin_cell_fn)job->variant,
+                                                       job->inputs, job->input_count, job->output),
+                            err);
 }
 
 /* A copy is no arithmetic: a gathered view must equal its blocks. */
@@ -66,7 +58,8 @@ static lin_status launch_reduce(void *stream, const void *arguments, lin_error *
 {
     const reduction *job = arguments;
     lin_reduction what = {job->fn, job->x, job->weights, job->weight_stride};
-    return launched(lin_launch_reduce(stream, job->axis, what, job->partials, job->out), err);
+    return lin_gpu_launched(lin_launch_reduce(stream, job->axis, what, job->partials, job->out),
+                            err);
 }
 
 lin_status lin_gpu_reduce(lin_call *call, lin_fold_axis axis, lin_reduction job, lin_error *err)
@@ -103,7 +96,7 @@ static lin_status reduce_cols(lin_call *call, lin_error *err)
 static lin_status launch_row_index(void *stream, const void *arguments, lin_error *err)
 {
     const tiles *job = arguments;
-    return launched(
+    return lin_gpu_launched(
         lin_launch_row_index(stream, (lin_cell_fn)job->variant, job->inputs[0], job->output.data),
         err);
 }
@@ -116,7 +109,7 @@ static lin_status row_index(lin_call *call, lin_error *err)
 static lin_status launch_transpose(void *stream, const void *arguments, lin_error *err)
 {
     const tiles *job = arguments;
-    return launched(lin_launch_transpose(stream, job->inputs[0], job->output), err);
+    return lin_gpu_launched(lin_launch_transpose(stream, job->inputs[0], job->output), err);
 }
 
 static lin_status transpose(lin_call *call, lin_error *err)
@@ -126,9 +119,9 @@ static lin_status transpose(lin_call *call, lin_error *err)
 
 static lin_status seq(lin_call *call, lin_error *err)
 {
-    return launched(lin_launch_seq(stream_of(call), lin_seq_first(call),
-                                   call->params[LIN_SEQ_STEP].real, call->output),
-                    err);
+    return lin_gpu_launched(lin_launch_seq(lin_gpu_stream(call), lin_seq_first(call),
+                                           call->params[LIN_SEQ_STEP].real, call->output),
+                            err);
 }
 
 static lin_status random_cells(lin_call *call, lin_error *err)
@@ -137,13 +130,13 @@ static lin_status random_cells(lin_call *call, lin_error *err)
     lin_rand_range range = lin_rand_range_of(call);
     LIN_TRY(
         call->scratch(call, (size_t)lin_rand_part_count(range) * sizeof(uint64_t), &seeds, err));
-    return launched(lin_launch_random(stream_of(call), lin_rand_of(call->params), seeds, range),
-                    err);
+    return lin_gpu_launched(
+        lin_launch_random(lin_gpu_stream(call), lin_rand_of(call->params), seeds, range), err);
 }
 
 static lin_status take_rows(lin_call *call, lin_error *err)
 {
-    return launched(lin_launch_take_rows(stream_of(call), call->job), err);
+    return lin_gpu_launched(lin_launch_take_rows(lin_gpu_stream(call), call->job), err);
 }
 
 static const lin_kernel kernels[] = {
@@ -163,6 +156,8 @@ static const lin_kernel kernels[] = {
 };
 
 const lin_kernel *const lin_gpu_kernels[] = {kernels,
+                                             lin_gpu_reordering_kernels,
+                                             lin_gpu_image_kernels,
                                              lin_gpu_binning_kernels,
                                              lin_gpu_objective_kernels,
                                              lin_gpu_growth_kernels,

@@ -1,6 +1,6 @@
 /* test_operators.c: every operator of the registry, on every back end, against a plain reference.
  *
- * A new operator needs a row in operators/reference.c, and fails here until it has one.
+ * A new operator needs a row in operators/reference*.c, and fails here until it has one.
  * The argument, if any, is a pattern for the tests to run, such as "*cuda*". */
 #include "operators/driver.h"
 #include "operators/reference.h"
@@ -51,6 +51,15 @@ static bool matches(matrix got, const answer *want, lin_error *err)
     return true;
 }
 
+static bool is_right(const question *asked, matrix got, const answer *want, lin_error *err)
+{
+    if (!asked->reference->restate) return matches(got, want, err);
+    matrix restated = asked->reference->restate(asked, got);
+    bool right = matches(restated, want, err);
+    free(restated.cells);
+    return right;
+}
+
 static bool is_symmetric(matrix m, lin_error *err)
 {
     for (int64_t i = 0; i < m.rows; i++)
@@ -79,19 +88,21 @@ static bool needs_kernel(const lin_op *op, const matrix *inputs, matrix result)
            (matrix_count(result) > 1 || (op->arity > 0 && matrix_count(inputs[0]) > 1));
 }
 
-static bool passes(subject *tested, const lin_op *op, const trial *plan, const matrix *inputs,
+static bool passes(subject *tested, const lin_op *op, const trial *plan, const question *asked,
                    const answer *want, bool keep_inputs, lin_error *err)
 {
+    const matrix *inputs = asked->inputs;
     uint64_t device_operators = driver_device_operators(&tested->driver);
     matrix got;
     lin_status status = driver_run(&tested->driver, op, plan, inputs, keep_inputs, &got, err);
     bool good = status == want->status || (status == LIN_OK && fault(err, "it should have failed"));
 
     if (good && status == LIN_OK) {
-        good = matches(got, want, err);
+        good = is_right(asked, got, want, err);
         if (good && !strcmp(op->name, "gram")) good = is_symmetric(got, err);
         if (good && tested->twin) good = twin_agrees(tested->twin, op, plan, inputs, got, err);
-        if (good && tested->on_device && needs_kernel(op, inputs, got) &&
+        if (good && tested->on_device && !asked->reference->host_only &&
+            needs_kernel(op, inputs, got) &&
             driver_device_operators(&tested->driver) == device_operators)
             good = fault(err, "it did not run on the device");
     }
@@ -128,8 +139,9 @@ static bool run_trial(subject *tested, const lin_op *op, const reference *plain,
         operand in = plan->operands[k];
         inputs[k] = matrix_random(in.rows, in.cols, in.flavour, seed * LIN_MAX_INPUTS + (size_t)k);
     }
-    answer want = plain->compute(&(question){plain, op->arity, inputs, plan->params});
-    bool good = passes(tested, op, plan, inputs, &want, seed % 3 == 0, err);
+    question asked = {plain, op->arity, inputs, plan->params};
+    answer want = plain->compute(&asked);
+    bool good = passes(tested, op, plan, &asked, &want, seed % 3 == 0, err);
     answer_free(&want);
     for (int k = 0; k < LIN_MAX_INPUTS; k++)
         free(inputs[k].cells);

@@ -49,6 +49,9 @@ static double next_cell(uint64_t *state, flavour kind, int64_t index)
     case NEAR_ONE:
     case NEAR_ONE_SPRINKLED: return (next_bits(state) % 2 ? 1 : -1) * (1 + number / 1024);
     case TWOS: return 2;
+    case LABELS: return index % 5 ? floor(number + 4) : number + 4;
+    case COUNTS: return index ? (double)next_below(state, 4) : 1;
+    case SHARES: return index % 7 == 3 ? 1 : fabs(number) / 3;
     default: return number;
     }
 }
@@ -72,6 +75,23 @@ static void make_regular(matrix m)
     }
 }
 
+static void make_definite(matrix m)
+{
+    for (int64_t i = 0; i < m.rows; i++) {
+        for (int64_t j = 0; j < i; j++)
+            *at(m, i, j) = *at(m, j, i);
+        *at(m, i, i) += 4 * (double)m.rows;
+    }
+}
+
+static void make_ranked(matrix m)
+{
+    for (int64_t i = 0; i < m.rows; i++) {
+        *at(m, i, 0) = i == 0 ? -2 : *at(m, i - 1, 0) + floor(fabs(*at(m, i, 0)));
+        *at(m, i, 1) = i == 0 ? 1 : *at(m, i - 1, 1) + floor(fabs(*at(m, i, 1)));
+    }
+}
+
 matrix matrix_zeros(int64_t rows, int64_t cols)
 {
     matrix m = {rows, cols, calloc((size_t)(rows * cols) + 1, sizeof(double))};
@@ -88,6 +108,8 @@ matrix matrix_random(int64_t rows, int64_t cols, flavour kind, uint64_t seed)
 
     if (kind == SPRINKLED || kind == NEAR_ONE_SPRINKLED) sprinkle(m, &state);
     if (kind == REGULAR || kind == REGULAR_WITH_NAN || kind == SINGULAR) make_regular(m);
+    if (kind == DEFINITE) make_definite(m);
+    if (kind == RANKED) make_ranked(m);
     if (kind == REGULAR_WITH_NAN) *at(m, rows / 3, cols / 2) = NAN;
     for (int64_t i = 0; kind == SINGULAR && i < rows; i++)
         *at(m, i, cols * 2 / 3) = 0;

@@ -19,7 +19,12 @@ typedef enum flavour {
     NEAR_ONE,     /* of either sign, so that a long product stays in range */
     NEAR_ONE_SPRINKLED,
     TWOS,
-    REGULAR, /* square and well-conditioned, but only if rows are exchanged */
+    LABELS,   /* from 1 to 7, some with a fraction */
+    COUNTS,   /* whole, from 0 to 3 */
+    SHARES,   /* from 0 to 1, with both ends */
+    RANKED,   /* rising values beside rising whole weights, with ties in both */
+    DEFINITE, /* symmetric and positive definite */
+    REGULAR,  /* square and well-conditioned, but only if rows are exchanged */
     REGULAR_WITH_NAN,
     SINGULAR /* REGULAR but for a column of zeros */
 } flavour;

@@ -14,6 +14,17 @@ answer answer_new(int64_t rows, int64_t cols)
     return (answer){LIN_OK, matrix_zeros(rows, cols), matrix_zeros(rows, cols)};
 }
 
+answer answer_roughly(answer expected, double share)
+{
+    double largest = 1;
+    for (int64_t i = 0; i < matrix_count(expected.value); i++)
+        if (isfinite(expected.value.cells[i]))
+            largest = fmax(largest, fabs(expected.value.cells[i]));
+    for (int64_t i = 0; i < matrix_count(expected.value); i++)
+        expected.slack.cells[i] = share * largest;
+    return expected;
+}
+
 void answer_free(answer *expected)
 {
     free(expected->value.cells);
@@ -336,17 +347,19 @@ static const reference rows[] = {
     {"zeros", fill_trials, .compute = zeros},
     {"seq", seq_trials, .compute = seq},
     {"rand", rand_trials, .compute = random_cells},
+    {0},
 };
-
-const reference *reference_search(const reference *table, size_t count, const char *name)
-{
-    for (size_t i = 0; i < count; i++)
-        if (!strcmp(table[i].name, name)) return &table[i];
-    return NULL;
-}
 
 const reference *reference_find(const char *name)
 {
-    const reference *found = reference_search(rows, LIN_COUNT(rows), name);
-    return found ? found : reference_find_cellwise(name);
+    const reference *const families[] = {rows,
+                                         cellwise_references,
+                                         reordering_references,
+                                         group_references,
+                                         factor_references,
+                                         image_references};
+    for (size_t i = 0; i < LIN_COUNT(families); i++)
+        for (const reference *row = families[i]; row->name; row++)
+            if (!strcmp(row->name, name)) return row;
+    return NULL;
 }

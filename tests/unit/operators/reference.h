@@ -30,15 +30,22 @@ struct reference {
     double (*unary)(double);
     double (*binary)(double, double);
     bool rounds; /* its last few bits may differ */
+    bool host_only;
+    /* For a result that is not unique: a new matrix, made from it, that is. May be NULL. */
+    matrix (*restate)(const question *asked, matrix result);
 };
 
-/* All three return NULL for a stranger. */
+/* The families. Each ends in a row without a name. */
+extern const reference cellwise_references[], reordering_references[], group_references[],
+    factor_references[], image_references[];
+
+/* NULL for a stranger. */
 const reference *reference_find(const char *name);
-const reference *reference_find_cellwise(const char *name);
-const reference *reference_search(const reference *table, size_t count, const char *name);
 
 /* Zeros, with no slack. */
 answer answer_new(int64_t rows, int64_t cols);
+/* Lets each cell be off by `share` of the largest finite one, or of 1. */
+answer answer_roughly(answer expected, double share);
 void answer_free(answer *expected);
 
 /* NaN if either is. */

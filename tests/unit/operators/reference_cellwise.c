@@ -3,6 +3,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 /* clang-format off */
 static double identity(double x) { return x; }
@@ -54,6 +55,28 @@ static double modulo(double a, double b)
     return b == 0 ? NAN : a - quotient(a, b) * b;
 }
 
+static int64_t java_int(double x)
+{
+    return isnan(x) ? 0 : (int64_t)fmax(INT32_MIN, fmin(quotient(x, 1), INT32_MAX));
+}
+
+/* clang-format off */
+static double bits_of_both(double a, double b) { return (double)(java_int(a) & java_int(b)); }
+static double bits_of_either(double a, double b) { return (double)(java_int(a) | java_int(b)); }
+static double bits_of_one(double a, double b) { return (double)(java_int(a) ^ java_int(b)); }
+/* clang-format on */
+
+static double shift_left(double a, double b)
+{
+    double wrapped = remainder(ldexp((double)java_int(a), (int)(java_int(b) & 31)), 0x1p32);
+    return fabs(wrapped) == 0x1p31 ? NAN : wrapped;
+}
+
+static double shift_right(double a, double b)
+{
+    return floor(ldexp((double)java_int(a), -(int)(java_int(b) & 31)));
+}
+
 static double stretched(matrix m, int64_t row, int64_t col)
 {
     return *at(m, m.rows == 1 ? 0 : row, m.cols == 1 ? 0 : col);
@@ -65,7 +88,9 @@ static double one_cell(const question *asked, int64_t i, int64_t j)
     double first = stretched(in[0], i, j);
     if (asked->arity == 1) return asked->reference->unary(first);
     if (asked->arity == 2) return asked->reference->binary(first, stretched(in[1], i, j));
-    return stretched(in[first == 0 ? 2 : 1], i, j);
+    if (!strcmp(asked->reference->name, "ifelse")) return stretched(in[first == 0 ? 2 : 1], i, j);
+    double pattern = stretched(in[1], i, j);
+    return (isnan(pattern) ? isnan(first) : first == pattern) ? stretched(in[2], i, j) : first;
 }
 
 static answer each_cell(const question *asked)
@@ -87,7 +112,7 @@ static answer each_cell(const question *asked)
     return out;
 }
 
-static const reference rows[] = {
+const reference cellwise_references[] = {
     {"copy", unary_trials, each_cell, .unary = identity},
     {"neg", unary_trials, each_cell, .unary = negate},
     {"!", unary_trials, each_cell, .unary = logical_not},
@@ -129,11 +154,13 @@ static const reference rows[] = {
     {"&", binary_trials, each_cell, .binary = both},
     {"|", binary_trials, each_cell, .binary = either},
     {"xor", binary_trials, each_cell, .binary = just_one},
+    {"bitwAnd", binary_trials, each_cell, .binary = bits_of_both},
+    {"bitwOr", binary_trials, each_cell, .binary = bits_of_either},
+    {"bitwXor", binary_trials, each_cell, .binary = bits_of_one},
+    {"bitwShiftL", binary_trials, each_cell, .binary = shift_left},
+    {"bitwShiftR", binary_trials, each_cell, .binary = shift_right},
 
     {"ifelse", ternary_trials, .compute = each_cell},
+    {"replace", ternary_trials, .compute = each_cell},
+    {0},
 };
-
-const reference *reference_find_cellwise(const char *name)
-{
-    return reference_search(rows, LIN_COUNT(rows), name);
-}

@@ -17,7 +17,7 @@ static const extent roomy = {1101, 65};
 
 static const layout views[] = {STRIDED, STACKED, SIDE_BY_SIDE};
 
-static void add(trial_list *list, trial item)
+void add_trial(trial_list *list, trial item)
 {
     lin_error err;
     if (LIN_PUSH(list, item, &err) != LIN_OK) abort();
@@ -30,13 +30,13 @@ static operand shaped(extent shape, flavour kind, layout how)
 
 static void add_pair(trial_list *list, operand first, operand second)
 {
-    add(list, (trial){.operands = {first, second}});
+    add_trial(list, (trial){.operands = {first, second}});
 }
 
 static void add_alike(trial_list *list, extent shape, flavour kind, layout how)
 {
     operand each = shaped(shape, kind, how);
-    add(list, (trial){.operands = {each, each, each}});
+    add_trial(list, (trial){.operands = {each, each, each}});
 }
 
 /* ---- Cell-wise operators ------------------------------------------------------------------- */
@@ -92,7 +92,7 @@ void ternary_trials(trial_list *list)
     for (size_t a = 0; a < LIN_COUNT(forms); a++)
         for (size_t b = 0; b < LIN_COUNT(forms); b++)
             for (size_t c = 0; c < LIN_COUNT(forms); c++)
-                add(list, (trial){.operands = {forms[a], forms[b], forms[c]}});
+                add_trial(list, (trial){.operands = {forms[a], forms[b], forms[c]}});
 }
 
 /* ---- Aggregates and the transpose ---------------------------------------------------------- */
@@ -242,9 +242,9 @@ static void add_windows(trial_list *list, operand whole, bool assigned)
         trial item = {
             .operands = {whole, {w[1] - w[0] + 1, w[3] - w[2] + 1, HOSTILE, whole.layout}},
             .params = {{w[0]}, {w[1]}, {w[2]}, {w[3]}}};
-        add(list, item);
+        add_trial(list, item);
         item.operands[1] = (operand){1, 1, ORDINARY, i % 2 ? LITERAL : PLAIN};
-        if (assigned) add(list, item);
+        if (assigned) add_trial(list, item);
     }
 }
 
@@ -326,7 +326,7 @@ void result_trials(trial_list *list)
 {
     for (size_t i = 0; i < LIN_COUNT(small); i++)
         for (int64_t index = 0; index < 2; index++)
-            add(list, (trial){{shaped(small[i], HOSTILE, IN_TUPLE)}, {{index}}});
+            add_trial(list, (trial){{shaped(small[i], HOSTILE, IN_TUPLE)}, {{index}}});
 }
 
 /* ---- Generators ---------------------------------------------------------------------------- */
@@ -335,8 +335,8 @@ void fill_trials(trial_list *list)
 {
     for (size_t i = 0; i <= LIN_COUNT(small); i++) {
         extent shape = i < LIN_COUNT(small) ? small[i] : roomy;
-        add(list, (trial){{{1, 1, ORDINARY, LITERAL}}, {{shape.rows}, {shape.cols}}});
-        add(list, (trial){{{1, 1, SPRINKLED, PLAIN}}, {{shape.rows}, {shape.cols}}});
+        add_trial(list, (trial){{{1, 1, ORDINARY, LITERAL}}, {{shape.rows}, {shape.cols}}});
+        add_trial(list, (trial){{{1, 1, SPRINKLED, PLAIN}}, {{shape.rows}, {shape.cols}}});
     }
 }
 
@@ -347,21 +347,21 @@ void seq_trials(trial_list *list)
     static const double starts_and_steps[][2] = {{1, 1}, {7.5, -0.25}, {0, 0.1}, {0x1p53 - 9, 3}};
     for (size_t i = 0; i < LIN_COUNT(lengths); i++)
         for (size_t k = 0; k < LIN_COUNT(starts_and_steps); k++)
-            add(list, (trial){.params = {[LIN_SEQ_ROWS].integer = lengths[i],
-                                         [LIN_SEQ_FROM].real = starts_and_steps[k][0],
-                                         [LIN_SEQ_STEP].real = starts_and_steps[k][1]}});
+            add_trial(list, (trial){.params = {[LIN_SEQ_ROWS].integer = lengths[i],
+                                               [LIN_SEQ_FROM].real = starts_and_steps[k][0],
+                                               [LIN_SEQ_STEP].real = starts_and_steps[k][1]}});
 }
 
 static void add_rand(trial_list *list, extent shape, lin_pdf pdf, double lambda, double sparsity)
 {
-    add(list, (trial){.params = {[LIN_RAND_ROWS].integer = shape.rows,
-                                 [LIN_RAND_COLS].integer = shape.cols,
-                                 [LIN_RAND_MIN].real = -0.3,
-                                 [LIN_RAND_MAX].real = 1.7,
-                                 [LIN_RAND_SPARSITY].real = sparsity,
-                                 [LIN_RAND_PDF].integer = pdf,
-                                 [LIN_RAND_LAMBDA].real = lambda,
-                                 [LIN_RAND_SEED].integer = (int64_t)list->count - 20}});
+    add_trial(list, (trial){.params = {[LIN_RAND_ROWS].integer = shape.rows,
+                                       [LIN_RAND_COLS].integer = shape.cols,
+                                       [LIN_RAND_MIN].real = -0.3,
+                                       [LIN_RAND_MAX].real = 1.7,
+                                       [LIN_RAND_SPARSITY].real = sparsity,
+                                       [LIN_RAND_PDF].integer = pdf,
+                                       [LIN_RAND_LAMBDA].real = lambda,
+                                       [LIN_RAND_SEED].integer = (int64_t)list->count - 20}});
 }
 
 void rand_trials(trial_list *list)

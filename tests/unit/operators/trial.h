@@ -31,6 +31,8 @@ typedef struct trial {
 typedef LIN_VECTOR(trial) trial_list;
 typedef void list_trials_fn(trial_list *list);
 
+void add_trial(trial_list *list, trial item);
+
 list_trials_fn unary_trials, binary_trials, ternary_trials;
 list_trials_fn aggregate_trials, prod_trials, row_index_trials;
 list_trials_fn product_trials, crossprod_trials, tcrossprod_trials, gram_trials, solve_trials;
