@@ -319,7 +319,7 @@ class Dataset:
             return Dataset(np.empty((0, self.num_col())))
         if part.num_col() != self.num_col():
             raise ValueError(
-                f"it has {part.num_col()} features, but the first has {self.num_col()}"
+                f"its width is {part.num_col()}, but that of the first is {self.num_col()}"
             )
         if part._table.names != self._table.names:
             raise ValueError(

@@ -217,8 +217,8 @@ def test_a_source_runs_on_the_callers_thread_and_its_exception_arrives_whole():
 @pytest.mark.parametrize(
     ("last", "message"),
     [
-        ((FRAME[["a"]], Y), "batch 3: it has 1 features, but the first has 6"),
-        ((FRAME[list("bacde") + ["kind"]], Y), r"batch 3: its columns are \['b', 'a'"),
+        ((FRAME[["a"]], Y), "batch 3: its width is 1, but that of the first is 6"),
+        ((FRAME[[*"bacde", "kind"]], Y), r"batch 3: its columns are \['b', 'a'"),
         ((FRAME, Y[:9]), "batch 3: the labels have 9 rows"),
         (FRAME, "batch 3: it has no labels"),
         ((FRAME, Y, WEIGHTS), "batch 3: it has weights"),

@@ -135,12 +135,12 @@ def test_clear_cache_gives_memory_back():
 
 
 def test_a_cache_folder_outlasts_the_context(tmp_path):
-    script = "X = rand(rows=4000, cols=400, seed=1); s = sum(t(X) %*% X)"
+    script = "X = rand(rows=4000, cols=400, seed=1); G = t(X) %*% X"
     results = []
     for threads in (1, 2):
         lineal.configure(cache_dir=tmp_path, threads=threads)
-        results.append(lineal.run(script, outputs="s"))
-    assert results[0] == results[1]
+        results.append(lineal.run(script, outputs="G")["G"])
+    assert np.array_equal(*results)
     assert lineal.stats()["reuse"]["folder_hits"] == 1
 
 
