@@ -6,10 +6,10 @@
 
 /* Each name is followed by a space. */
 static const char native[] =
-    "applySchema autoDiff batch_norm2d batch_norm2d_backward detectSchema dropInvalidLength "
-    "dropInvalidType einsum federated freplicate getCategoricalMask lstm lstm_backward map "
-    "paramserv quantize_compress range sql tensor tokenize transformapply transformcolmap "
-    "transformdecode transformencode transformmeta typeof valueSwap ";
+    "applySchema autoDiff detectSchema dropInvalidLength dropInvalidType einsum federated "
+    "freplicate getCategoricalMask map paramserv quantize_compress range sql tensor tokenize "
+    "transformapply transformcolmap transformdecode transformencode transformmeta typeof "
+    "valueSwap ";
 
 static const char scripted[] =
     "abstain adasyn alsCG alsDS alsTopkPredict ampute apply_pipeline arima autoencoder_2layer "
