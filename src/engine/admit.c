@@ -154,20 +154,24 @@ static void note_admission(const lin_step *step)
         site->passed_over++;
 }
 
-/* A small result is worth saving for the large ones beneath it that are not. */
+/* A small result is worth saving for the large ones beneath it that are not. One that outlives the
+ * plan is worth it for all beneath it, since a hit there spares a later run their inputs too. */
 static void weigh_for_folder(lin_run *run, lin_step *step)
 {
-    step->unsaved_work = step->host_seconds;
+    step->unsaved_work = step->planned_work = step->host_seconds;
     for (int i = 0; i < step->node->op->arity; i++) {
         const lin_step *input = lin_step_of(run, step->node->inputs[i]);
-        if (input && !input->saved)
-            step->unsaved_work += input->unsaved_work / (double)input->consumers;
+        if (!input) continue;
+        step->planned_work += input->planned_work / (double)input->consumers;
+        if (!input->saved) step->unsaved_work += input->unsaved_work / (double)input->consumers;
     }
+    if (step->held) step->unsaved_work = step->planned_work;
+    if (step->unstored || !may_be_kept(run, step)) return;
     lin_cells_worth cells = {lin_node_bytes(step->node), step->unsaved_work, step->side,
-                             step->is_doubtful};
-    step->saved =
-        step->admitted && (step->node->shape.rows == LIN_UNKNOWN ||
-                           lin_is_worth_saving_cells(cells, run->engine->settings.threads));
+                             step->is_doubtful || !step->admitted};
+    step->saved = step->node->shape.rows == LIN_UNKNOWN ||
+                  lin_is_worth_saving_cells(cells, run->engine->settings.threads);
+    if (step->saved && !step->admitted) step->admitted = step->is_doubtful = true;
 }
 
 void lin_admit(lin_run *run)
@@ -177,7 +181,7 @@ void lin_admit(lin_run *run)
         step->node->work = work_of(run, step);
         if (step->side == LIN_DEVICE) step->device_work = device_work_of(run, step);
         step->admitted = is_admitted(run, step);
-        note_admission(step);
         if (run->engine->folder) weigh_for_folder(run, step);
+        note_admission(step);
     }
 }

@@ -1,9 +1,21 @@
 /* execute.c: one step, from its claim on the cache to its finished node. */
 #include "cache/folder.h"
 #include "engine/blockwise.h"
+#include "engine/cost.h"
 #include "engine/kernels.h"
 #include "engine/passes.h"
 #include "engine/views.h"
+
+/* To copy a file's label column again, a later run would have to bring in all of its cells. */
+static void save_if_copied(lin_run *run, const lin_node *node, lin_value *view, size_t reach)
+{
+    if (lin_value_bytes_held(view) >= reach) return;
+    int threads = run->engine->settings.threads;
+    lin_result result = {.value = view,
+                         .work = lin_host_seconds((lin_cost){.bytes = 2 * (double)reach}, threads),
+                         .height = node->height};
+    lin_folder_save(run->engine->folder, node->key, &result, threads, node->where);
+}
 
 static lin_status make_view(lin_run *run, const lin_step *step, lin_value **out, lin_error *err)
 {
@@ -12,8 +24,12 @@ static lin_status make_view(lin_run *run, const lin_step *step, lin_value **out,
     for (int i = 0; i < node->op->arity; i++)
         LIN_TRY(lin_node_view_source(run, node->inputs[i], &inputs[i], err));
     LIN_TRY(node->op->compose(run->engine, inputs, node->params, out, err));
-    return lin_tidy_view(run, out, step->held || (run->plan_updates && !node->is_piece),
-                         node->where, err);
+    bool may_be_saved = run->engine->folder && (*out)->kind == LIN_MATRIX && !node->inputs[0]->op;
+    size_t reach = may_be_saved ? lin_matrix_reach(*out) : 0;
+    LIN_TRY(lin_tidy_view(run, out, step->held || (run->plan_updates && !node->is_piece),
+                          node->where, err));
+    if (may_be_saved) save_if_copied(run, node, *out, reach);
+    return LIN_OK;
 }
 
 static lin_status compose(lin_run *run, lin_step *step, lin_value **out, lin_error *err)

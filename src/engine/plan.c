@@ -69,7 +69,8 @@ static bool needs_step(lin_run *run, lin_visit *visit)
     if (node->state == LIN_FINISHED) return false;
     recall(run, visit);
     lin_result found;
-    if (!run->engine->settings.no_reuse && (visit->seen || !lin_is_barren(visit->site)) &&
+    if (!run->engine->settings.no_reuse &&
+        (visit->seen || run->engine->folder || !lin_is_barren(visit->site)) &&
         lin_cache_get(run->engine->cache, node->key, &found)) {
         lin_take_hit(run, node, found);
         return false;

@@ -96,6 +96,7 @@ typedef struct lin_step {
     uint64_t order;      /* its node's serial, or that of the earliest node that it was made for */
     size_t consumers;    /* uses by later steps */
     bool held;           /* something other than those steps wants its value */
+    double planned_work; /* its own, and a share of all the steps beneath it */
     double unsaved_work; /* as in lin_result */
     bool saved;          /* in the cache folder, as far as can be told */
     bool seen;           /* it was computed before, on `seen_on` */

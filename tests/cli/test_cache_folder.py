@@ -12,6 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from conftest import BUILD, numbers, runs
 
+from bench import workloads
+
 ON_CPU = ("--device", "cpu", "--threads", 2)
 CACHED = (*ON_CPU, "--cache-dir", "cache")
 READ = "X = read('X.csv', format='csv');"
@@ -62,6 +64,26 @@ def test_new_last_lines_cost_only_those_lines(lineal):
     assert (runs(second, "read"), runs(second, "tsmm"), second["reuse"]["folder_hits"]) == (0, 0, 2)
     assert "LinCache hits (Mem/FS/Del): \t0/2/0." in printed
     assert printed[:1] == lineal.prints(edited, *ON_CPU)
+
+
+def test_a_second_search_leaves_the_cells_of_its_file_on_disk(lineal, data, table):
+    data.write_text(table * 4)
+    flags = ("--device", "cpu", "--threads", 1, "--cache-dir", "cache")
+    search = (workloads.script("ridge_search"), *flags, "--stats-json", "stats.json", "-nvargs")
+    first = lineal.ok(*search, "data=X.csv", "penalties=30", "folds=2")
+    assert lineal.ok(*search, "data=X.csv", "penalties=30", "folds=2") == first
+    stats = last_stats(lineal)
+    assert (stats["cpu"]["restore"]["bytes"], stats["reuse"]["folder_puts"]) == (0, 0)
+    assert [runs(stats, step) for step in ("read", "tsmm", "solve", "ba+*")] == [0] * 4
+
+
+def test_a_column_of_a_file_comes_back_without_the_rest(lineal, data, table):
+    data.write_text(table * 4)
+    label = READ + "y = X[, 7]; print(max(y));"
+    lineal.prints(label + "print(min(y))", *CACHED)
+    printed, stats = lineal.stats(label + "print(sum(y ^ 2))", *CACHED)
+    squares = 4 * sum(int(line.split(",")[6]) ** 2 for line in table.splitlines())
+    assert (numbers(printed), stats["cpu"]["restore"]["bytes"]) == ([9, squares], 0)
 
 
 def test_a_file_changed_without_a_change_of_size_or_date_is_noticed(lineal, data, table):
@@ -303,7 +325,8 @@ def test_entries_are_private(lineal):
 def test_cache_shows_and_clears_only_what_is_ours(lineal):
     lineal.prints(products(1, 3), *CACHED)
     folder, key = lineal.folder / "cache", "0" * 32
-    assert lineal.ok("cache", "--cache-dir", "cache") == "cache: 3 entries, 0.2 MiB\n"
+    usage = f"{len(entries(lineal))} entries, 0.2 MiB\n"
+    assert lineal.ok("cache", "--cache-dir", "cache") == f"cache: {usage}"
     assert lineal.ok("cache", "show", "cache") == lineal.ok("cache", "cache")
 
     files = {"notes.txt", "model.lineal", f"{key}.lineal.bak", f"{key}.lineal-2024"}
@@ -313,9 +336,7 @@ def test_cache_shows_and_clears_only_what_is_ours(lineal):
     (folder / f"{'2' * 32}.lineal").symlink_to("notes.txt")
     (folder / f"{key}.lineal-123-456").touch()  # as a killed run leaves it
 
-    assert (
-        lineal.ok("cache", "clear", "--cache-dir", "cache") == "cache: removed 3 entries, 0.2 MiB\n"
-    )
+    assert lineal.ok("cache", "clear", "--cache-dir", "cache") == f"cache: removed {usage}"
     others = {f"{digit * 32}.lineal" for digit in "12"}
     assert {path.name for path in folder.iterdir()} == files | others
     assert lineal.ok("cache", "cache") == "cache: 0 entries, 0.0 MiB\n"
