@@ -9,7 +9,8 @@
 /* Further arguments are the weights, the result's rows and columns, or both. */
 static const dml_signature table_signature = {
     .parameters = {DML_NEEDS("A", DML_MATRIX), DML_NEEDS("B", DML_ANY)},
-    .further = DML_FURTHER_UNNAMED};
+    .further = DML_FURTHER_UNNAMED,
+    .any_names = true};
 
 typedef struct table_call {
     const dml_value *a, *b, *weights;

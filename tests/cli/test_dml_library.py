@@ -65,3 +65,11 @@ def test_the_librarys_helpers_are_private(lineal):
 def test_hints_to_systemds_change_nothing(lineal):
     script = "X = decompress(compress(local(matrix(2, 2, 2)))); evict(50); print(sum(X))"
     assert lineal.prints(script) == ["8.0"]
+    assert "compression by bins is not" in lineal.fails("[X, M] = compress(as.matrix(1), 2)")
+
+
+def test_forms_that_systemdss_scripts_use(lineal):
+    script = """print(ifelse(FALSE, 1, n = 2))
+        write(table(as.matrix(1), as.matrix(2), 1, cols=3), "t", "csv"); print(read("t"))"""
+    assert lineal.prints(script) == ["2", "0.000 1.000 0.000", ""]
+    assert (lineal.folder / "t").read_text() == "0,1.0,0\n"

@@ -140,3 +140,8 @@ def test_workers_compile_the_builtin_that_they_name(lineal):
 )
 def test_faults(lineal, script, message):
     assert message in lineal.fails(M + F + script)
+
+
+def test_assigning_to_a_new_name_adds_an_item(lineal):
+    script = 'L = list(a=1); K = L; L["b"] = 2; print(as.scalar(L["b"]) + " " + length(K))'
+    assert lineal.prints(script) == ["2 1"]
