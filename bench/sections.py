@@ -209,7 +209,7 @@ SECTIONS = {
         needs_gpu=True,
     ),
     "trees-crowded": Section(
-        "Trees while most of the GPU is taken",
+        "Trees while another process holds most of the GPU",
         partial(trees, "external", "crowded_gpu"),
         needs_gpu=True,
     ),

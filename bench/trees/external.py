@@ -2,19 +2,21 @@
 
 import ctypes
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from ctypes import POINTER, byref, c_int, c_int64, c_size_t, c_void_p
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 from bench import large_files
-from bench.large_matrices import GIGABYTE, holding_all_but, pinned_upload_rate
+from bench.large_matrices import GIGABYTE, pinned_upload_rate
 from bench.library import Context
-from bench.measure import Timing
-from bench.plan import Plan
+from bench.measure import RunError, Timing
+from bench.plan import ROOT, Plan
 from bench.report import Figure, Row
 from bench.trees.learners import Booster, Data, Params, ProgressFunction, dataset
 from bench.trees.speed import time_row, warm_up
@@ -135,11 +137,25 @@ def past_gpu(plan: Plan) -> Iterator[Row | Figure]:
     yield checked(row, shared, roomy)
 
 
+@contextmanager
+def another_process_holding_all_but(spare_bytes: int) -> Iterator[None]:
+    program = (
+        "import sys; from bench.large_matrices import holding_all_but\n"
+        f"with holding_all_but({spare_bytes}): print(flush=True); sys.stdin.read()"
+    )
+    with subprocess.Popen(
+        [sys.executable, "-c", program], cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as holder:
+        if not (holder.stdout and holder.stdout.readline()):
+            raise RunError("no other process could take the GPU's memory")
+        yield
+
+
 def crowded_gpu(plan: Plan) -> Iterator[Row]:
     batches = make_batches(plan, 2)
     alone = run(plan, batches, {})
     for megabytes in (1000, 300):
-        with holding_all_but(megabytes * 10**6):
+        with another_process_holding_all_but(megabytes * 10**6):
             crowded = run(plan, batches, {})
         row = Row(f"{megabytes} MB free: per round", {}, "alone on the card")
         row.lineal, row.peer = Timing([crowded.per_round], ""), Timing([alone.per_round], "")

@@ -67,7 +67,7 @@ lin_status lin_bin_tree_blank(size_t node_count, size_t set_word_count, lin_valu
 lin_status lin_bin_tree_new(const lin_growth *grown, const lin_cuts *cuts, lin_value **out,
                             lin_error *err)
 {
-    int32_t *order = malloc((size_t)grown->header->node_count * sizeof *order);
+    int32_t *order = calloc((size_t)grown->header->node_count, sizeof *order);
     if (!order) return lin_fail_memory(err);
     lin_bin_tree sizes = list_kept(grown, cuts, order);
     lin_status status = lin_bin_tree_blank(sizes.node_count, sizes.set_word_count, out, err);

@@ -23,6 +23,7 @@ typedef struct owned_bins {
 struct lin_page_writer {
     owned_bins *made; /* NULL once it is a value */
     lin_paging paging;
+    int64_t page_rows;
     LIN_VECTOR(uint32_t) entries; /* of a sparse page that is filled in parts */
 };
 
@@ -100,13 +101,14 @@ static int64_t choose_page_rows(const lin_bins *bins, double density, lin_paging
     return LIN_MAX(LIN_MIN(rows, paging.rows ? paging.rows : MOST_PAGE_ROWS), 1);
 }
 
-static lin_status lay_out(owned_bins *self, const lin_encoding *encoding, lin_paging paging,
-                          lin_error *err)
+static lin_status lay_out(lin_page_writer *writer, const lin_encoding *encoding, lin_error *err)
 {
+    owned_bins *self = writer->made;
     lin_bins *bins = &self->bins;
     const lin_cuts *cuts = bins->cuts;
-    bins->layout = choose_layout(cuts, encoding->density, paging.side);
-    int64_t page_rows = choose_page_rows(bins, encoding->density, paging);
+    bins->layout = choose_layout(cuts, encoding->density, writer->paging.side);
+    int64_t page_rows = writer->page_rows =
+        choose_page_rows(bins, encoding->density, writer->paging);
     bins->page_count = (size_t)(bins->rows / page_rows + (bins->rows % page_rows > 0));
     if (bins->layout != LIN_PAGE_SPARSE) bins->entries = bins->rows * cuts->feature_count;
     bins->features = calloc((size_t)cuts->feature_count, sizeof *bins->features);
@@ -135,7 +137,7 @@ lin_status lin_page_writer_new(lin_value *cuts, int64_t rows, const lin_encoding
     writer->paging = paging;
     writer->made->bins =
         (lin_bins){.cuts_value = lin_value_retain(cuts), .cuts = cuts->opaque.object, .rows = rows};
-    return lay_out(writer->made, encoding, paging, err);
+    return lay_out(writer, encoding, err);
 }
 
 void lin_page_writer_free(lin_page_writer *writer)
@@ -223,7 +225,7 @@ static lin_status fill_pages(lin_page_writer *writer, lin_raw_table *source,
     size_t shared = space->loans.count;
     for (; job.first_row < job.table.rows; job.first_row += job.rows) {
         int64_t row = source->first_row + job.first_row;
-        lin_stored_page *page = &bins->pages[row / bins->pages[0].rows];
+        lin_stored_page *page = &bins->pages[row / writer->page_rows];
         int64_t filled = row - page->first_row;
         job.page_rows = page->rows;
         job.rows = (int32_t)LIN_MIN(page->rows - filled, job.table.rows - job.first_row);

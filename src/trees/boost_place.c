@@ -232,7 +232,7 @@ lin_status lin_boosting_open(lin_boosting *self, lin_error *err)
         set->rows = (lin_binned_rows){
             .bins = lin_bins_of(set),
             .forest = &self->forest,
-            .state = {&self->shards, &set->targets, self->outputs, fields_of(self, set)}};
+            .state = {&self->shards, &set->targets, self->outputs, .fields = fields_of(self, set)}};
         LIN_TRY(lin_binned_rows_deal(&set->rows, PAGE_CLAIM + (set != train), err));
     }
     if (will_grow(self)) LIN_TRY(lin_grower_open(&self->grower, &train->rows, self->params, err));

@@ -41,7 +41,8 @@ static lin_status choose_metrics(lin_boosting *self, lin_error *err)
     if (self->params->metric_count == 0) lin_default_metric(&self->loss, self->metrics[0]);
     for (int i = 0; i < self->metric_count; i++)
         LIN_TRY(lin_metric_check(&self->loss, self->metrics[i], &self->maximise, err));
-    self->scores = calloc(self->set_count * (size_t)self->metric_count, sizeof *self->scores);
+    self->scores =
+        calloc((self->training->valid_count + 1) * LIN_MOST_METRICS, sizeof *self->scores);
     return self->scores ? LIN_OK : lin_fail_memory(err);
 }
 

@@ -5,6 +5,7 @@
 #ifndef LIN_TREES_CUTS_RULE_H
 #define LIN_TREES_CUTS_RULE_H
 
+#include "base/status.h"
 #include "trees/bins_jobs.h"
 
 /* Both sort after every value. */
@@ -168,7 +169,8 @@ LIN_PORTABLE int32_t lin_cut_around_heavy(const lin_sorted_column *column, int32
         if (run.start > position) {
             light_weight += run.start - position;
             promised += each;
-            int32_t share = (int32_t)((lin_wide_weight)light_weight * spare / heavy.light_weight);
+            int32_t share =
+                (int32_t)((lin_wide_weight)light_weight * spare / LIN_MAX(heavy.light_weight, 1));
             made +=
                 lin_cut_evenly(column, position, run.start, promised + share - made, values + made);
         }

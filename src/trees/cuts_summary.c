@@ -32,9 +32,9 @@ static uint64_t most_values(const lin_bucket *bucket)
 
 static lin_zone even_zone(uint32_t low, uint32_t high, uint32_t first_counter, uint64_t counters)
 {
-    counters = LIN_MIN(counters, range_of(low, high));
-    return (lin_zone){low, high, first_counter, (uint32_t)counters,
-                      (counters << 32) / range_of(low, high)};
+    uint64_t range = LIN_MAX(range_of(low, high), 1);
+    counters = LIN_MIN(counters, range);
+    return (lin_zone){low, high, first_counter, (uint32_t)counters, (counters << 32) / range};
 }
 
 uint32_t lin_first_zones(const uint32_t *sample, uint32_t sample_count, uint32_t most_zones,

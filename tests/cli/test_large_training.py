@@ -23,9 +23,10 @@ FORMAT_1 = ROOT / "tests" / "fixtures" / "format1.checkpoint"
 
 
 def rows(count, first=0):
-    """No number but 0 is exact as float32."""
+    """Few of their numbers are exact as float32."""
     lines = (
-        f"{(i * i % 89 > 40) + (i % 7 > 4)},{i * i % 89 / 10},{i % 7 / 3},{i * 31 % 1009 / 7},k{i % 5}\n"
+        f"{(i * i % 89 > 40) + (i % 7 > 4)},"
+        f"{i * i % 89 / 10},{i % 7 / 3},{i * 31 % 1009 / 7},k{i % 5}\n"
         for i in range(first, first + count)
     )
     return "y,a,b,c,kind\n" + "".join(lines)
@@ -202,6 +203,8 @@ def test_a_checkpoint_that_does_not_fit_is_refused_and_kept(lineal, alter, data,
 def test_a_checkpoint_needs_a_file_of_its_own(lineal, path, message):
     (lineal.folder / "parts").mkdir()
     write(lineal, "parts/a", rows(9))
-    assert message in refusal(lineal, "train", "parts", *Y, "-o", "model.json", "--checkpoint", path)
+    assert message in refusal(
+        lineal, "train", "parts", *Y, "-o", "model.json", "--checkpoint", path
+    )
     assert sorted(file.name for file in lineal.folder.rglob("*")) == ["a", "parts"]
     assert (lineal.folder / "parts" / "a").read_text() == rows(9)

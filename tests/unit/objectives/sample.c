@@ -102,10 +102,10 @@ typedef struct scoring {
 static void open_scoring(scoring *self, place where, const sample *data)
 {
     int64_t rows = data->targets.rows;
-    *self = (scoring){
-        .targets.all = data->targets,
-        .margins = allocate(rows * data->outputs, sizeof(float)),
-        .state = {&self->shards, &self->targets, data->outputs, LIN_SCORED_FIELDS | LIN_GRADIENTS}};
+    *self = (scoring){.targets.all = data->targets,
+                      .margins = allocate(rows * data->outputs, sizeof(float)),
+                      .state = {&self->shards, &self->targets, data->outputs,
+                                .fields = LIN_SCORED_FIELDS | LIN_GRADIENTS}};
     for (int64_t i = 0; i < rows * data->outputs; i++)
         self->margins[i % rows * data->outputs + i / rows] = data->margins[i];
     self->targets.all.base_margins = self->margins;
