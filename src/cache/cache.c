@@ -174,11 +174,6 @@ static void record(lin_cache *cache, lin_event_kind kind, lin_side side, const e
     lin_events_record(cache->events, event_of(kind, side, item));
 }
 
-static lin_side side_of(const lin_value *value)
-{
-    return lin_value_bytes_on(value, LIN_DEVICE) > 0 ? LIN_DEVICE : LIN_HOST;
-}
-
 /* ---- Keeping the budgets ------------------------------------------------------------------- */
 
 typedef LIN_VECTOR(lin_value *) value_list;
@@ -199,7 +194,7 @@ static bool may_spill(const lin_cache *cache, const entry *item)
 
 static void evict(lin_cache *cache, entry *item, entry **dead)
 {
-    record(cache, LIN_EVENT_CACHE_EVICT, side_of(item->result.value), item);
+    record(cache, LIN_EVENT_CACHE_EVICT, lin_result_side(&item->result), item);
     take_out(cache, item, dead);
 }
 
@@ -254,7 +249,7 @@ static bool insert(lin_cache *cache, lin_key key, const lin_result *result, lin_
         item->bytes = newcomer.bytes;
         lin_value_retain(result->value);
         join(cache, fits ? &cache->kept : &cache->spilled, item);
-        record(cache, LIN_EVENT_CACHE_PUT, side_of(result->value), item);
+        record(cache, LIN_EVENT_CACHE_PUT, lin_result_side(result), item);
         keep_budgets(cache, &sinking, &dead);
     }
     pthread_cond_broadcast(&cache->landed);

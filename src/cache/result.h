@@ -13,4 +13,9 @@ typedef struct lin_result {
     lin_key content;     /* of a parsed file: the hash of its cells */
 } lin_result;
 
+static inline lin_side lin_result_side(const lin_result *result)
+{
+    return lin_value_bytes_on(result->value, LIN_DEVICE) > 0 ? LIN_DEVICE : LIN_HOST;
+}
+
 #endif

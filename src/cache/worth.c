@@ -8,11 +8,6 @@ static const double read_rate_of_a_thread = 3e9, most_read_rate = 30e9;
 /* Work is modelled on the host, and a result that lies on the device would be made there. */
 static const double device_speedup = 30;
 
-static lin_side side_of(const lin_result *result)
-{
-    return lin_value_bytes_on(result->value, LIN_DEVICE) > 0 ? LIN_DEVICE : LIN_HOST;
-}
-
 static double seconds_on(lin_side side, double work)
 {
     return side == LIN_DEVICE ? work / device_speedup : work;
@@ -29,7 +24,7 @@ bool lin_is_worth_moving_down(const lin_result *result, lin_side from)
     double there_and_back = from == LIN_DEVICE
                                 ? 2 * (bus_latency + bytes / bus_rate)
                                 : file_latency + bytes / write_rate + seconds_to_read(bytes, 1);
-    return seconds_on(side_of(result), result->work) > there_and_back;
+    return seconds_on(lin_result_side(result), result->work) > there_and_back;
 }
 
 /* A script may compute any number of matrices, so each must repay its writing at one hit. */
@@ -47,7 +42,7 @@ bool lin_is_worth_saving(const lin_result *result, int threads)
     double work = LIN_MAX(result->work, result->unsaved_work);
     if (result->value->kind == LIN_MATRIX && result->height > 0)
         return lin_is_worth_saving_cells(
-            (lin_cells_worth){bytes, work, side_of(result), result->is_doubtful}, threads);
+            (lin_cells_worth){bytes, work, lin_result_side(result), result->is_doubtful}, threads);
     /* A run has few files, bins and forests, and a later one may not have the GPU. */
     return work > seconds_to_read(bytes, threads);
 }

@@ -155,7 +155,7 @@ static void check_bins_are_in_range(const lin_bins *bins)
         CHECK(lin_buffer_pin(at->cells, LIN_HOST, LIN_READ, &cells, &err));
         if (at->row_starts)
             CHECK(lin_buffer_pin(at->row_starts, LIN_HOST, LIN_READ, &starts, &err));
-        if (bins->layout == LIN_PAGE_SPARSE && !starts) abort();
+        if (!starts && bins->layout != LIN_PAGE_BYTES && bins->layout != LIN_PAGE_SHORTS) abort();
         lin_page page = {bins->layout, at->first_row, at->rows, cells, starts};
         for (int32_t row = 0; row < at->rows; row++)
             for (int32_t col = 0; col < bins->cuts->feature_count; col++)
