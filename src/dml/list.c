@@ -45,7 +45,9 @@ lin_status dml_list_part(const dml_list *list, size_t first, size_t count, dml_v
     lin_status status = LIN_OK;
     for (size_t i = first; status == LIN_OK && i < first + count; i++)
         status = dml_list_add(out->list, &list->items[i].name, &list->items[i].value, err);
-    if (status != LIN_OK) dml_value_clear(out);
+    if (status == LIN_OK) return LIN_OK;
+    dml_list_release(out->list);
+    *out = dml_nothing();
     return status;
 }
 

@@ -77,7 +77,7 @@ static lin_status keep(dml_machine *m, const dml_parcel *parcel, lin_key key, do
     }
     lin_cache_put(lin_engine_cache(engine), key, &entry, m->where);
     lin_value_release(entry.value);
-    for (size_t i = 0; i < parcel->part_count; i++)
+    for (size_t i = 0; parcel->parts && i < parcel->part_count; i++)
         LIN_TRY(keep(m, &parcel->parts[i], key_of_result(key, i), work));
     return LIN_OK;
 }

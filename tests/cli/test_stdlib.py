@@ -38,12 +38,16 @@ def test_kmeans_with_fewer_distinct_rows_than_centres(lineal):
 
 
 def test_msvm_never_predicts_a_class_without_rows(lineal):
-    script = DATA + "[scores, Y] = msvmPredict(X - 0.5, msvm(X - 0.5, 2 * y + 1)); print(sum(Y == 2))"
+    script = (
+        DATA + "[scores, Y] = msvmPredict(X - 0.5, msvm(X - 0.5, 2 * y + 1)); print(sum(Y == 2))"
+    )
     assert lineal.prints(script) == ["0.0"]
 
 
 def test_a_search_passes_over_a_loss_of_nan(lineal):
-    script = """fit = function(Matrix[Double] X, Matrix[Double] y, Double a) return (Double B) { B = a }
+    script = """fit = function(Matrix[Double] X, Matrix[Double] y, Double a) return (Double B) {
+          B = a
+        }
         loss = function(Matrix[Double] X, Matrix[Double] y, Matrix[Double] B) return (Double l) {
           l = sqrt(as.scalar(B))
         }

@@ -29,7 +29,9 @@ def exact(X, y, standard):
         "auc": roc_auc_score(good, np.floor(X[:, 10] + 0.5)),
         "pca": np.abs(np.linalg.svd(standard + 1, full_matrices=False)[2][:2].T),
         "rss": DecisionTreeRegressor(**TREE).fit(X, y).predict(X[:40]),
-        "entropy": DecisionTreeClassifier(criterion="entropy", **TREE).fit(X, grade).predict(X[:40]),
+        "entropy": DecisionTreeClassifier(criterion="entropy", **TREE)
+        .fit(X, grade)
+        .predict(X[:40]),
         "xgboost": boosted(X, y, "reg:squarederror", np.median(y)),
         "xgboost_classes": boosted(X, good, "binary:logistic", good.mean()),
     }

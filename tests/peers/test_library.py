@@ -1,5 +1,6 @@
 """The record of stdlib's cases is what the peers give, and SystemDS's own scripts compile."""
 
+import re
 import zipfile
 
 import library
@@ -15,12 +16,15 @@ def test_record_is_the_peers(shared, name):  # noqa: F811
 
 
 def test_every_builtin_and_layer_of_systemds_is_checked(lineal):
-    folders = tuple(f"scripts/{name}/" for name in ("builtin", "nn/layers", "nn/optim", "nn/networks"))
+    folders = tuple(
+        f"scripts/{name}/" for name in ("builtin", "nn/layers", "nn/optim", "nn/networks")
+    )
     with zipfile.ZipFile(systemds.HOME / "SystemDS.jar") as jar:
         scripts = [name for name in jar.namelist() if name.endswith(".dml")]
         jar.extractall(lineal.folder / "home", scripts)
-    # deepWalk sources a file that the jar lacks.
-    chosen = [name for name in scripts if name.startswith(folders) and "deepWalk" not in name]
+    # These source files that the jar lacks.
+    scripts = [name for name in scripts if not re.search("deepWalk|sherlock", name)]
+    chosen = [name for name in scripts if name.startswith(folders)]
     assert len(chosen) > 250
     sources = "".join(f'source("{name}") as s{i}\n' for i, name in enumerate(chosen))
     assert lineal.prints(sources + "print(1)", "--builtin-path", "home") == ["1"]
