@@ -20,13 +20,17 @@ static void clear_item(dml_item *item)
     dml_value_clear(&item->value);
 }
 
-void dml_list_release(dml_list *list)
+static void destroy(dml_list *list)
 {
-    if (--list->owners > 0) return;
     for (size_t i = 0; i < list->count; i++)
         clear_item(&list->items[i]);
     free(list->items);
     free(list);
+}
+
+void dml_list_release(dml_list *list)
+{
+    if (--list->owners == 0) destroy(list);
 }
 
 size_t dml_list_find(const dml_list *list, const char *name)
@@ -46,7 +50,7 @@ lin_status dml_list_part(const dml_list *list, size_t first, size_t count, dml_v
     for (size_t i = first; status == LIN_OK && i < first + count; i++)
         status = dml_list_add(out->list, &list->items[i].name, &list->items[i].value, err);
     if (status == LIN_OK) return LIN_OK;
-    dml_list_release(out->list);
+    destroy(out->list);
     *out = dml_nothing();
     return status;
 }
