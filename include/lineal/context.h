@@ -37,7 +37,8 @@ typedef enum lin_report {
     LIN_REPORT_STATS_JSON = 1, /* the same figures as JSON */
     LIN_REPORT_MACHINE = 2,    /* version, budgets and devices; starts the GPU */
     LIN_REPORT_OPERATORS = 3,  /* the operator registry, as Markdown */
-    LIN_REPORT_PAGE = 4        /* the statistics and each line's share, as one HTML page */
+    LIN_REPORT_PAGE = 4,       /* the statistics and each line's share, as one HTML page */
+    LIN_REPORT_BUILTINS = 5    /* the functions that scripts may call, as Markdown */
 } lin_report;
 
 /* `options` may be NULL for the defaults, and may be freed afterwards. */

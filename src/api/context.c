@@ -4,6 +4,7 @@
 #include "api/reports.h"
 #include "base/clock.h"
 #include "cpu/cpu.h"
+#include "dml/reference_page.h"
 #include "dml/tree_operators.h"
 #include "engine/replay.h"
 #include "io/whole_file.h"
@@ -83,6 +84,9 @@ static lin_status write_report(lin_context *context, lin_report report, lin_text
     case LIN_REPORT_STATS_JSON: return lin_report_stats_json(context->engine, text, err);
     case LIN_REPORT_MACHINE: lin_report_machine(context->engine, text); return LIN_OK;
     case LIN_REPORT_OPERATORS: lin_report_operators(context->engine, text); return LIN_OK;
+    case LIN_REPORT_BUILTINS:
+        dml_describe_builtins(lin_engine_registry(context->engine), text);
+        return LIN_OK;
     case LIN_REPORT_PAGE:
         return lin_report_page(context->engine, context->heavy_hitters, text, err);
     }

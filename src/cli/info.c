@@ -5,9 +5,11 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct info_flags {
-    bool operators;
+    const cli_flag *reference; /* the flag that asks for one, or NULL */
+    lin_report page;
 } info_flags;
 
 static int by_falling_gain(const void *first, const void *second, void *gains)
@@ -73,31 +75,34 @@ static lin_status run(lin_context *context, const cli_command *command, lin_erro
 {
     const info_flags *own = command->own;
     if (command->file) return describe_model(command, err);
-    return cli_print_report(context, own->operators ? LIN_REPORT_OPERATORS : LIN_REPORT_MACHINE,
-                            err);
+    return cli_print_report(context, own->reference ? own->page : LIN_REPORT_MACHINE, err);
 }
 
-static lin_status parse_operators(cli_parser *line, const cli_flag *self)
+static lin_status parse_reference(cli_parser *line, const cli_flag *self)
 {
-    (void)self;
     info_flags *own = line->command->own;
-    own->operators = true;
+    own->reference = self;
+    own->page = strcmp(self->name, "--builtins") == 0 ? LIN_REPORT_BUILTINS : LIN_REPORT_OPERATORS;
     return LIN_OK;
 }
 
 static lin_status check(const cli_command *command, lin_error *err)
 {
     const info_flags *own = command->own;
-    if (!command->file || !own->operators) return LIN_OK;
-    return lin_fail(err, LIN_ERR_ARGUMENT, "info takes a model or --operators, not both");
+    if (!command->file || !own->reference) return LIN_OK;
+    return lin_fail(err, LIN_ERR_ARGUMENT, "info takes a model or %s, not both",
+                    own->reference->name);
 }
 
-static const cli_flag flags[] = {{"--operators", parse_operators}, {0}};
+static const cli_flag flags[] = {
+    {"--operators", parse_reference}, {"--builtins", parse_reference}, {0}};
 
 const cli_subcommand cli_info_subcommand = {
     .name = "info",
     .usage =
-        "  lineal info [--operators]          show this machine's budgets, or the operators\n"
+        "  lineal info                        show this machine's budgets\n"
+        "  lineal info --builtins|--operators list the functions of DML, or the engine's "
+        "operators\n"
         "  lineal info MODEL                  show a model, and the importance of its features\n",
     .flags = {flags},
     .own_bytes = sizeof(info_flags),

@@ -4,26 +4,38 @@
 
 #include <string.h>
 
-static const dml_builtin *const families[] = {
-    dml_math_builtins,         dml_matrix_builtins,  dml_effect_builtins,
-    dml_tree_builtins,         dml_value_builtins,   dml_list_builtins,
-    dml_frame_builtins,        dml_idle_builtins,    dml_cell_builtins,
-    dml_reordering_builtins,   dml_group_builtins,   dml_statistics_builtins,
-    dml_distribution_builtins, dml_algebra_builtins, dml_image_builtins,
-    dml_lineage_builtins};
+const dml_family dml_families[] = {
+    {"Cells and aggregates", dml_math_builtins},
+    {"Sizes, conversions and binds", dml_value_builtins},
+    {"Making matrices", dml_matrix_builtins},
+    {"Bits, patterns and running results", dml_cell_builtins},
+    {"Sorting and selecting", dml_reordering_builtins},
+    {"Tables and groups", dml_group_builtins},
+    {"Quantiles and moments", dml_statistics_builtins},
+    {"Distributions", dml_distribution_builtins},
+    {"Factorisations and transforms", dml_algebra_builtins},
+    {"Convolutional networks", dml_image_builtins},
+    {"Boosted trees", dml_tree_builtins},
+    {"Lists", dml_list_builtins},
+    {"Frames", dml_frame_builtins},
+    {"Output, files and time", dml_effect_builtins},
+    {"Lineage", dml_lineage_builtins},
+    {"Hints to SystemDS", dml_idle_builtins},
+    {0},
+};
 
 const dml_builtin *dml_find_builtin(const char *name)
 {
-    for (size_t i = 0; i < LIN_COUNT(families); i++)
-        for (const dml_builtin *builtin = families[i]; builtin->name; builtin++)
+    for (const dml_family *family = dml_families; family->rows; family++)
+        for (const dml_builtin *builtin = family->rows; builtin->name; builtin++)
             if (strcmp(builtin->name, name) == 0) return builtin;
     return NULL;
 }
 
 void dml_consider_builtins(lin_guess *guess)
 {
-    for (size_t i = 0; i < LIN_COUNT(families); i++)
-        for (const dml_builtin *builtin = families[i]; builtin->name; builtin++)
+    for (const dml_family *family = dml_families; family->rows; family++)
+        for (const dml_builtin *builtin = family->rows; builtin->name; builtin++)
             lin_consider(guess, builtin->name);
 }
 

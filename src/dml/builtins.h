@@ -68,6 +68,14 @@ extern const dml_builtin dml_cell_builtins[], dml_reordering_builtins[], dml_gro
     dml_statistics_builtins[], dml_distribution_builtins[], dml_algebra_builtins[],
     dml_image_builtins[], dml_lineage_builtins[];
 
+typedef struct dml_family {
+    const char *title;
+    const dml_builtin *rows;
+} dml_family;
+
+/* All of them, up to one without rows. */
+extern const dml_family dml_families[];
+
 /* NULL for a stranger. */
 const dml_builtin *dml_find_builtin(const char *name);
 void dml_consider_builtins(lin_guess *guess);

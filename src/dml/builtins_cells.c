@@ -86,7 +86,9 @@ const dml_builtin dml_cell_builtins[] = {
     {"bitwShiftR", &two_values, bitwise, .fn = LIN_CELL_SHIFT_RIGHT},
     {"outer", &outer_signature, outer,
      .doc = "An operator such as `\"<\"` on each pair from a column and a row."},
-    {"replace", &replace_signature, replace, .op = "replace"},
+    {"replace", &replace_signature, replace, .op = "replace",
+     .doc =
+         "The matrix with another value for each cell that equals the pattern, which may be NaN."},
     {"contains", &contains_signature, contains,
      .doc = "Whether a cell equals the pattern, which may be NaN, or a row equals it."},
     {"cumsum", &one_matrix, dml_run_operator, .op = "cumsum"},

@@ -232,12 +232,16 @@ static lin_status write_value(dml_machine *m, const dml_invocation *in)
 }
 
 const dml_builtin dml_effect_builtins[] = {
-    {"toString", &to_string_signature, .run = to_string},
-    {"print", &print_signature, .run = print, .has_effect = true},
-    {"stop", &stop_signature, .run = stop},
-    {"assert", &assert_signature, .run = require},
-    {"time", &no_parameters, .run = now, .has_effect = true},
-    {"read", &read_signature, .run = read_value, .has_effect = true},
-    {"write", &write_signature, .run = write_value, .has_effect = true},
+    {"toString", &to_string_signature, .run = to_string, .doc = "Any value as text."},
+    {"print", &print_signature, .run = print, .has_effect = true,
+     .doc = "Prints a value, or a format of Java's with its values."},
+    {"stop", &stop_signature, .run = stop, .doc = "Ends the run with an error."},
+    {"assert", &assert_signature, .run = require, .doc = "Ends the run unless it holds."},
+    {"time", &no_parameters, .run = now, .has_effect = true,
+     .doc = "Nanoseconds from an arbitrary start."},
+    {"read", &read_signature, .run = read_value, .has_effect = true,
+     .doc = "The value in [a file](files.md)."},
+    {"write", &write_signature, .run = write_value, .has_effect = true,
+     .doc = "Puts a value in [a file](files.md)."},
     {0},
 };

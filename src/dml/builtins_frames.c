@@ -119,8 +119,9 @@ static lin_status column_names(dml_machine *m, const dml_invocation *in)
 }
 
 const dml_builtin dml_frame_builtins[] = {
-    {"frame", &frame_signature, .run = make_frame},
-    {"as.frame", &value_and_names, .run = as_frame},
-    {"colnames", &one_frame, .run = column_names},
+    {"frame", &frame_signature, .run = make_frame,
+     .doc = "A table whose columns each have a type."},
+    {"as.frame", &value_and_names, .run = as_frame, .doc = "A value as a frame."},
+    {"colnames", &one_frame, .run = column_names, .doc = "A frame's names of columns."},
     {0},
 };

@@ -213,9 +213,13 @@ const dml_builtin dml_group_builtins[] = {
      .doc = "How often each pair of whole numbers occurs. Weights, or the result's rows and "
             "columns, or both may follow."},
     {"ctable", &table_signature, table, .op = "table"},
-    {"aggregate", &aggregate_signature, aggregate, .op = "aggregate"},
+    {"aggregate", &aggregate_signature, aggregate, .op = "aggregate",
+     .doc = "A row for each group, from 1. `fn` is `\"count\"`, `\"sum\"`, `\"mean\"`, `\"min\"`, "
+            "`\"max\"`, `\"variance\"` or `\"centralmoment\"`."},
     {"groupedAggregate", &aggregate_signature, aggregate, .op = "aggregate"},
-    {"countDistinct", &data_and_direction, count_distinct, .op = "countDistinct"},
+    {"countDistinct", &data_and_direction, count_distinct, .op = "countDistinct",
+     .doc = "How many different values there are: in all, or in each row or column for `dir=\"r\"` "
+            "or `\"c\"`."},
     {"countDistinctApprox", &data_direction_and_sketch, count_distinct, .op = "countDistinct"},
     {"rowCountDistinct", &data_alone, dml_run_operator, .op = "rowCountDistinct"},
     {"rowCountDistinctApprox", &data_and_sketch, dml_run_operator, .op = "rowCountDistinct"},

@@ -117,7 +117,9 @@ static lin_status pool(dml_machine *m, const dml_invocation *in)
 }
 
 const dml_builtin dml_image_builtins[] = {
-    {"conv2d", &convolution, convolve, .op = "conv2d"},
+    {"conv2d", &convolution, convolve, .op = "conv2d",
+     .doc = "Images, one to a row, correlated with filters. The lists are `[images, channels, "
+            "height, width]`, the same for filters, and `[down, across]`."},
     {"conv2d_backward_data", &data_gradient, gradient_by_data, .op = "conv2d_backward_data"},
     {"conv2d_backward_filter", &filter_gradient, gradient_by_filters,
      .op = "conv2d_backward_filter"},

@@ -51,10 +51,12 @@ static lin_status remove_item(dml_machine *m, const dml_invocation *in)
 }
 
 const dml_builtin dml_list_builtins[] = {
-    {"list", &any_items, .run = make_list},
-    {"as.list", &one_list, .run = as_list},
-    {"remove", &remove_signature, .run = remove_item},
-    {"eval", &any_items, .run = NULL},
-    {"evalList", &any_items, .run = NULL},
+    {"list", &any_items, .run = make_list, .doc = "A list, whose items may have names."},
+    {"as.list", &one_list, .run = as_list, .doc = "The list inside a list of one item."},
+    {"remove", &remove_signature, .run = remove_item,
+     .doc = "A list without an item, and that item."},
+    {"eval", &any_items, .run = NULL,
+     .doc = "The first result of the function that a string names."},
+    {"evalList", &any_items, .run = NULL, .doc = "All its results, as a list."},
     {0},
 };

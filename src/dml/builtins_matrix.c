@@ -181,8 +181,10 @@ static lin_status random_matrix(dml_machine *m, const dml_invocation *in)
 const dml_builtin dml_matrix_builtins[] = {
     {"t", &one_matrix, dml_run_operator, .op = "t"},
     {"solve", &linear_system, dml_run_operator, .op = "solve"},
-    {"diag", &one_matrix, diagonal, .op = "diagMatrix"},
-    {"matrix", &matrix_signature, matrix, .op = "reshape"},
+    {"diag", &one_matrix, diagonal, .op = "diagMatrix",
+     .doc = "A column as a diagonal, or a square matrix's diagonal."},
+    {"matrix", &matrix_signature, matrix, .op = "reshape",
+     .doc = "Fills with a number, reads a string of numbers, or reshapes a matrix."},
     {"seq", &seq_signature, seq, .op = "seq"},
     {"rand", &rand_signature, random_matrix, .op = "rand"},
     {"Rand", &rand_signature, random_matrix, .op = "rand"},

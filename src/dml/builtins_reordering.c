@@ -109,8 +109,12 @@ const dml_builtin dml_reordering_builtins[] = {
     {"roll", &roll_signature, roll, .op = "roll"},
     {"lower.tri", &triangle_signature, triangle, .op = "lower.tri"},
     {"upper.tri", &triangle_signature, triangle, .op = "upper.tri"},
-    {"order", &order_signature, order, .op = "order"},
-    {"removeEmpty", &remove_signature, remove_empty, .op = "removeEmpty"},
+    {"order", &order_signature, order, .op = "order",
+     .doc = "The rows, or their numbers, sorted by a column or a vector of columns. Ties keep "
+            "their order."},
+    {"removeEmpty", &remove_signature, remove_empty, .op = "removeEmpty",
+     .doc = "The `\"rows\"` or `\"cols\"` that are not all 0, or where `select` is not 0. If there "
+            "are none it gives one of zeros, unless `empty.return=FALSE`."},
     {"sample", &sample_signature, sample, .op = "sample",
      .doc = "A column of random whole numbers from 1 to `range`. A number in third place is the "
             "seed."},

@@ -177,7 +177,9 @@ static lin_status covariance(dml_machine *m, const dml_invocation *in)
 }
 
 const dml_builtin dml_statistics_builtins[] = {
-    {"quantile", &column_and_share, quantile, .op = "quantile"},
+    {"quantile", &column_and_share, quantile, .op = "quantile",
+     .doc = "The value that the share `p` of a column does not exceed. `p` is needed, and may be a "
+            "matrix. Weights are counts."},
     {"median", &column_and_weights, median, .op = "quantile", .doc = "`quantile(x, 0.5)`."},
     {"interQuantile", &column_and_share, between_quantiles, .op = "quantile",
      .doc = "The sorted values between the quantiles `p` and `1 - p`."},

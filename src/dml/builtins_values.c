@@ -151,14 +151,22 @@ static lin_status bind(dml_machine *m, const dml_invocation *in)
 }
 
 const dml_builtin dml_value_builtins[] = {
-    {"nrow", &one_value, .run = row_count},          {"ncol", &one_value, .run = column_count},
-    {"length", &one_value, .run = cell_count},
+    {"nrow", &one_value, .run = row_count, .doc = "The number of rows."},
+    {"ncol", &one_value, .run = column_count, .doc = "The number of columns."},
+    {"length", &one_value, .run = cell_count, .doc = "The number of cells, or of a list's items."},
 
-    {"as.double", &one_value, .run = as_double},     {"as.integer", &one_value, .run = as_integer},
-    {"as.logical", &one_value, .run = as_logical},   {"as.boolean", &one_value, .run = as_logical},
-    {"as.scalar", &one_value, .run = as_scalar},     {"castAsScalar", &one_value, .run = as_scalar},
-    {"as.matrix", &one_value, .run = as_matrix},
+    {"as.double", &one_value, .run = as_double, .doc = "A scalar as a double."},
+    {"as.integer", &one_value, .run = as_integer,
+     .doc = "A scalar as an integer, rounded toward zero."},
+    {"as.logical", &one_value, .run = as_logical, .doc = "A scalar as a boolean."},
+    {"as.boolean", &one_value, .run = as_logical},
+    {"as.scalar", &one_value, .run = as_scalar,
+     .doc = "The one cell of a matrix or frame, or item of a list."},
+    {"castAsScalar", &one_value, .run = as_scalar},
+    {"as.matrix", &one_value, .run = as_matrix, .doc = "A scalar, a frame or a list as a matrix."},
 
-    {"rbind", &several_parts, bind, .op = "rbind"},  {"cbind", &several_parts, bind, .op = "cbind"},
-    {"append", &several_parts, bind, .op = "cbind"}, {0},
+    {"rbind", &several_parts, bind, .op = "rbind"},
+    {"cbind", &several_parts, bind, .op = "cbind"},
+    {"append", &several_parts, bind, .op = "cbind"},
+    {0},
 };

@@ -93,9 +93,9 @@ static lin_status leave_uncompressed(dml_machine *m, const dml_invocation *in)
 }
 
 const dml_builtin dml_idle_builtins[] = {
-    {"compress", &compress_signature, .run = leave_uncompressed},
-    {"decompress", &value_and_options, .run = pass_on},
-    {"local", &value_and_options, .run = pass_on},
-    {"evict", &options_alone, .run = pass_on},
+    {"compress", &compress_signature, .run = leave_uncompressed, .doc = "Does nothing."},
+    {"decompress", &value_and_options, .run = pass_on, .doc = "Does nothing."},
+    {"local", &value_and_options, .run = pass_on, .doc = "Does nothing."},
+    {"evict", &options_alone, .run = pass_on, .doc = "Does nothing."},
     {0},
 };

@@ -126,8 +126,11 @@ def test_info_names_the_gpu(lineal, pretend_gpu):
     )
 
 
-def test_the_reference_page_is_the_registry(lineal):
-    assert lineal.ok("info", "--operators") == (ROOT / "docs" / "operators.md").read_text()
+@pytest.mark.parametrize("page", ["operators", "builtins"])
+def test_a_reference_page_is_what_its_rows_say(lineal, page):
+    written = lineal.ok("info", f"--{page}")
+    assert written == (ROOT / "docs" / f"{page}.md").read_text()
+    assert "|  |" not in written, "a row has no description"
 
 
 def test_a_late_fault_names_its_line_and_stops_later_effects(lineal, device):
