@@ -28,6 +28,8 @@ void lin_find_rewrite_ops(lin_run *run)
                   {&run->ops.cbind, "cbind"},
                   {&run->ops.copy, "copy"},
                   {&run->ops.diagonal, "diagOf"},
+                  {&run->ops.one_hot, "oneHot"},
+                  {&run->ops.take_rows, "takeRows"},
                   {&run->ops.add, "+"},
                   {&run->ops.multiply, "*"},
                   {&run->ops.min, "min"},
@@ -38,6 +40,11 @@ void lin_find_rewrite_ops(lin_run *run)
     for (size_t i = 0; i < LIN_COUNT(wanted); i++)
         *wanted[i].op = lin_registry_find(&run->engine->registry, wanted[i].name);
     run->ops.pick = &lin_pick_op;
+}
+
+static bool is_pending(const lin_node *node, const lin_op *op)
+{
+    return node->state == LIN_PENDING && node->op == op;
 }
 
 /* The X of a pending t(X), or NULL. */
@@ -65,15 +72,12 @@ static bool is_positive_zero(const lin_node *node)
 
 void lin_rewrite(lin_run *run, lin_node *node)
 {
-    if (node->op == run->ops.product)
+    if (node->op == run->ops.product && is_pending(node->inputs[0], run->ops.one_hot))
+        lin_node_rewrite(node, run->ops.take_rows, node->inputs[0]->inputs[0], node->inputs[1]);
+    else if (node->op == run->ops.product)
         fold_transpose(run, node);
     else if (node->op == run->ops.fill && is_positive_zero(node->inputs[0]))
         lin_node_rewrite(node, run->ops.zeros, NULL, NULL);
-}
-
-static bool is_pending(const lin_node *node, const lin_op *op)
-{
-    return node->state == LIN_PENDING && node->op == op;
 }
 
 /* The least work at which some rule may apply to the node. */

@@ -163,7 +163,7 @@ struct lin_run {
     /* The operators that rewrites look for or make. */
     struct {
         const lin_op *transpose, *product, *crossprod, *tcrossprod, *gram, *fill, *zeros, *rand;
-        const lin_op *slice, *rbind, *cbind, *copy, *pick, *diagonal;
+        const lin_op *slice, *rbind, *cbind, *copy, *pick, *diagonal, *one_hot, *take_rows;
         const lin_op *add, *multiply, *min, *max, *sum, *row_sums, *col_sums;
     } ops;
     lin_rent rents[64]; /* by key; a new one may push an old one out */
