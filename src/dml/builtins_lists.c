@@ -6,14 +6,43 @@
 
 static const dml_signature any_items = {.further = DML_FURTHER_ANY};
 
+/* The bucket of a name in Java's HashMap. */
+static uint32_t bucket_of(const char *name, uint32_t buckets)
+{
+    uint32_t hash = 0;
+    for (; *name; name++)
+        hash = 31 * hash + (unsigned char)*name;
+    return (hash ^ hash >> 16) % buckets;
+}
+
+/* SystemDS passes named items through a HashMap, and its scripts index them in that order. */
+static void order_as_systemds(dml_list *list)
+{
+    uint32_t buckets = 16;
+    while (4 * list->count > 3 * (size_t)buckets)
+        buckets *= 2;
+    for (size_t i = 1; i < list->count; i++) {
+        dml_item moved = list->items[i];
+        uint32_t bucket = bucket_of(moved.name.string->text, buckets);
+        size_t at = i;
+        for (; at > 0 && bucket_of(list->items[at - 1].name.string->text, buckets) > bucket; at--)
+            list->items[at] = list->items[at - 1];
+        list->items[at] = moved;
+    }
+}
+
 static lin_status make_list(dml_machine *m, const dml_invocation *in)
 {
     dml_value list;
     LIN_TRY(dml_list_new(&list, m->err));
     dml_push(m, list);
-    for (size_t i = 0; i < in->count; i++)
-        LIN_TRY(dml_list_add_named(list.list, in->call->arguments.items[i].name, &in->values[i],
-                                   m->err));
+    bool all_named = true;
+    for (size_t i = 0; i < in->count; i++) {
+        const char *name = in->call->arguments.items[i].name;
+        LIN_TRY(dml_list_add_named(list.list, name, &in->values[i], m->err));
+        all_named = all_named && name;
+    }
+    if (all_named) order_as_systemds(list.list);
     return LIN_OK;
 }
 

@@ -5,11 +5,17 @@
 
 enum { MAX_DEPTH = 100 };
 
-lin_status dml_list_new(dml_value *out, lin_error *err)
+static dml_list *empty_list(void)
 {
     dml_list *list = malloc(sizeof *list);
+    if (list) *list = (dml_list){.owners = 1, .depth = 1};
+    return list;
+}
+
+lin_status dml_list_new(dml_value *out, lin_error *err)
+{
+    dml_list *list = empty_list();
     if (!list) return lin_fail_memory(err);
-    *list = (dml_list){.owners = 1, .depth = 1};
     *out = (dml_value){.type = DML_LIST, .list = list};
     return LIN_OK;
 }
@@ -42,28 +48,36 @@ size_t dml_list_find(const dml_list *list, const char *name)
     return index;
 }
 
+static dml_list *copy_part(const dml_list *list, size_t first, size_t count, lin_error *err)
+{
+    dml_list *part = empty_list();
+    if (!part) return NULL;
+    lin_status status = LIN_OK;
+    for (size_t i = first; status == LIN_OK && i < first + count; i++)
+        status = dml_list_add(part, &list->items[i].name, &list->items[i].value, err);
+    if (status == LIN_OK) return part;
+    destroy(part);
+    return NULL;
+}
+
 lin_status dml_list_part(const dml_list *list, size_t first, size_t count, dml_value *out,
                          lin_error *err)
 {
-    LIN_TRY(dml_list_new(out, err));
-    lin_status status = LIN_OK;
-    for (size_t i = first; status == LIN_OK && i < first + count; i++)
-        status = dml_list_add(out->list, &list->items[i].name, &list->items[i].value, err);
-    if (status == LIN_OK) return LIN_OK;
-    destroy(out->list);
-    *out = dml_nothing();
-    return status;
+    dml_list *part = copy_part(list, first, count, err);
+    if (!part) return lin_fail_memory(err);
+    *out = (dml_value){.type = DML_LIST, .list = part};
+    return LIN_OK;
 }
 
 lin_status dml_list_own(dml_value *list, lin_error *err)
 {
-    if (list->list->owners == 1) return LIN_OK;
-    dml_value copy;
-    LIN_TRY(dml_list_part(list->list, 0, list->list->count, &copy, err));
-    copy.list->finished = list->list->finished;
-    copy.label = list->label;
-    dml_value_clear(list);
-    *list = copy;
+    dml_list *shared = list->list;
+    if (shared->owners == 1) return LIN_OK;
+    dml_list *copy = copy_part(shared, 0, shared->count, err);
+    if (!copy) return lin_fail_memory(err);
+    copy->finished = shared->finished;
+    shared->owners--;
+    list->list = copy;
     return LIN_OK;
 }
 
