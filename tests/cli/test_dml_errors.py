@@ -65,7 +65,7 @@ def assert_fault(lineal, marked, message):
         ("x = rand(rows=1, rows=«2»)", "rows is given twice"),
         ("x = «matrix»(0, rows=1)", "matrix needs a value for cols"),
         ("x = sqrt(1, «2 + 3»)", "sqrt takes 1 argument, not 2"),
-        ('write(1, "a", «"csv"»)', "the options of write need names"),
+        ('write(1, "a", "csv", «TRUE»)', "the options of write need names"),
         ("x = «print»(1)", "print has no result"),
         ("f = function() {} x = 1 + «f»()", "f has no result"),
         ("[a, b] = «sqrt»(1)", "sqrt has 1 result, not 2"),
