@@ -29,7 +29,8 @@ BatchFunction = ctypes.CFUNCTYPE(c_int, c_void_p, c_int64, POINTER(c_void_p))
 
 # Bytes of the GPU's budget for each row: its bins, and its state with the slots and work space.
 PAGE_BYTES, OTHER_BYTES = 32, 40.4
-RESIDENT_SHARES = {"no page resident": 0, "half the pages resident": 0.5}
+# One page in 38 lingers in work space that is not in use, whatever the budget.
+RESIDENT_SHARES = {"no page resident": 0, "half the pages resident": 0.47}
 
 
 @dataclass
@@ -128,6 +129,8 @@ def past_gpu(plan: Plan) -> Iterator[Row | Figure]:
         per_round = streamed["bytes"] / max(plan.rounds or ROUNDS, 2)
         yield Figure("  passes over the source", paged.passes)
         yield Figure("  GB of the budget", budget / GIGABYTE)
+        locked = paged.stats["cpu"]["lock"]["bytes"]
+        yield Figure("  % of the pages on the host", 100 * locked / (rows * PAGE_BYTES))
         yield Figure("  GB streamed in a round", per_round / GIGABYTE)
         yield Figure("  times all the pages", per_round / (rows * PAGE_BYTES))
         rate = streamed["bytes"] / streamed["seconds"] if streamed["seconds"] else 0
