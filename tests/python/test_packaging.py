@@ -18,6 +18,11 @@ needs_build_tools = pytest.mark.skipif(
 )
 
 
+def configure(folder, *flags):
+    command = ["cmake", "-S", ROOT, "-B", folder, "-G", "Ninja", *flags]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     """The package as a wheel lays it out."""
@@ -66,7 +71,10 @@ def test_the_wheel_has_the_librarys_version():
 @needs_build_tools
 def test_the_wheels_openblas_has_every_routine(command, tmp_path):
     wheel = ["-DSKBUILD=2", f"-DSKBUILD_METADATA_DIR={tmp_path}", "-DLINEAL_CUDA=OFF"]
-    subprocess.run(["cmake", "-S", ROOT, "-B", tmp_path, "-G", "Ninja", *wheel], check=True)
+    configured = configure(tmp_path, *wheel)
+    if "Lineal needs" in configured.stderr:
+        pytest.skip("this machine lacks the libraries that a build needs")
+    assert configured.returncode == 0, configured.stderr
     subprocess.run(["cmake", "--build", tmp_path, "--target", "lineal_blas"], check=True)
     script = """X = rand(rows=99, cols=40, seed=1); [U, S, V] = svd(X); [w, E] = eigen(t(X) %*% X)
         print(max(abs(solve(E, E %*% diag(w)) - diag(rev(diag(S))^2))) < 1e-9)"""
@@ -80,8 +88,6 @@ def test_the_wheels_openblas_has_every_routine(command, tmp_path):
 @needs_build_tools
 def test_a_build_that_lacks_a_library_says_how_to_install_it(tmp_path):
     hidden = [f"-DCMAKE_FIND_ROOT_PATH={tmp_path}", "-DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY"]
-    result = subprocess.run(
-        ["cmake", "-S", ROOT, "-B", tmp_path, *hidden], capture_output=True, text=True, check=False
-    )
+    result = configure(tmp_path, *hidden)
     assert result.returncode != 0
     assert "apt-get install libjson-c-dev" in result.stderr
