@@ -169,6 +169,7 @@ static lin_status check_request(const lin_binning *binning, lin_error *err)
 static lin_status evaluate(lin_run *run, const lin_binning *binning, lin_raw_table *source,
                            const identity *known, lin_value **out, lin_error *err)
 {
+    source->run = run;
     lin_node *table = NULL, *cuts = NULL, *bins = NULL;
     lin_status status = borrowing_leaf(run, source, known->table, "table", &table, err);
     if (status == LIN_OK) status = cuts_node(run, binning, source, known, table, &cuts, err);

@@ -57,6 +57,9 @@ typedef struct lin_cut_job {
     int32_t max_bin;
     lin_column_cuts *columns;
     float *values;
+    /* Or NULL. Any thread of the host may ask, and then leaves the results undefined. */
+    bool (*is_cancelled)(const void *source);
+    const void *source;
 } lin_cut_job;
 
 /* How one column of one table becomes bins. */

@@ -11,6 +11,9 @@ enum {
     SAMPLED_CELLS = 1 << 18
 };
 
+/* The host bins as many in about a tenth of a second, and then looks for a cancellation. */
+enum { UNINTERRUPTED_CELLS = 1 << 25 };
+
 /* Pages are sparse below these densities. A GPU adds up dense rows much faster. */
 static const double sparse_below[LIN_SIDES] = {[LIN_HOST] = 0.25, [LIN_DEVICE] = 0.03};
 
@@ -229,6 +232,9 @@ static lin_status fill_pages(lin_page_writer *writer, lin_raw_table *source,
         int64_t filled = row - page->first_row;
         job.page_rows = page->rows;
         job.rows = (int32_t)LIN_MIN(page->rows - filled, job.table.rows - job.first_row);
+        if (space->task.side == LIN_HOST && bins->layout != LIN_PAGE_SPARSE)
+            job.rows = (int32_t)LIN_MIN(job.rows, UNINTERRUPTED_CELLS / job.table.cols + 1024);
+        LIN_TRY(lin_raw_check_cancel(source, err));
         LIN_TRY(bins->layout == LIN_PAGE_SPARSE
                     ? fill_sparse(writer, space, job, page, filled, err)
                     : fill_dense(writer->made, space, job, page, filled, err));

@@ -1,5 +1,7 @@
 #include "trees/bins_source.h"
 
+#include "engine/run.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -109,6 +111,11 @@ lin_status lin_raw_view(lin_raw_table *source, lin_side side, lin_table *out, li
     out->cells = source->cells[side];
     out->on_device = side == LIN_DEVICE;
     return LIN_OK;
+}
+
+lin_status lin_raw_check_cancel(const lin_raw_table *source, lin_error *err)
+{
+    return source->run ? lin_run_check_cancel(source->run, err) : LIN_OK;
 }
 
 bool lin_raw_falls_back(lin_raw_table *source, lin_status status)

@@ -16,6 +16,7 @@ typedef struct lin_raw_table {
     lin_side side;                   /* the host, once the device has had no room */
     lin_workspace copies[LIN_SIDES]; /* hold the cells on the side where the caller has none */
     const void *cells[LIN_SIDES];
+    lin_run *run;              /* whose cancellation ends the work, or NULL */
     lin_key result_key;        /* of the operator that is running */
     lin_batch_source *batches; /* NULL unless the rows are read in passes */
     int64_t first_row;         /* of a slice of those */
@@ -30,6 +31,7 @@ void lin_raw_close(lin_raw_table *source);
 /* The table with its cells on `side`. */
 LIN_CHECKED lin_status lin_raw_view(lin_raw_table *source, lin_side side, lin_table *out,
                                     lin_error *err);
+LIN_CHECKED lin_status lin_raw_check_cancel(const lin_raw_table *source, lin_error *err);
 /* Whether work that ended so should be done again, now that the source has moved to the host. */
 bool lin_raw_falls_back(lin_raw_table *source, lin_status status);
 /* The index of a cell in table->cells, or -1 if it is absent. */

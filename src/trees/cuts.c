@@ -32,11 +32,19 @@ static lin_status count_column_entries(lin_cut_draft *draft, lin_raw_table *sour
     return LIN_OK;
 }
 
+static bool is_cancelled(const void *source)
+{
+    lin_error unused;
+    return lin_raw_check_cancel(source, &unused) != LIN_OK;
+}
+
 static lin_status run_kernel(lin_cut_draft *draft, lin_raw_table *source, lin_workspace *space,
                              lin_error *err)
 {
     const lin_cut_job *host = &draft->job;
     lin_cut_job job = *host;
+    job.is_cancelled = is_cancelled;
+    job.source = source;
     LIN_TRY(lin_raw_view(source, space->task.side, &job.table, err));
     if (space->task.side == LIN_HOST) return lin_workspace_run(space, "cut_columns", &job, err);
 
@@ -63,7 +71,7 @@ static lin_status fill_draft(lin_cut_draft *draft, lin_raw_table *source, const 
         status = run_kernel(draft, source, &space, err);
         lin_workspace_release(&space, 0);
     } while (lin_raw_falls_back(source, status));
-    return status;
+    return status == LIN_OK ? lin_raw_check_cancel(source, err) : status;
 }
 
 static lin_status warn_of_collapse(lin_raw_table *source, const lin_cuts *cuts,

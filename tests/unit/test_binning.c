@@ -1,6 +1,7 @@
 /* test_binning.c: cuts and bins. */
 #include "support/tables.h"
 #include "support/test_device.h"
+#include "trees/bins_jobs.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -419,6 +420,32 @@ static void equal_content_is_binned_once(void **state)
     assert_string_equal(first->cuts->columns[0].categories[0], "ash");
 }
 
+static bool reads_flag(const void *flag)
+{
+    return *(const bool *)flag;
+}
+
+static void a_cancelled_sort_leaves_its_columns(void **state)
+{
+    rig *self = *state;
+    lin_table dense = dense_table((float[]){3, 1, 2}, 3, 1);
+    const lin_table forms[] = {dense, as_sparse(self, &dense)};
+    for (int i = 0; i < 4; i++) {
+        bool cancelled = i % 2;
+        lin_column_cuts column = {.room = 4};
+        lin_cut_job job = {.table = forms[i / 2],
+                           .column_starts = (int64_t[]){0, 3},
+                           .max_bin = 4,
+                           .columns = &column,
+                           .values = (float[4]){0},
+                           .is_cancelled = reads_flag,
+                           .source = &cancelled};
+        lin_workspace host = lin_workspace_open(self->engine, LIN_HOST);
+        CHECK(lin_workspace_run(&host, "cut_columns", &job, &err));
+        assert_int_equal(column.count, cancelled ? 0 : 3);
+    }
+}
+
 static void a_full_device_leaves_the_work_to_the_host(void **state)
 {
     lin_table table = mixed_table(*state, 3000, COLUMN_KINDS);
@@ -538,6 +565,7 @@ int main(int argc, char **argv)
         CASE(a_key_ignores_the_form_of_a_table),
         CASE(a_key_notices_any_change),
         CASE(equal_content_is_binned_once),
+        CASE(a_cancelled_sort_leaves_its_columns),
         CASE(a_full_device_leaves_the_work_to_the_host),
         CASE(a_table_may_be_on_the_device),
         CASE(cuda_cuts_and_bins_equal_the_hosts),

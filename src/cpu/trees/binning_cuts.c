@@ -55,6 +55,11 @@ static size_t task_count(const cutter *self)
     return (size_t)((self->job->table.cols + self->task_cols - 1) / self->task_cols);
 }
 
+static bool is_cancelled(const lin_cut_job *job)
+{
+    return job->is_cancelled && job->is_cancelled(job->source);
+}
+
 static uint64_t weight_of(const lin_cut_job *job, int64_t row)
 {
     return job->weights ? job->weights[row] : 1;
@@ -116,6 +121,7 @@ static void cut_dense_columns(void *opaque, size_t task, int worker)
 {
     const cutter *self = opaque;
     const lin_cut_job *job = self->job;
+    if (is_cancelled(job)) return;
     int64_t first = (int64_t)task * self->task_cols;
     size_t cols = (size_t)LIN_MIN(self->task_cols, job->table.cols - first);
     size_t counts[MOST_GATHERED] = {0};
@@ -191,6 +197,7 @@ static void cut_sparse_column(const cutter *self, int worker, int64_t col)
 static void cut_sparse_columns(void *opaque, size_t task, int worker)
 {
     const cutter *self = opaque;
+    if (is_cancelled(self->job)) return;
     int64_t first = (int64_t)task * self->task_cols;
     for (int64_t col = first; col < LIN_MIN(first + self->task_cols, self->job->table.cols); col++)
         cut_sparse_column(self, worker, col);
