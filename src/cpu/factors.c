@@ -92,6 +92,30 @@ static lin_status run_cholesky(lin_call *call, lin_factoring *job, lin_error *er
     return LIN_OK;
 }
 
+/* SystemDS counts a pivot of 0 as negative. Such a pivot is likely only where the diagonal starts
+ * with a 0, and then the columns are taken one by one. */
+static void reflect_columns(lin_factoring *job, double *tau)
+{
+    int pivots = LIN_MIN(job->rows, job->cols), one = 1, unused;
+    bool has_zero = false;
+    for (int k = 0; k < pivots; k++)
+        has_zero |= cell_of(job, k, k) == 0;
+    if (!has_zero)
+        job->lapack.dgeqrf(&job->rows, &job->cols, job->a.data, &job->rows, tau, job->work,
+                           &job->work_cells, &unused);
+
+    for (int k = 0; has_zero && k < pivots; k++) {
+        int rows = job->rows - k, later = job->cols - k - 1;
+        double *column = job->a.data + k * job->a.stride + k;
+        double pivot = column[0] == 0 ? -0.0 : column[0];
+        job->lapack.dlarfg(&rows, &pivot, column + 1, &one, &tau[k]);
+        column[0] = 1;
+        job->lapack.dlarf("L", &rows, &later, column, &one, &tau[k], column + job->rows, &job->rows,
+                          job->work, 1);
+        column[0] = pivot;
+    }
+}
+
 /* LAPACK leaves a column alone if it has only zeros below the diagonal. SystemDS reflects that one
  * too, which negates a row of R. It scales each vector by its `tau`. */
 static lin_status run_qr(lin_call *call, lin_factoring *job, lin_error *err)
@@ -99,9 +123,7 @@ static lin_status run_qr(lin_call *call, lin_factoring *job, lin_error *err)
     (void)err;
     int64_t rows = job->rows, cols = job->cols;
     double *tau = lin_factoring_take(job, cols);
-    int unused;
-    job->lapack.dgeqrf(&job->rows, &job->cols, job->a.data, &job->rows, tau, job->work,
-                       &job->work_cells, &unused);
+    reflect_columns(job, tau);
     double *h = call->output.data, *r = h + rows * cols;
     for (int64_t i = 0; i < rows; i++) {
         bool skipped = i < cols && tau[i] == 0 && cell_of(job, i, i) != 0;

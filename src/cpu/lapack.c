@@ -19,7 +19,8 @@ static lin_status find_routines(const lin_library *library, lin_lapack *out, lin
     } routines[] = {{"dgetrf_", &out->dgetrf}, {"dpotrf_", &out->dpotrf}, {"dgeqrf_", &out->dgeqrf},
                     {"dsytrd_", &out->dsytrd}, {"dstedc_", &out->dstedc}, {"dormtr_", &out->dormtr},
                     {"dgeev_", &out->dgeev},   {"dgebrd_", &out->dgebrd}, {"dbdsdc_", &out->dbdsdc},
-                    {"dormbr_", &out->dormbr}, {"dgemm_", &out->dgemm}};
+                    {"dormbr_", &out->dormbr}, {"dgemm_", &out->dgemm},   {"dlarfg_", &out->dlarfg},
+                    {"dlarf_", &out->dlarf}};
     for (size_t i = 0; i < LIN_COUNT(routines); i++)
         if (!lin_library_find(library, routines[i].name, routines[i].address))
             return lin_fail(err, LIN_ERR_IO, "this OpenBLAS was built without LAPACK's %s",
@@ -27,14 +28,13 @@ static lin_status find_routines(const lin_library *library, lin_lapack *out, lin
     return LIN_OK;
 }
 
-/* A reflection takes its sign from one cell. SystemDS counts a zero there as negative, and LAPACK
- * goes by its sign bit. Returns whether all cells are finite. */
-static bool negate_zeros(lin_tile a)
+/* Returns whether all cells are finite. */
+static bool sign_zeros(lin_tile a, bool negative)
 {
     bool finite = true;
     for (int64_t i = 0; i < a.rows * a.cols; i++) {
         finite &= isfinite(a.data[i]) != 0;
-        if (a.data[i] == 0) a.data[i] = -0.0;
+        if (a.data[i] == 0) a.data[i] = negative ? -0.0 : 0;
     }
     return finite;
 }
@@ -67,7 +67,7 @@ lin_status lin_factor_input(lin_call *call, lin_factoring_plan plan, lin_error *
         lin_copy_cells(input, job.a);
     else
         lin_transpose(call->threads, input, job.a);
-    if (!negate_zeros(job.a)) {
+    if (!sign_zeros(job.a, plan.negative_zeros)) {
         lin_copy_cells(lin_tile_over(&(double){NAN}, 1, 1), call->output);
         return LIN_OK;
     }

@@ -16,6 +16,9 @@ typedef struct lin_lapack {
     void (*dpotrf)(const char *uplo, const int *n, double *a, const int *lda, int *info, size_t);
     void (*dgeqrf)(const int *m, const int *n, double *a, const int *lda, double *tau, double *work,
                    const int *work_cells, int *info);
+    void (*dlarfg)(const int *n, double *first, double *rest, const int *step, double *tau);
+    void (*dlarf)(const char *side, const int *m, const int *n, const double *v, const int *step,
+                  const double *tau, double *c, const int *ldc, double *work, size_t);
     void (*dsytrd)(const char *uplo, const int *n, double *a, const int *lda, double *d, double *e,
                    double *tau, double *work, const int *work_cells, int *info, size_t);
     void (*dstedc)(const char *vectors, const int *n, double *d, double *e, double *z,
@@ -56,6 +59,8 @@ typedef struct lin_factoring_plan {
     double work_cells; /* beyond those that blocked reflections need */
     double spare_cells;
     lin_status (*run)(lin_call *call, lin_factoring *job, lin_error *err);
+    /* A reflection takes its sign from one cell, and LAPACK goes by the sign bit of a zero. */
+    bool negative_zeros;
 } lin_factoring_plan;
 
 /* Prepares a job on the call's first input, and runs the plan on it once OpenBLAS has room.

@@ -119,7 +119,8 @@ static lin_status run_square_root(lin_call *call, lin_factoring *job, lin_error 
 static lin_factoring_plan plan_eigen(const lin_call *call)
 {
     double n = (double)call->inputs[0].rows;
-    return (lin_factoring_plan){.work_cells = n * n, .spare_cells = n * (n + 7), .run = run_eigen};
+    return (lin_factoring_plan){
+        .work_cells = n * n, .spare_cells = n * (n + 7), .run = run_eigen, .negative_zeros = true};
 }
 
 static lin_status eigen(lin_call *call, lin_error *err)
@@ -178,7 +179,7 @@ static lin_status svd(lin_call *call, lin_error *err)
     lin_tile a = call->inputs[0];
     double n = (double)LIN_MIN(a.rows, a.cols);
     lin_factoring_plan plan = {a.rows < a.cols, 3 * n * n, (double)(a.rows * a.cols) + 7 * n,
-                               run_svd};
+                               .run = run_svd};
     return lin_factor_input(call, plan, err);
 }
 
