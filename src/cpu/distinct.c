@@ -132,12 +132,11 @@ static lin_status unique(lin_call *call, lin_error *err)
 /* Labels follow the order of the pairs. */
 static void label_runs(const lin_sorting *pairs, double *labels, double *sizes)
 {
-    double label = 1;
-    for (int64_t first = 0, end = 0; first < pairs->count; first = end, label++) {
+    for (int64_t first = 0, end = 0, label = 1; first < pairs->count; first = end, label++) {
         while (end < pairs->count && pairs->items[end].key == pairs->items[first].key)
             end++;
         for (int64_t k = first; k < end; k++) {
-            labels[pairs->items[k].row] = label;
+            labels[pairs->items[k].row] = (double)label;
             sizes[pairs->items[k].row] = (double)(end - first);
         }
     }

@@ -166,8 +166,8 @@ static lin_status run_svd(lin_call *call, lin_factoring *job, lin_error *err)
     lapack->dormbr("P", "R", "T", &n, &n, &m, job->a.data, &m, right_tau, vt, &n, job->work,
                    &job->work_cells, &failed, 1, 1, 1);
 
-    lin_transpose_serial(u, lin_tile_part(out, wide ? 2 * (int64_t)n : 0, 0, m, n));
-    double *s = out.data + call->inputs[0].rows * n;
+    lin_transpose_serial(u, lin_tile_over(out.data + (wide ? 2 * (int64_t)n * n : 0), m, n));
+    double *s = call->output.data + call->inputs[0].rows * n;
     for (int64_t i = 0; i < n; i++)
         for (int64_t j = 0; j < n; j++)
             *s++ = i == j ? band.diagonal[i] : 0;

@@ -48,22 +48,23 @@ static lin_status replace(dml_machine *m, const dml_invocation *in)
 static const dml_signature contains_signature = {
     .parameters = {DML_NEEDS("target", DML_MATRIX), DML_NEEDS("pattern", DML_ANY)}};
 
-/* target -- 1 for each row that equals the pattern */
-static lin_status match_rows(dml_machine *m, const dml_value *pattern)
+/* -- 1 for each row that equals the pattern */
+static lin_status match_rows(dml_machine *m, const dml_value *target, const dml_value *pattern)
 {
-    const dml_value *target = dml_top(m, 1);
     if (pattern->node->shape.rows != 1 || pattern->node->shape.cols != target->node->shape.cols)
         return lin_fail(m->err, LIN_ERR_SHAPE,
                         "the pattern must be a scalar or a row as wide as %s, not %s",
                         dml_describe_matrix(target).text, dml_describe_matrix(pattern).text);
+    dml_push_copy(m, target);
     dml_push_copy(m, pattern);
     LIN_TRY(dml_cellwise(m, LIN_CELL_EQUAL));
     return dml_apply_named(m, "rowMins", NULL, DML_MATRIX);
 }
 
-/* target -- 1 for each cell that equals the pattern */
-static lin_status match_cells(dml_machine *m, dml_value *pattern)
+/* -- 1 for each cell that equals the pattern */
+static lin_status match_cells(dml_machine *m, const dml_value *target, dml_value *pattern)
 {
+    dml_push_copy(m, target);
     LIN_TRY(dml_convert_now(m, pattern, DML_DOUBLE, "pattern"));
     if (isnan(pattern->real)) return dml_cellwise(m, LIN_CELL_IS_NAN);
     return dml_cellwise_with(m, LIN_CELL_EQUAL, pattern->real);
@@ -71,9 +72,9 @@ static lin_status match_cells(dml_machine *m, dml_value *pattern)
 
 static lin_status contains(dml_machine *m, const dml_invocation *in)
 {
-    dml_value *pattern = in->given[1];
-    dml_push_copy(m, in->given[0]);
-    LIN_TRY(pattern->type == DML_MATRIX ? match_rows(m, pattern) : match_cells(m, pattern));
+    dml_value *target = in->given[0], *pattern = in->given[1];
+    LIN_TRY(pattern->type == DML_MATRIX ? match_rows(m, target, pattern)
+                                        : match_cells(m, target, pattern));
     LIN_TRY(dml_apply_named(m, "allMax", NULL, DML_DOUBLE));
     return dml_cellwise_with(m, LIN_CELL_GREATER, 0);
 }

@@ -28,11 +28,12 @@ void dml_push_or(dml_machine *m, const dml_value *given, double otherwise)
 
 lin_status dml_keep_rows(dml_machine *m, int64_t first, int64_t last)
 {
-    const lin_param range[LIN_MAX_PARAMS] = {
-        [LIN_FIRST_ROW] = {.integer = first},
-        [LIN_LAST_ROW] = {.integer = last},
-        [LIN_FIRST_COL] = {.integer = 1},
-        [LIN_LAST_COL] = {.integer = dml_top(m, 1)->node->shape.cols}};
+    const lin_node *matrix = dml_top(m, 1)->node;
+    assert(matrix);
+    const lin_param range[LIN_MAX_PARAMS] = {[LIN_FIRST_ROW] = {.integer = first},
+                                             [LIN_LAST_ROW] = {.integer = last},
+                                             [LIN_FIRST_COL] = {.integer = 1},
+                                             [LIN_LAST_COL] = {.integer = matrix->shape.cols}};
     return dml_apply(m, m->ops.slice, range, DML_MATRIX);
 }
 

@@ -143,7 +143,8 @@ def test_quantiles_of_one_column_share_a_sort(lineal):
 
 
 def test_an_unseeded_sample_is_never_reused(lineal):
-    script = """draw = function() return (Double s) { s = 0; for (i in 1:2) s += sum(sample(1e9, 3, TRUE)) }
+    script = """draw = function() return (Double s) {
+          s = 0; for (i in 1:2) s += sum(sample(1e9, 3, TRUE)) }
         print(draw() != draw())"""
     assert lineal.prints(script) == ["TRUE"]
 

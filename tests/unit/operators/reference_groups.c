@@ -205,7 +205,7 @@ static answer class_meet(const question *asked)
     matrix a = asked->inputs[0], b = asked->inputs[1];
     answer out = answer_new(2 * a.rows, LIN_MAX(a.cols, b.cols));
     for (int64_t i = 0; i < a.rows; i++) {
-        int counts[16] = {0}, pairs[512];
+        int counts[16] = {0}, pairs[512] = {0};
         for (int64_t j = 0; j < LIN_MIN(a.cols, b.cols); j++) {
             int first = (int)*at(a, i, j), second = (int)*at(b, i % b.rows, j);
             counts[pairs[j] = first && second ? 4 * first + second : 0]++;
