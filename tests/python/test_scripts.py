@@ -79,6 +79,7 @@ def test_neither_inputs_nor_outputs_share_memory_with_the_cache():
     [
         ("a = 1\nB = X %*% X", {"X": X}, r"<script>:2:\d+: .*2000 x 40"),
         ('B = 1; stop("enough")', {}, "enough"),
+        ("B = list(1, 2)", {}, "B is a list"),
         ("a = 1", {}, r"\bB\b"),
         ("B = X", {"X": np.zeros((2, 2, 2))}, "input X has 3 dimensions"),
         ("B = X", {"X": None}, "input X is None"),
