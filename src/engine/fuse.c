@@ -177,7 +177,7 @@ lin_status lin_preview_fusion(lin_run *run, lin_error *err)
 {
     const lin_engine *engine = run->engine;
     if (!may_fuse(run) || engine->settings.device != LIN_DEVICE_AUTO ||
-        engine->device_state == LIN_DEVICE_ABSENT || lin_is_too_small_for_device(run))
+        engine->device_state == LIN_DEVICE_ABSENT || !lin_needs_weighing(run))
         return LIN_OK;
     LIN_TRY(preview_on(run, LIN_DEVICE, err));
     return preview_on(run, LIN_HOST, err);

@@ -28,8 +28,10 @@ void lin_place(lin_run *run);
 /* place_rules.c and place_costs.c: the two ways that it chooses between. */
 void lin_place_by_rules(lin_run *run);
 void lin_place_by_costs(lin_run *run);
-/* Whether the device is off, and no step of the plan takes as long as a launch. */
-bool lin_is_too_small_for_device(const lin_run *run);
+/* Every step that can run there. */
+void lin_place_all(lin_run *run, lin_side side, const char *reason);
+/* False if the plan is too small for a device, or is the last trip's, which ran wholly there. */
+bool lin_needs_weighing(lin_run *run);
 /* Why the step cannot run on the device, or NULL if it can. */
 const char *lin_device_obstacle(lin_run *run, const lin_step *step);
 /* Tells the step's inputs where they are wanted. */

@@ -24,7 +24,7 @@ void lin_want_inputs(lin_run *run, const lin_step *step)
     }
 }
 
-static void place_all(lin_run *run, lin_side side, const char *reason)
+void lin_place_all(lin_run *run, lin_side side, const char *reason)
 {
     for (size_t i = 0; i < run->plan.count; i++) {
         lin_step *step = &run->plan.items[i];
@@ -61,15 +61,15 @@ static void choose_sides(lin_run *run)
 {
     const lin_settings *settings = &run->engine->settings;
     if (settings->device == LIN_DEVICE_NEVER)
-        place_all(run, LIN_HOST, "the device is set to cpu");
+        lin_place_all(run, LIN_HOST, "the device is set to cpu");
     else if (run->engine->device_state == LIN_DEVICE_ABSENT)
-        place_all(run, LIN_HOST, "there is no GPU");
+        lin_place_all(run, LIN_HOST, "there is no GPU");
     else if (settings->device == LIN_DEVICE_ALWAYS)
-        place_all(run, LIN_DEVICE, "the device is set to cuda");
+        lin_place_all(run, LIN_DEVICE, "the device is set to cuda");
     else if (settings->rule_based)
         lin_place_by_rules(run);
     else if (settings->device == LIN_DEVICE_PREFER)
-        place_all(run, LIN_DEVICE, "it fits on the GPU");
+        lin_place_all(run, LIN_DEVICE, "it fits on the GPU");
     else
         lin_place_by_costs(run);
     if (settings->device != LIN_DEVICE_NEVER && run->engine->device_state != LIN_DEVICE_ABSENT)

@@ -207,7 +207,10 @@ static bool repays_start(lin_run *run)
     return false;
 }
 
-bool lin_is_too_small_for_device(const lin_run *run)
+/* ---- Plans that need no weighing ----------------------------------------------------------- */
+
+/* The device is off, and no step takes as long as a launch. */
+static bool is_too_small(const lin_run *run)
 {
     if (run->engine->device_state == LIN_DEVICE_READY) return false;
     double launch = lin_device_seconds((lin_cost){0}, (lin_rates){0});
@@ -215,6 +218,46 @@ bool lin_is_too_small_for_device(const lin_run *run)
         if (run->plan.items[i].host_seconds > launch) return false;
     return true;
 }
+
+/* Equal for plans of the same sites and sizes. It is 0 unless all their inputs are on the device.
+ */
+static uint64_t mark_of_plan(lin_run *run)
+{
+    uint64_t mark = 0;
+    for (size_t i = 0; i < run->plan.count; i++) {
+        const lin_step *step = &run->plan.items[i];
+        for (int k = 0; k < step->node->op->arity; k++) {
+            const lin_node *input = step->node->inputs[k];
+            if (!input->is_literal && !input->step &&
+                lin_value_bytes_on(input->value, LIN_DEVICE) < lin_value_bytes(input->value))
+                return 0;
+        }
+        uint64_t size = 0;
+        memcpy(&size, &step->host_seconds, sizeof size);
+        mark = (mark + (uint64_t)(step->site - run->sites) + 1) * 0x9E3779B97F4A7C15U ^ size;
+    }
+    return mark;
+}
+
+/* Weighing every trip of a loop of short kernels would slow it by a tenth. */
+static bool repeats_device_plan(lin_run *run)
+{
+    return run->device_plan != 0 && run->device_plan == mark_of_plan(run);
+}
+
+static bool is_all_on_device(const lin_run *run)
+{
+    for (size_t i = 0; i < run->plan.count; i++)
+        if (run->plan.items[i].side == LIN_HOST && !is_view(&run->plan.items[i])) return false;
+    return true;
+}
+
+bool lin_needs_weighing(lin_run *run)
+{
+    return !is_too_small(run) && !repeats_device_plan(run);
+}
+
+/* ---- The pass ------------------------------------------------------------------------------ */
 
 static const char too_little_work[] = "too little work to repay starting the GPU";
 
@@ -239,10 +282,16 @@ static void choose_cheapest(lin_run *run)
 
 void lin_place_by_costs(lin_run *run)
 {
-    bool is_small = lin_is_too_small_for_device(run);
+    if (repeats_device_plan(run)) {
+        lin_place_all(run, LIN_DEVICE, "it is faster there");
+        return;
+    }
+    bool is_small = is_too_small(run);
     if (!is_small) {
         choose_cheapest(run);
-        if (run->engine->device_state == LIN_DEVICE_READY || repays_start(run)) return;
+        bool ready = run->engine->device_state == LIN_DEVICE_READY;
+        if (ready && is_all_on_device(run)) run->device_plan = mark_of_plan(run);
+        if (ready || repays_start(run)) return;
     }
     for (size_t i = 0; i < run->plan.count; i++) {
         lin_step *step = &run->plan.items[i];

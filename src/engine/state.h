@@ -156,6 +156,7 @@ struct lin_run {
     double trips_left, loop_length;
     uint64_t trip;          /* counts those of all loops */
     uint64_t trip_serial;   /* of the last node written before this trip */
+    uint64_t device_plan;   /* marks the last plan that was placed wholly on the device */
     double forgone_seconds; /* that the GPU would have saved so far, had it been started */
     double work;
     lin_position fault;

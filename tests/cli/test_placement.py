@@ -118,6 +118,16 @@ def test_work_on_a_carried_value_is_trusted_from_the_first_trip(lineal):
     assert runs(stats, "ba+*", "gpu") == runs(stats, "rand", "gpu") == 1
 
 
+def test_later_trips_follow_the_first_to_the_gpu(lineal):
+    script = """
+        X = rand(rows=300, cols=300, seed=1) / 150; Y = X + 1
+        for (i in 1:2000) { if (i <= 6) Y = X %*% Y }
+        print(sum(Y) + sum(X))"""
+    printed, stats = lineal.stats(script, "--threads", 1)
+    assert runs(stats, "ba+*", "gpu") == runs(stats, "ba+*") == 6
+    assert numbers(printed) == pytest.approx(numbers(lineal.prints(script, "--device", "cpu")))
+
+
 def test_what_may_be_an_invariant_is_not_unless_reuse_is_off(lineal):
     script = FIRST_TRIP.format(body="s = s + max(X %*% Y)")
     assert not starts(lineal, script)
