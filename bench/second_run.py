@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from bench.measure import RunError, Timing, repeat, time_process
+from bench.measure import RunError, Timing, agree, repeat, time_process
 from bench.plan import Plan
 from bench.report import Row
 from bench.workloads import script
@@ -56,14 +56,14 @@ def compare(plan: Plan, folder: Path) -> Iterator[Row]:
     again = repeat(cached, plan.repeats)
     for name, peer in (("its first run", filling), ("Lineal without --cache-dir", plain)):
         row = Row("ridge_search again", size, name, again, peer)
-        if again.printed != peer.printed:
+        if not agree(again.printed, peer.printed):
             row.failures.append("the second run printed another answer")
         yield row
 
     change_a_digit(table)
     changed, fresh = cached(), run()
     row = Row("after an edit of one digit", size, "Lineal without --cache-dir", changed, fresh)
-    if changed.printed != fresh.printed or changed.printed == again.printed:
+    if not agree(changed.printed, fresh.printed) or agree(changed.printed, again.printed):
         row.failures.append("the edit went unnoticed")
     yield row
 

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -70,6 +71,25 @@ def gpu_process(plan: Plan) -> Iterator[Row]:
         if not machine.why_no_pytorch():
             once = partial(run_worker, plan, row, "pytorch", "cuda")
             row.peer = attempt(row, "PyTorch", partial(repeat, once, plan.repeats))
+        yield row
+
+
+def compiled_kernels(plan: Plan) -> Iterator[Row]:
+    def run(row: Row, folder: str) -> Timing:
+        # NVRTC has a cache of its own.
+        empty = ["env", f"XDG_CACHE_HOME={folder}", "CUDA_CACHE_DISABLE=1"]
+        flags = ["--device", plan.device, *script_flags(script(row.name), row.size)]
+        return time_process([*empty, str(plan.build / "lineal"), *flags])
+
+    def first_run(row: Row, parent: str) -> Timing:
+        return run(row, tempfile.mkdtemp(dir=parent))
+
+    for name, size in plan.sizes(FULL):
+        row = Row(name, size, "itself, with no kernel on disk")
+        with tempfile.TemporaryDirectory() as folder:
+            if attempt(row, "Lineal", partial(run, row, folder)):
+                row.lineal = repeat(partial(run, row, folder), plan.repeats)
+                row.peer = repeat(partial(first_run, row, folder), plan.repeats)
         yield row
 
 
@@ -156,6 +176,9 @@ SECTIONS = {
     "gpu": Section("GPU, start-up left out", gpu_warm, machine.why_no_pytorch, needs_gpu=True),
     "gpu-process": Section(
         "GPU, whole process", gpu_process, machine.why_no_pytorch, needs_gpu=True
+    ),
+    "gpu-kernels": Section(
+        "GPU, whole process, with compiled kernels on disk", compiled_kernels, needs_gpu=True
     ),
     "cpu": Section("CPU, start-up left out", cpu_warm, machine.why_no_pytorch),
     "systemds": Section("CPU, whole process", beside_systemds, systemds.why_missing),
