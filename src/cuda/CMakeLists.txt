@@ -25,8 +25,14 @@ file(GLOB sources CONFIGURE_DEPENDS *.c *.cu trees/*.c trees/*.cu fused/*.c fuse
 add_library(lineal_cuda MODULE ${sources})
 # compiler.c embeds the headers of generated kernels.
 file(GLOB embedded fused/*.cuh fused/arguments.h ../graph/*.h ../base/portable.h)
+# A compiler cache does not see what the assembler includes, so it is told.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${embedded})
+foreach(header ${embedded})
+  file(MD5 ${header} digest)
+  string(MD5 embedded_digest "${embedded_digest}${digest}")
+endforeach()
 set_source_files_properties(fused/compiler.c PROPERTIES OBJECT_DEPENDS "${embedded}"
-                            COMPILE_OPTIONS -Wa,-I${PROJECT_SOURCE_DIR}/src)
+                            COMPILE_OPTIONS "-Wa,-I${PROJECT_SOURCE_DIR}/src;-Wa,--defsym,headers_${embedded_digest}=1")
 set_target_properties(lineal_cuda PROPERTIES CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden
                       CUDA_RUNTIME_LIBRARY Static LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 target_include_directories(lineal_cuda SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})

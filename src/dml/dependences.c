@@ -64,7 +64,7 @@ static lin_status note(walk *w, access found)
 /* A variable that is used in any other way than those below is read whole. */
 static lin_status consume(walk *w, size_t count)
 {
-    while (count-- > 0) {
+    while (count-- > 0 && w->stack.count > 0) {
         const dml_instruction *load = w->stack.items[--w->stack.count].load;
         if (load)
             LIN_TRY(note(

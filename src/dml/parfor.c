@@ -1,6 +1,7 @@
 #include "dml/parfor.h"
 
 #include "dml/parcel.h"
+#include "engine/mailbox.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -34,6 +35,7 @@ typedef struct crew {
     dml_parcel *variables; /* as the loop found them */
     dml_worker *workers;
     size_t worker_count;
+    lin_mailbox said;
 
     pthread_mutex_t mutex; /* held to use what follows, and the lead */
     pthread_cond_t merged_one;
@@ -206,11 +208,18 @@ static void hand_in(dml_worker *self, lin_status status)
     pthread_cond_broadcast(&all->merged_one);
 }
 
+static void pass_on_output(crew *all, lin_mailbox *onward)
+{
+    lin_mailbox_deliver(&all->said, lin_engine_settings(lin_run_engine(all->workers[0].run)),
+                        onward);
+}
+
+/* Thread 0 is the one that runs the script. */
 static void work(void *job, size_t task, int thread)
 {
-    (void)thread;
     crew *all = job;
     dml_worker *self = &all->workers[task];
+    lin_mailbox *before = lin_mailbox_redirect(&all->said);
     pthread_mutex_lock(&all->mutex);
     while (!all->failing && all->taken < all->loop.trips) {
         if (all->taken - all->merged == all->worker_count * TRIPS_AHEAD) {
@@ -220,11 +229,13 @@ static void work(void *job, size_t task, int thread)
         uint64_t trip = all->taken++;
         self->outcome = outcome_of(all, trip);
         pthread_mutex_unlock(&all->mutex);
+        if (thread == 0) pass_on_output(all, before);
         lin_status status = run_trip(self, trip);
         pthread_mutex_lock(&all->mutex);
         hand_in(self, status);
     }
     pthread_mutex_unlock(&all->mutex);
+    lin_mailbox_redirect(before);
 }
 
 /* ---- The crew ----------------------------------------------------------------------------------
@@ -278,6 +289,7 @@ static lin_status run_crew(crew *all)
     for (size_t i = 0; i < all->worker_count; i++)
         LIN_TRY(hire(all, &all->workers[i], m->err));
     lin_parallel_for(lin_engine_threads(lin_run_engine(m->run)), all->worker_count, work, all);
+    pass_on_output(all, lin_mailbox_own());
     return all->status;
 }
 
@@ -304,6 +316,7 @@ static lin_status run_side_by_side(dml_interpreter *in, const dml_parfor *parfor
                 .variables = calloc(slots, sizeof(dml_parcel)),
                 .workers = calloc(workers, sizeof(dml_worker)),
                 .worker_count = workers,
+                .said = LIN_EMPTY_MAILBOX,
                 .mutex = PTHREAD_MUTEX_INITIALIZER,
                 .merged_one = PTHREAD_COND_INITIALIZER,
                 .outcomes = calloc(workers * TRIPS_AHEAD, sizeof(outcome))};

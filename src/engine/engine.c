@@ -3,6 +3,7 @@
 #include "base/machine.h"
 #include "cache/folder.h"
 #include "engine/kernels.h"
+#include "engine/mailbox.h"
 #include "graph/operators.h"
 
 #include <stdarg.h>
@@ -276,8 +277,7 @@ void lin_engine_cancel(lin_engine *engine)
 
 void lin_engine_say(lin_engine *engine, lin_channel channel, const char *text, size_t length)
 {
-    if (engine->settings.output)
-        engine->settings.output(engine->settings.output_user, channel, text, length);
+    lin_mailbox_say(&engine->settings, channel, text, length);
 }
 
 void lin_engine_warn(lin_engine *engine, const char *format, ...)

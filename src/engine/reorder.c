@@ -60,10 +60,11 @@ static bool is_loose_product(lin_run *run, const lin_node *node)
 static void split_product(const lin_run *run, const lin_node *product, factor *out)
 {
     lin_product kind = (lin_product)product->op->variant;
-    out[0] = (factor){product->inputs[0], kind == LIN_PRODUCT_ATB || kind == LIN_PRODUCT_ATA};
-    out[1] = (factor){product->inputs[product->op->arity - 1], kind == LIN_PRODUCT_ABT};
-    out[0] = without_transposes(run, out[0]);
-    out[1] = without_transposes(run, out[1]);
+    bool is_gram = kind == LIN_PRODUCT_ATA;
+    factor left = {product->inputs[0], is_gram || kind == LIN_PRODUCT_ATB};
+    factor right = {is_gram ? left.node : product->inputs[1], kind == LIN_PRODUCT_ABT};
+    out[0] = without_transposes(run, left);
+    out[1] = without_transposes(run, right);
 }
 
 static double seconds_of_pair(const factor *pair)
@@ -75,9 +76,9 @@ static double seconds_of_pair(const factor *pair)
 
 static void find_chain(lin_run *run, const lin_node *top, chain *out)
 {
-    *out = (chain){.count = 2};
-    split_product(run, top, out->factors);
-    out->written_seconds = seconds_of_pair(out->factors);
+    factor pair[2];
+    split_product(run, top, pair);
+    *out = (chain){{pair[0], pair[1]}, 2, .written_seconds = seconds_of_pair(pair)};
     for (int i = 0; i < out->count && out->count < MOST_FACTORS;) {
         factor *at = &out->factors[i];
         lin_node *product = at->node;

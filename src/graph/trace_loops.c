@@ -190,10 +190,11 @@ static lin_status unfold_line(lines *all, const char *rest, lin_text *scratch, l
     size_t count = *end == ' ' ? strtoull(end, &end, 10) : 0;
     bool sound = period > 0 && period <= first / 2 && count > 0 && count <= MOST_LINES;
     for (size_t index = first; sound && index < first + count; index++) {
-        const char *value = needs_value(all, index, period) ? end + 1 : NULL;
-        if (value && *end != ' ') break;
-        size_t length = value ? strcspn(value, " \n") : 0;
-        if (value) end += 1 + length;
+        bool is_listed = needs_value(all, index, period);
+        if (is_listed && *end != ' ') break;
+        const char *value = is_listed ? end + 1 : NULL;
+        size_t length = is_listed ? strcspn(value, " \n") : 0;
+        if (is_listed) end += 1 + length;
         if (!foresee(all, index, period, value, length, scratch)) break;
         LIN_TRY(lin_text_status(scratch, err));
         LIN_TRY(add_line(all, scratch->data, scratch->length, err));

@@ -2,17 +2,22 @@
 #include "support/check.h"
 #include "support/scripted.h"
 
+#include <pthread.h>
 #include <stdio.h>
 
 typedef struct rig {
     lin_context *context;
     lin_script *script;
     char printed[256];
+    pthread_t caller;
+    int calls, calls_on_other_threads;
 } rig;
 
 static void collect(void *user, lin_channel channel, const char *text, size_t length)
 {
     rig *self = user;
+    self->calls++;
+    self->calls_on_other_threads += !pthread_equal(self->caller, pthread_self());
     size_t used = strlen(self->printed);
     snprintf(self->printed + used, sizeof self->printed - used, "%d:%.*s", channel, (int)length,
              text);
@@ -22,9 +27,11 @@ static rig *open_rig(void **state, const char *text)
 {
     rig *self = *state = calloc(1, sizeof *self);
     if (!self) abort();
+    self->caller = pthread_self();
     lin_options *options = NULL;
     CHECK(lin_options_new(&options, &err));
     CHECK(lin_options_set(options, "device", "cpu", &err));
+    CHECK(lin_options_set(options, "threads", "3", &err));
     lin_options_set_output(options, collect, self);
     CHECK(lin_context_new(options, &self->context, &err));
     lin_options_free(options);
@@ -111,6 +118,14 @@ static void a_fault_has_a_status_and_a_place(void **state)
     assert_string_equal(self->printed, "");
 }
 
+static void a_parfor_prints_on_the_callers_thread(void **state)
+{
+    rig *self = open_rig(state, "parfor (i in 1:200) print(sum(rand(rows=99, cols=99, seed=i)))");
+    CHECK(lin_script_run(self->script, &err));
+    assert_int_equal(self->calls, 200);
+    assert_int_equal(self->calls_on_other_threads, 0);
+}
+
 static void bad_options_are_named(void **state)
 {
     (void)state;
@@ -130,6 +145,7 @@ int main(int argc, char **argv)
         cmocka_unit_test_teardown(a_second_run_reuses_the_first, close_rig),
         cmocka_unit_test_teardown(a_run_leaves_its_inputs_as_they_were, close_rig),
         cmocka_unit_test_teardown(a_fault_has_a_status_and_a_place, close_rig),
+        cmocka_unit_test_teardown(a_parfor_prints_on_the_callers_thread, close_rig),
         cmocka_unit_test(bad_options_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
