@@ -28,6 +28,7 @@ static void column_release(lin_frame_column *column, int64_t rows)
     if (!column || atomic_fetch_sub(&column->owners, 1) > 1) return;
     for (int64_t i = 0; column->type == LIN_FRAME_STRING && i < rows; i++)
         free(column->cells[i].text);
+    free(column->imputed);
     free(column);
 }
 
@@ -36,7 +37,12 @@ static lin_status own_column(lin_frame *frame, int64_t col, lin_error *err)
     lin_frame_column *shared = frame->columns[col];
     if (atomic_load(&shared->owners) == 1) return LIN_OK;
     lin_frame_column *copy = column_new(shared->type, frame->rows);
-    if (!copy) return lin_fail_memory(err);
+    if (copy && shared->imputed) copy->imputed = strdup(shared->imputed);
+    if (!copy || (shared->imputed && !copy->imputed)) {
+        free(copy);
+        return lin_fail_memory(err);
+    }
+    copy->distinct = shared->distinct;
     for (int64_t i = 0; i < frame->rows; i++) {
         copy->present[i] = shared->present[i];
         copy->cells[i] = shared->cells[i];
@@ -135,9 +141,13 @@ const char *lin_frame_type_name(lin_frame_type type)
 
 lin_status lin_frame_type_parse(const char *name, lin_frame_type *out, lin_error *err)
 {
-    const char *usual = strcasecmp(name, "double") == 0 ? "FP64"
-                        : strcasecmp(name, "int") == 0  ? "INT64"
-                                                        : name;
+    /* SystemDS's other types only save memory. */
+    static const char *const aliases[][2] = {
+        {"double", "FP64"},   {"int", "INT64"},     {"UINT4", "INT32"},      {"UINT8", "INT32"},
+        {"HASH32", "STRING"}, {"HASH64", "STRING"}, {"CHARACTER", "STRING"}, {"UNKNOWN", "STRING"}};
+    const char *usual = name;
+    for (size_t i = 0; i < LIN_COUNT(aliases); i++)
+        if (strcasecmp(name, aliases[i][0]) == 0) usual = aliases[i][1];
     for (*out = 0; *out < LIN_COUNT(type_names); ++*out)
         if (strcasecmp(usual, type_names[*out]) == 0) return LIN_OK;
     return lin_fail(err, LIN_ERR_ARGUMENT, "\"%.40s\" is not a column's type\n%s", name,
@@ -224,15 +234,16 @@ const char *lin_frame_text(const lin_frame *frame, int64_t row, int64_t col,
     return lin_frame_get(frame, row, col, &value) ? text_of(&value, buffer) : NULL;
 }
 
-/* To an integer or a double. Returns whether it is one. */
+/* To an integer or a double, which a CSV file may have left in quotes. Returns whether it is one.
+ */
 static bool make_numeric(lin_scalar *value)
 {
     if (value->type == LIN_BOOLEAN) *value = (lin_scalar){LIN_INTEGER, .integer = value->boolean};
     if (value->type != LIN_STRING) return true;
 
-    const char *text = value->string, *begin = text + strspn(text, " \t");
+    const char *text = value->string, *begin = text + strspn(text, " \t\"");
     const char *end = begin + strlen(begin);
-    while (end > begin && strchr(" \t", end[-1]))
+    while (end > begin && strchr(" \t\"", end[-1]))
         end--;
     value->type = LIN_INTEGER;
     value->integer = strcasecmp(text, "true") == 0 || strcasecmp(text, "t") == 0;
@@ -250,7 +261,7 @@ static double number_of(const lin_scalar *numeric)
 
 static bool is_empty(const lin_scalar *value)
 {
-    return value->type == LIN_STRING && !value->string[0];
+    return value->type == LIN_STRING && (!value->string[0] || strcmp(value->string, "\"\"") == 0);
 }
 
 lin_status lin_frame_number(const lin_frame *frame, int64_t row, int64_t col, double *out,
@@ -303,5 +314,28 @@ lin_status lin_frame_set(lin_frame *frame, int64_t row, int64_t col, const lin_s
     if (column->type == LIN_FRAME_STRING) free(column->cells[row].text);
     column->cells[row] = cell;
     column->present[row] = present;
+    return LIN_OK;
+}
+
+lin_status lin_frame_set_text(lin_frame *frame, int64_t row, int64_t col, const char *text,
+                              lin_error *err)
+{
+    lin_scalar value = {LIN_STRING, .string = (char *)text};
+    return lin_frame_set(frame, row, col, text ? &value : NULL, err);
+}
+
+lin_status lin_frame_set_number(lin_frame *frame, int64_t row, int64_t col, double number,
+                                lin_error *err)
+{
+    return lin_frame_set(frame, row, col, &(lin_scalar){LIN_DOUBLE, .real = number}, err);
+}
+
+lin_status lin_frame_set_imputed(lin_frame *frame, int64_t col, const char *text, lin_error *err)
+{
+    LIN_TRY(own_column(frame, col, err));
+    char *copy = text ? strdup(text) : NULL;
+    if (text && !copy) return lin_fail_memory(err);
+    free(frame->columns[col]->imputed);
+    frame->columns[col]->imputed = copy;
     return LIN_OK;
 }

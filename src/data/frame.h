@@ -34,7 +34,10 @@ typedef union lin_frame_cell {
 typedef struct lin_frame_column {
     atomic_size_t owners;
     lin_frame_type type;
-    bool *present; /* by row */
+    /* What transformencode learnt, in a column of its metadata. */
+    int64_t distinct; /* codes or bins; 0 if it has none */
+    char *imputed;    /* owned: what stands in for a missing value, or NULL */
+    bool *present;    /* by row */
     lin_frame_cell cells[];
 } lin_frame_column;
 
@@ -81,6 +84,14 @@ LIN_CHECKED lin_status lin_frame_number(const lin_frame *frame, int64_t row, int
  * fraction. NULL, or an empty string in a column of numbers, makes the cell missing. */
 LIN_CHECKED lin_status lin_frame_set(lin_frame *frame, int64_t row, int64_t col,
                                      const lin_scalar *value, lin_error *err);
+/* The same for a string, which may be NULL. */
+LIN_CHECKED lin_status lin_frame_set_text(lin_frame *frame, int64_t row, int64_t col,
+                                          const char *text, lin_error *err);
+LIN_CHECKED lin_status lin_frame_set_number(lin_frame *frame, int64_t row, int64_t col,
+                                            double number, lin_error *err);
+/* Copies the text, which may be NULL. */
+LIN_CHECKED lin_status lin_frame_set_imputed(lin_frame *frame, int64_t col, const char *text,
+                                             lin_error *err);
 /* Gives a column the type and the cells of one that is as long, without copying them. */
 void lin_frame_share_column(lin_frame *frame, int64_t col, const lin_frame *source,
                             int64_t source_col);
@@ -88,6 +99,14 @@ void lin_frame_share_column(lin_frame *frame, int64_t col, const lin_frame *sour
 lin_frame_type lin_frame_type_for(double number, lin_frame_type least);
 
 /* ---- Whole frames: frame_operations.c ------------------------------------------------------ */
+
+/* Hands the frame over if `status` is LIN_OK, and else releases it. */
+static inline lin_status lin_frame_deliver(lin_frame *frame, lin_status status, lin_frame **out)
+{
+    *out = status == LIN_OK ? frame : NULL;
+    if (status != LIN_OK) lin_frame_release(frame);
+    return status;
+}
 
 /* Each column takes the narrowest type that holds its numbers. */
 LIN_CHECKED lin_status lin_frame_from_tile(const lin_tile *cells, lin_frame **out, lin_error *err);

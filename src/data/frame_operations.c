@@ -5,14 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Hands the frame over if all went well. */
-static lin_status deliver(lin_frame *frame, lin_status status, lin_frame **out)
-{
-    *out = status == LIN_OK ? frame : NULL;
-    if (status != LIN_OK) lin_frame_release(frame);
-    return status;
-}
-
 /* ---- Matrices ------------------------------------------------------------------------------ */
 
 static double cell_of(const lin_tile *cells, int64_t row, int64_t col)
@@ -96,7 +88,7 @@ lin_status lin_frame_slice(const lin_frame *frame, int64_t row, int64_t col, int
         if (status == LIN_OK)
             status = copy_cells(part, (place){0, j}, frame, (place){row, col + j}, rows, err);
     }
-    return deliver(part, status, out);
+    return lin_frame_deliver(part, status, out);
 }
 
 lin_status lin_frame_assign(lin_frame *frame, int64_t row, int64_t col, const lin_frame *source,
@@ -166,7 +158,8 @@ lin_status lin_frame_bind(lin_frame *first, lin_frame *second, bool below, lin_f
     lin_frame *both = NULL;
     LIN_TRY(lin_frame_new(first->rows + (below ? second->rows : 0),
                           first->cols + (below ? 0 : second->cols), NULL, &both, err));
-    return deliver(both, (below ? fill_below : fill_beside)(both, first, second, err), out);
+    return lin_frame_deliver(both, (below ? fill_below : fill_beside)(both, first, second, err),
+                             out);
 }
 
 /* ---- Comparing ----------------------------------------------------------------------------- */
@@ -228,6 +221,8 @@ lin_key lin_frame_key(const lin_frame *frame)
     for (int64_t j = 0; j < frame->cols; j++) {
         const lin_frame_column *column = frame->columns[j];
         key = with_text(with_text(key, frame->names[j]), lin_frame_type_name(column->type));
+        key = with_text(key, column->imputed);
+        key = lin_hash_after(key, &column->distinct, sizeof column->distinct);
         key = lin_hash_after(key, column->present, rows * sizeof(bool));
         if (column->type != LIN_FRAME_STRING)
             key = lin_hash_after(key, column->cells, rows * sizeof(lin_frame_cell));

@@ -5,6 +5,7 @@
 #include "dml/builtins.h"
 #include "dml/list.h"
 #include "dml/show.h"
+#include "dml/value_files.h"
 
 #include <stdlib.h>
 
@@ -170,46 +171,15 @@ static lin_status with_file(dml_machine *m, const dml_invocation *in, const dml_
     return status;
 }
 
-static lin_status read_scalar(dml_machine *m, const lin_file *file)
-{
-    lin_scalar scalar;
-    dml_value value;
-    LIN_TRY(lin_read_scalar(file, &scalar, m->err));
-    lin_status status = dml_value_from_scalar(&scalar, &value, m->err);
-    if (status == LIN_OK) dml_push(m, value);
-    if (scalar.type == LIN_STRING) free(scalar.string);
-    return status;
-}
-
 static lin_status read_from(dml_machine *m, const dml_invocation *in, const lin_file *file)
 {
     (void)in;
-    bool holds_scalar;
-    LIN_TRY(lin_run_settle(m->run, m->err));
-    LIN_TRY(lin_file_holds_scalar(file, &holds_scalar, m->err));
-    if (holds_scalar) return read_scalar(m, file);
-
-    lin_node *node;
-    LIN_TRY(lin_run_read(m->run, file, m->where, &node, m->err));
-    dml_push(m, dml_matrix(node));
-    return LIN_OK;
+    return dml_read_file(m, file);
 }
 
 static lin_status write_to(dml_machine *m, const dml_invocation *in, const lin_file *file)
 {
-    const dml_value *x = in->given[0];
-    if (x->type == DML_MATRIX) return lin_run_write(m->run, x->node, file, m->where, m->err);
-
-    if (!dml_is_scalar(x->type))
-        return lin_fail(m->err, LIN_ERR_UNSUPPORTED, "writing %s is not supported",
-                        dml_type_name(x->type));
-
-    dml_push_copy(m, x);
-    LIN_TRY(dml_force(m, dml_top(m, 1)));
-    lin_scalar scalar = dml_value_to_scalar(dml_top(m, 1));
-    LIN_TRY(lin_run_write_scalar(m->run, &scalar, x->node, file, m->err));
-    dml_pop(m, 1);
-    return LIN_OK;
+    return dml_write_file(m, in->given[0], file);
 }
 
 static const dml_signature read_signature = {.parameters = {DML_NEEDS("path", DML_STRING)},

@@ -12,7 +12,7 @@ static inline const char *find_separator(lin_span text, lin_span separator)
     return found ? found : text.end;
 }
 
-static const char *find_closing_quote(lin_span text)
+const char *lin_find_closing_quote(lin_span text)
 {
     for (const char *at = text.begin; at < text.end; at++) {
         if (*at != '"') continue;
@@ -26,7 +26,7 @@ static const char *find_closing_quote(lin_span text)
 static void unquote(const lin_fields *fields, lin_span *field, const char **stop)
 {
     const char *content = field->begin + 1;
-    const char *quote = find_closing_quote((lin_span){content, fields->rest.end});
+    const char *quote = lin_find_closing_quote((lin_span){content, fields->rest.end});
     if (!quote) return;
     const char *next = find_separator((lin_span){quote + 1, fields->rest.end}, fields->separator);
     if (!lin_is_blank((lin_span){quote + 1, next})) return;

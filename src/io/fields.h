@@ -21,6 +21,8 @@ static inline lin_fields lin_fields_of(lin_span line, lin_span separator)
  * A separator between quotes belongs to the field, and a doubled quote stays doubled. */
 bool lin_next_field(lin_fields *fields, lin_span *field);
 int64_t lin_count_fields(lin_span line, lin_span separator);
+/* The first quote that is not doubled, or NULL. */
+const char *lin_find_closing_quote(lin_span text);
 
 /* Whether the separator is one byte that cannot occur in a number. */
 static inline bool lin_is_plain_separator(lin_span separator)

@@ -29,8 +29,16 @@ typedef struct lin_io {
     lin_blocking blocking; /* of a matrix that is read */
 } lin_io;
 
-/* Whether the options or the .mtd file say that it holds a scalar. */
-LIN_CHECKED lin_status lin_file_holds_scalar(const lin_file *file, bool *scalar, lin_error *err);
+typedef enum lin_data_type {
+    LIN_DATA_UNSTATED,
+    LIN_DATA_MATRIX,
+    LIN_DATA_SCALAR,
+    LIN_DATA_FRAME,
+    LIN_DATA_LIST
+} lin_data_type;
+
+/* What the options or the .mtd file say that it holds. */
+LIN_CHECKED lin_status lin_file_data_type(const lin_file *file, lin_data_type *out, lin_error *err);
 
 /* One read() of a matrix. */
 typedef struct lin_reading lin_reading;

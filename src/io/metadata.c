@@ -95,7 +95,8 @@ static lin_status apply_value(const lin_file *file, const char *key, json_object
     if (!entry.value) return lin_fail_memory(err);
     const char *option = find_option(file, key);
     if (!option) return lin_spec_set(spec, entry, err);
-    if (!strcmp(key, "naStrings") || same_value(option, entry.value)) return LIN_OK;
+    if (!strcmp(key, "naStrings") || !strcmp(key, "schema") || same_value(option, entry.value))
+        return LIN_OK;
     return lin_fail(err, LIN_ERR_ARGUMENT,
                     "%s is %s here, but read() gives %s\n"
                     "Leave the option out, or correct the .mtd file.",
@@ -160,13 +161,16 @@ static bool put_string(json_object *object, const char *key, const char *value)
  * files. */
 static bool describe(const lin_spec *spec, json_object *object)
 {
-    bool matrix = spec->data_type == LIN_DATA_MATRIX;
-    bool ok = put_string(object, "data_type", matrix ? "matrix" : "scalar") &&
-              put_string(object, "value_type", lin_value_type_name(spec->value_type));
-    if (matrix)
+    lin_data_type type = spec->data_type;
+    const char *values = type == LIN_DATA_LIST ? "unknown" : lin_value_type_name(spec->value_type);
+    bool ok = put_string(object, "data_type", lin_data_type_name(type)) &&
+              (type == LIN_DATA_FRAME ? put_string(object, "schema", lin_text_string(&spec->schema))
+                                      : put_string(object, "value_type", values));
+    if (type != LIN_DATA_SCALAR)
         ok = ok && put(object, "rows", json_object_new_int64(spec->rows)) &&
-             put(object, "cols", json_object_new_int64(spec->cols)) &&
-             put(object, "nnz", json_object_new_int64(spec->nonzeros));
+             put(object, "cols", json_object_new_int64(spec->cols));
+    if (type == LIN_DATA_MATRIX)
+        ok = ok && put(object, "nnz", json_object_new_int64(spec->nonzeros));
     ok = ok && put_string(object, "format", lin_format_name(spec->format));
     if (spec->description.length > 0)
         ok = ok && put_string(object, "description", spec->description.data);

@@ -3,11 +3,11 @@
 #include "io/metadata.h"
 #include "io/source.h"
 
-lin_status lin_file_holds_scalar(const lin_file *file, bool *scalar, lin_error *err)
+lin_status lin_file_data_type(const lin_file *file, lin_data_type *out, lin_error *err)
 {
     lin_spec spec;
     lin_status status = lin_spec_for_reading(file, &spec, err);
-    *scalar = spec.data_type == LIN_DATA_SCALAR;
+    *out = spec.data_type;
     lin_spec_free(&spec);
     return status;
 }

@@ -30,8 +30,8 @@ static const char *const value_types[] = {[LIN_BOOLEAN] = "boolean",
 
 /* SystemDS knows these, but they say nothing about the formats read here. */
 static const char *const idle_options[] = {
-    "rows_in_block", "cols_in_block", "schema",  "indSep",     "dataset",
-    "author",        "created",       "privacy", "iofilename", "fine_grained_privacy"};
+    "rows_in_block", "cols_in_block",       "indSep", "dataset", "author", "created", "privacy",
+    "iofilename",    "fine_grained_privacy"};
 
 /* The index of `name` among the names, or -1. */
 static int find_name(const char *const *names, size_t count, const char *name)
@@ -58,7 +58,7 @@ static lin_status set_format(lin_spec *spec, lin_file_option option, lin_error *
 static lin_status set_data_type(lin_spec *spec, lin_file_option option, lin_error *err)
 {
     int index = find_name(data_types, LIN_COUNT(data_types), option.value);
-    if (index < 0) return refuse(option, "\"matrix\" or \"scalar\"", err);
+    if (index < 0) return refuse(option, "\"matrix\", \"frame\", \"list\" or \"scalar\"", err);
     spec->data_type = (lin_data_type)index;
     return LIN_OK;
 }
@@ -129,10 +129,14 @@ lin_status lin_spec_set(lin_spec *spec, lin_file_option option, lin_error *err)
         lin_text_add(&spec->description, option.value);
         return lin_text_status(&spec->description, err);
     }
+    if (!strcmp(name, "schema")) {
+        lin_text_printf(&spec->schema, "%s,", option.value);
+        return lin_text_status(&spec->schema, err);
+    }
     if (find_name(idle_options, LIN_COUNT(idle_options), name) >= 0) return LIN_OK;
     return lin_fail(err, LIN_ERR_ARGUMENT,
                     "unknown option %s\nThe options are format, data_type, value_type, rows, cols, "
-                    "nnz, header, sep, fill, default, naStrings, sparse and description.",
+                    "nnz, header, sep, fill, default, naStrings, schema, sparse and description.",
                     lin_quote(lin_span_of(name)).text);
 }
 
@@ -154,13 +158,14 @@ void lin_spec_free(lin_spec *spec)
 {
     lin_text_free(&spec->csv.na_strings);
     lin_text_free(&spec->description);
+    lin_text_free(&spec->schema);
 }
 
 lin_status lin_spec_check_supported(const lin_spec *spec, const char *path, lin_error *err)
 {
     if (spec->data_type > LIN_DATA_SCALAR)
-        return lin_fail(err, LIN_ERR_UNSUPPORTED, "%s: the data type \"%s\" is not supported", path,
-                        data_types[spec->data_type]);
+        return lin_fail(err, LIN_ERR_TYPE, "%s: the data type must be \"matrix\" here, not \"%s\"",
+                        path, data_types[spec->data_type]);
     if (spec->format > LIN_FORMAT_NPY)
         return lin_fail(err, LIN_ERR_UNSUPPORTED,
                         "%s: the format \"%s\" is not supported\n"
@@ -179,6 +184,11 @@ bool lin_is_named_as(const char *path, lin_format format)
 const char *lin_format_name(lin_format format)
 {
     return formats[format];
+}
+
+const char *lin_data_type_name(lin_data_type type)
+{
+    return data_types[type];
 }
 
 const char *lin_value_type_name(lin_scalar_type type)

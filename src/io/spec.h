@@ -14,14 +14,6 @@ typedef enum lin_format {
     LIN_FORMAT_NPY
 } lin_format;
 
-typedef enum lin_data_type {
-    LIN_DATA_UNSTATED,
-    LIN_DATA_MATRIX,
-    LIN_DATA_SCALAR,
-    LIN_DATA_FRAME,
-    LIN_DATA_LIST
-} lin_data_type;
-
 typedef struct lin_csv_dialect {
     char separator[32];
     bool header;
@@ -38,6 +30,7 @@ typedef struct lin_spec {
     int64_t rows, cols, nonzeros; /* or LIN_UNKNOWN */
     lin_csv_dialect csv;
     lin_text description;
+    lin_text schema; /* a frame's types, with commas between or after them */
 } lin_spec;
 
 /* The defaults, then the options. Free the spec whether or not this succeeds. */
@@ -59,6 +52,7 @@ static inline bool lin_describes_itself(lin_format format)
 /* Whether the path ends in a dot and the format's name. */
 bool lin_is_named_as(const char *path, lin_format format);
 const char *lin_format_name(lin_format format);
+const char *lin_data_type_name(lin_data_type type);
 const char *lin_value_type_name(lin_scalar_type type);
 
 #endif

@@ -1,5 +1,6 @@
 /* write.c: a data file and its .mtd file. Both are complete before either replaces an old one. */
 #include "base/number.h"
+#include "io/frame_files.h"
 #include "io/matrix_text.h"
 #include "io/metadata.h"
 #include "io/npy.h"
@@ -80,6 +81,21 @@ lin_status lin_write_matrix(const lin_io *io, const lin_file *file, const lin_ro
         status = spec.format == LIN_FORMAT_NPY
                      ? lin_npy_put(matrix, &data, err)
                      : lin_put_matrix_text(io->threads, &spec, matrix, &data, err);
+    if (status == LIN_OK) status = publish(&data, &spec, err);
+    lin_output_close(&data);
+    lin_spec_free(&spec);
+    return status;
+}
+
+lin_status lin_write_frame(const lin_file *file, const lin_frame *frame, lin_error *err)
+{
+    lin_spec spec;
+    lin_output data = LIN_OUTPUT_CLOSED;
+    lin_status status = lin_spec_from_options(file, &spec, err);
+    if (status == LIN_OK) status = lin_describe_frame(file->path, frame, &spec, err);
+    if (status == LIN_OK)
+        status = lin_output_open(file->path, LIN_REPLACE_FILE_OR_PARTS, &data, err);
+    if (status == LIN_OK) status = lin_put_frame_text(&spec, frame, &data, err);
     if (status == LIN_OK) status = publish(&data, &spec, err);
     lin_output_close(&data);
     lin_spec_free(&spec);
