@@ -1,9 +1,11 @@
 # What the Python package carries. It all lies in one folder, where each part looks for the others.
 
 set(carried lineal lineal_shared)
-if(TARGET lineal_cuda)
-  list(APPEND carried lineal_cuda)
-endif()
+foreach(plugin lineal_cuda lineal_mpi)
+  if(TARGET ${plugin})
+    list(APPEND carried ${plugin})
+  endif()
+endforeach()
 
 # A private OpenBLAS with just the routines that Lineal looks up: it needs no libgfortran, and
 # its thread count is not NumPy's.

@@ -63,7 +63,7 @@ for job; do
         ;;
     test)
         want_python
-        want_packages libcmocka-dev
+        want_packages libcmocka-dev openmpi-bin libopenmpi-dev
         ;;
     lint)
         # Other versions lay code out differently and find other faults.

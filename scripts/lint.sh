@@ -14,12 +14,13 @@ if [[ ${1:-} == --format ]]; then
     exit
 fi
 
-# The plug-in needs CUDA's headers, so it is checked only where CMake builds it.
+# A plug-in needs CUDA's or MPI's headers, so it is checked only where CMake builds it.
 tidy_sources() {
     local file
     for file in "${sources[@]}"; do
         [[ $file == *.c ]] || continue
-        [[ $file != src/cuda/* ]] || grep -qF "/$file\"" build/cuda/compile_commands.json || continue
+        [[ $file != src/cuda/* && $file != src/mpi/* ]] ||
+            grep -qF "/$file\"" build/cuda/compile_commands.json || continue
         echo "$file"
     done
 }

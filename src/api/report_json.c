@@ -54,6 +54,7 @@ static void add_steps(builder *json, json_object *parent, lin_side side)
         {"evict", LIN_EVENT_EVICT, {true, true}},
         {"spill", LIN_EVENT_SPILL, {true, false}},
         {"stream", LIN_EVENT_STREAM, {true, true}},
+        {"collective", LIN_EVENT_COLLECTIVE, {true, false}},
         {"lock", LIN_EVENT_LOCK, {true, false}},
         {"restore", LIN_EVENT_RESTORE, {true, false}},
         {"forced_pool", LIN_EVENT_FORCE_POOL, {true, true}},

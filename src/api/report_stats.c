@@ -104,6 +104,11 @@ static void add_host(lin_engine *engine, lin_text *text)
     lin_text_printf(text, "Host mem disk time  (write / read):\t%.3f / %.3f sec.\n",
                     spilled.seconds, restored.seconds);
     add_streamed(engine, LIN_HOST, text);
+    lin_tally exchanged = lin_total(engine, LIN_EVENT_COLLECTIVE, LIN_HOST);
+    if (exchanged.count > 0)
+        lin_text_printf(text,
+                        "Collectives (count / size / time):\t%" PRIu64 " / %.1f MiB / %.3f sec.\n",
+                        exchanged.count, lin_mebibytes(exchanged.bytes), exchanged.seconds);
 }
 
 static void add_reuse(lin_engine *engine, lin_text *text)

@@ -47,6 +47,7 @@ typedef enum lin_event_kind {
     LIN_EVENT_KERNEL_COMPILE, /* a fused kernel was compiled */
     LIN_EVENT_GRAPH_LAUNCH,   /* a device was given a recording in place of its launches */
     LIN_EVENT_STREAM,         /* bytes that a scan brought to a side without their staying */
+    LIN_EVENT_COLLECTIVE,     /* an exchange among ranks; `seconds` includes the wait for them */
     LIN_EVENT_KINDS
 } lin_event_kind;
 

@@ -58,6 +58,8 @@ void cli_command_free(cli_command *command);
 void cli_print_help(void);
 /* Fails once Ctrl-C has been pressed. */
 LIN_CHECKED lin_status cli_check_interrupt(lin_error *err);
+/* Whether this is the process that prints: a lone one, or rank 0. */
+bool cli_speaks(void);
 /* One line on standard error. */
 void cli_note(const char *format, ...) LIN_PRINTF(1, 2);
 LIN_CHECKED lin_status cli_print_report(lin_context *context, lin_report report, lin_error *err);

@@ -1,7 +1,6 @@
 /* The flags that every subcommand takes. */
 #include "cli/subcommand.h"
 
-#include <stdio.h>
 #include <string.h>
 
 static bool is_one_of(const char *word, const char *const *choices)
@@ -13,7 +12,7 @@ static bool is_one_of(const char *word, const char *const *choices)
 
 static void warn_no_effect(const char *flag_name, const char *word)
 {
-    (void)fprintf(stderr, "lineal: warning: %s %s has no effect\n", flag_name, word);
+    cli_note("warning: %s %s has no effect", flag_name, word);
 }
 
 /* ---- SystemDS's flags ---------------------------------------------------------------------- */

@@ -1,5 +1,6 @@
 /* main.c: the `lineal` command. */
 #include "api/context.h"
+#include "api/options.h"
 #include "base/clock.h"
 #include "cli/subcommand.h"
 #include "cli/trees.h"
@@ -8,8 +9,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { EXIT_USAGE = 2, EXIT_INTERRUPTED = 128 + SIGINT };
+enum { EXIT_USAGE = 2, EXIT_INTERRUPTED = 128 + SIGINT, SECONDS_FOR_RANK_0 = 3 };
 
 /* A signal handler has no other way to reach it. */
 static lin_context *_Atomic interruptible;
@@ -37,9 +39,17 @@ static void cancel_on_interrupt(lin_context *context)
         sigaction(SIGINT, &action, NULL);
 }
 
+bool cli_speaks(void)
+{
+    int rank = 0, count = 1;
+    lin_ranks_launched(&rank, &count);
+    return rank == 0;
+}
+
 static void show(void *user, lin_channel channel, const char *text, size_t length)
 {
     (void)user;
+    if (!cli_speaks()) return;
     if (channel == LIN_CHANNEL_WARNING) {
         (void)fprintf(stderr, "%slineal: warning: %.*s", cli_clear_line(), (int)length, text);
         return;
@@ -61,7 +71,9 @@ lin_status cli_print_report(lin_context *context, lin_report report, lin_error *
 static lin_status act(lin_context *context, const cli_command *command, lin_error *err)
 {
     double started = lin_clock_seconds();
-    LIN_TRY(command->subcommand->run(context, command, err));
+    lin_status status = command->subcommand->run(context, command, err);
+    LIN_TRY(lin_ranks_settle(lin_engine_ranks(context->engine), status, err));
+    if (!cli_speaks()) return LIN_OK;
     if (!command->subcommand->times_itself)
         lin_events_record(
             lin_engine_events(context->engine),
@@ -77,6 +89,10 @@ static lin_status act(lin_context *context, const cli_command *command, lin_erro
 
 static lin_status carry_out(const cli_command *command, lin_options *options, lin_error *err)
 {
+    if (command->request != CLI_ACT || !command->subcommand->runs_on_all_ranks) {
+        if (!cli_speaks()) return LIN_OK;
+        options->settings.ranks = NULL;
+    }
     if (command->request == CLI_HELP) cli_print_help();
     if (command->request == CLI_VERSION) (void)puts("lineal " LIN_VERSION);
     if (command->request != CLI_ACT) return LIN_OK;
@@ -90,25 +106,53 @@ static lin_status carry_out(const cli_command *command, lin_options *options, li
     return status;
 }
 
-int main(int argc, char **argv)
+static void print_error(const lin_error *err)
 {
-    lin_error err = {0};
+    /* A fault in a script names its own place. */
+    (void)fprintf(stderr, "%s%s\n", err->line > 0 ? "" : "lineal: error: ", err->message);
+}
+
+static lin_status run(int argc, char **argv, lin_ranks *ranks, bool *misused, lin_error *err)
+{
     lin_options *options = NULL;
     cli_command command = {0};
-    lin_status status = lin_options_new(&options, &err);
-    if (status == LIN_OK) status = cli_parse(argc, argv, &command, options, &err);
-    bool misused = status == LIN_ERR_ARGUMENT;
-    if (status == LIN_OK) status = carry_out(&command, options, &err);
+    lin_status status = lin_options_new(&options, err);
+    if (status == LIN_OK) status = cli_parse(argc, argv, &command, options, err);
+    status = lin_ranks_settle(ranks, status, err);
+    *misused = status == LIN_ERR_ARGUMENT;
+    if (status == LIN_OK) {
+        options->settings.ranks = ranks;
+        status = carry_out(&command, options, err);
+    }
     lin_options_free(options);
     cli_command_free(&command);
 
     if (status == LIN_OK && (fflush(stdout) != 0 || ferror(stdout)))
-        status = lin_fail(&err, LIN_ERR_IO, "cannot write to standard output");
-    if (status == LIN_OK) return EXIT_SUCCESS;
+        status = lin_fail(err, LIN_ERR_IO, "cannot write to standard output");
+    return lin_ranks_settle(ranks, status, err);
+}
 
-    /* A fault in a script names its own place. */
-    (void)fprintf(stderr, "%s%s\n%s", err.line > 0 ? "" : "lineal: error: ", err.message,
-                  misused ? "'lineal --help' lists the flags.\n" : "");
+int main(int argc, char **argv)
+{
+    lin_error err = {0};
+    lin_ranks *ranks = NULL;
+    if (lin_ranks_join_launcher(&ranks, &err) != LIN_OK) {
+        /* Rank 0 most likely fails alike, and the launcher then ends the others before they speak.
+         */
+        if (!cli_speaks()) sleep(SECONDS_FOR_RANK_0);
+        print_error(&err);
+        return EXIT_FAILURE;
+    }
+    lin_ranks_allow_abort(ranks, print_error);
+
+    bool misused = false;
+    lin_status status = run(argc, argv, ranks, &misused, &err);
+    if (status != LIN_OK && cli_speaks()) {
+        print_error(&err);
+        if (misused) (void)fputs("'lineal --help' lists the flags.\n", stderr);
+    }
+    lin_ranks_leave(ranks);
+    if (status == LIN_OK) return EXIT_SUCCESS;
     if (status == LIN_ERR_CANCELLED) return EXIT_INTERRUPTED;
     return misused ? EXIT_USAGE : EXIT_FAILURE;
 }

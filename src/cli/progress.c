@@ -20,6 +20,7 @@ const char *cli_clear_line(void)
 
 void cli_note(const char *format, ...)
 {
+    if (!cli_speaks()) return;
     va_list arguments;
     va_start(arguments, format);
     (void)fprintf(stderr, "%slineal: ", cli_clear_line());

@@ -30,6 +30,7 @@ struct cli_subcommand {
     /* Refuses an incomplete line, with LIN_ERR_ARGUMENT. */
     lin_status (*check)(const cli_command *command, lin_error *err);
     lin_status (*run)(lin_context *context, const cli_command *command, lin_error *err);
+    bool runs_on_all_ranks;     /* and not on rank 0 alone */
     bool times_itself;          /* `run` records its own LIN_EVENT_EXECUTE */
     bool opens_no_cache_folder; /* so --cache-dir only names one */
 };

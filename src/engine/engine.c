@@ -13,8 +13,11 @@
 
 static lin_settings with_defaults(lin_settings settings)
 {
-    if (settings.threads == 0) settings.threads = lin_machine_cores();
-    if (settings.host_budget == 0) settings.host_budget = lin_machine_free_memory() / 10 * 9;
+    lin_neighbours neighbours = lin_ranks_neighbours(settings.ranks);
+    if (settings.threads == 0) settings.threads = lin_neighbours_cores(neighbours);
+    if (settings.host_budget == 0)
+        settings.host_budget = lin_machine_free_memory() / 10 * 9 / (size_t)neighbours.count;
+    settings.takes_local_gpu = settings.ranks && settings.device_count == 0;
     if (settings.cache_budget == 0) {
         settings.cache_budget = settings.host_budget / 4;
         settings.cache_disk_budget = LIN_MIN(4 * settings.host_budget, lin_spill_room() / 4);
@@ -85,6 +88,7 @@ static lin_status build(lin_engine *engine, const lin_settings *given, lin_error
 
     LIN_TRY(lin_threads_new(engine->settings.threads, &engine->threads, err));
     LIN_TRY(lin_events_new(&engine->events, err));
+    lin_ranks_log_to(engine->settings.ranks, engine->events);
     LIN_TRY(open_folder(engine, given, err));
     return open_storage(engine, err);
 }
@@ -133,6 +137,8 @@ lin_status lin_engine_new_lane(lin_engine *engine, const lin_lane_settings *sett
     pthread_mutex_init(&lane->device_mutex, NULL);
 
     lane->settings = engine->settings;
+    lane->settings.ranks = NULL;
+    lane->settings.takes_local_gpu = false;
     lane->settings.device = settings->device;
     lane->settings.device_ordinals[0] = settings->ordinal;
     lane->settings.device_count = 1;
@@ -182,6 +188,7 @@ lin_status lin_engine_new_branch(lin_engine *trunk, const lin_settings *settings
 
     branch->settings = trunk->settings;
     branch->settings.device = settings->device;
+    branch->settings.ranks = settings->ranks;
     branch->settings.explain = settings->explain;
     branch->settings.output = settings->output;
     branch->settings.output_user = settings->output_user;
@@ -216,6 +223,7 @@ void lin_engine_free(lin_engine *engine)
     if (engine->root == engine) {
         close_backend(&engine->backends[LIN_HOST]);
         lin_folder_close(engine->folder);
+        lin_ranks_log_to(engine->settings.ranks, NULL);
         lin_events_free(engine->events);
     }
     if (engine->root == engine || engine->threads != engine->root->threads)
@@ -247,6 +255,11 @@ lin_threads *lin_engine_threads(lin_engine *engine)
 lin_events *lin_engine_events(lin_engine *engine)
 {
     return engine->events;
+}
+
+lin_ranks *lin_engine_ranks(const lin_engine *engine)
+{
+    return engine->settings.ranks;
 }
 
 lin_cache *lin_engine_cache(lin_engine *engine)

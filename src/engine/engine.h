@@ -29,7 +29,7 @@ typedef struct lin_lane_settings {
 LIN_CHECKED lin_status lin_engine_new_lane(lin_engine *engine, const lin_lane_settings *settings,
                                            lin_engine **out, lin_error *err);
 /* A branch shares all that `trunk` holds, but is cancelled by itself, and takes the device choice,
- * threads, output and `explain` from `settings`. Free it before `trunk`. */
+ * threads, ranks, output and `explain` from `settings`. Free it before `trunk`. */
 LIN_CHECKED lin_status lin_engine_new_branch(lin_engine *trunk, const lin_settings *settings,
                                              lin_engine **out, lin_error *err);
 /* The engine, started, of one of the settings' device_count devices: `engine` itself for shard 0,
@@ -43,6 +43,8 @@ lin_registry *lin_engine_registry(lin_engine *engine);
 lin_memory *lin_engine_memory(lin_engine *engine);
 lin_threads *lin_engine_threads(lin_engine *engine);
 lin_events *lin_engine_events(lin_engine *engine);
+/* NULL when alone, and in a lane. */
+lin_ranks *lin_engine_ranks(const lin_engine *engine);
 lin_cache *lin_engine_cache(lin_engine *engine);
 /* NULL without --cache-dir, or without reuse. */
 lin_folder *lin_engine_folder(lin_engine *engine);

@@ -2,49 +2,36 @@
 #include "engine/state.h"
 
 #include "base/clock.h"
+#include "base/plugins.h"
 
 #include <dlfcn.h>
-#include <limits.h>
-#include <link.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#define QUOTE(name) #name
-#define NAME_OF(symbol) QUOTE(symbol)
-
-static const char plugin_name[] = "liblineal_cuda.so";
-
-/* The plug-in lies beside the library or program that this code is part of. */
-static bool plugin_path(char path[PATH_MAX])
-{
-    Dl_info info;
-    struct link_map *self = NULL;
-    if (!dladdr1(plugin_name, &info, (void **)&self, RTLD_DL_LINKMAP)) return false;
-    if (!realpath(self->l_name[0] ? self->l_name : "/proc/self/exe", path)) return false;
-    char *name = strrchr(path, '/') + 1;
-    if (sizeof plugin_name > (size_t)(path + PATH_MAX - name)) return false;
-    memcpy(name, plugin_name, sizeof plugin_name);
-    return true;
-}
 
 /* It is never unloaded, because CUDA's runtime does not survive that. */
-static lin_status load_plugin(lin_plugin_open_fn **open, lin_error *err)
+static lin_status load_plugin(lin_plugin_open_fn **open, int *gpus, lin_error *err)
 {
-    char beside[PATH_MAX];
-    const char *path = secure_getenv("LINEAL_CUDA_PLUGIN");
-    if (!path || !*path) path = plugin_path(beside) ? beside : plugin_name;
-
+    char room[PATH_MAX];
+    const char *path = lin_plugin_path("LINEAL_CUDA_PLUGIN", "liblineal_cuda.so", room);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return lin_fail(err, LIN_ERR_DEVICE,
                         "the CUDA plug-in, which is built only where nvcc is installed, "
                         "cannot be loaded (%s)",
                         dlerror());
-    *open = (lin_plugin_open_fn *)dlsym(library, NAME_OF(LIN_PLUGIN_OPEN));
+    *open = (lin_plugin_open_fn *)dlsym(library, LIN_NAME_OF(LIN_PLUGIN_OPEN));
     if (!*open)
         return lin_fail(err, LIN_ERR_DEVICE, "%s belongs to another version of Lineal", path);
+    int (*count_gpus)(void) = (int (*)(void))dlsym(library, "lin_count_gpus");
+    if (count_gpus) *gpus = count_gpus();
     return LIN_OK;
+}
+
+/* The ranks of a machine take its GPUs in turn, and those on one card divide its memory. */
+static void take_local_gpu(lin_settings *settings, int gpus)
+{
+    lin_neighbours neighbours = lin_ranks_neighbours(settings->ranks);
+    int ordinal = settings->device_ordinals[0] = neighbours.index % gpus;
+    int sharers = (neighbours.count - ordinal + gpus - 1) / gpus;
+    settings->device_share /= sharers;
 }
 
 static lin_status join_device(lin_engine *branch, lin_error *err)
@@ -77,7 +64,9 @@ static lin_status open_device(lin_engine *engine, lin_error *err)
 
     double started = lin_clock_seconds();
     lin_backend opened = {0};
-    if (!engine->open_device) LIN_TRY(load_plugin(&engine->open_device, err));
+    int gpus = 1;
+    if (!engine->open_device) LIN_TRY(load_plugin(&engine->open_device, &gpus, err));
+    if (settings->takes_local_gpu) take_local_gpu(&engine->settings, LIN_MAX(gpus, 1));
     LIN_TRY(engine->open_device(settings->device_ordinals[0], &opened, err));
     engine->backends[LIN_DEVICE] = opened;
 

@@ -2,6 +2,7 @@
 #ifndef LIN_ENGINE_SETTINGS_H
 #define LIN_ENGINE_SETTINGS_H
 
+#include "base/ranks.h"
 #include "cache/cache.h"
 #include "lineal/types.h"
 #include "memory/memory.h"
@@ -23,6 +24,9 @@ typedef struct lin_settings {
     bool single_precision; /* of the device's arithmetic in scripts */
     bool rule_based;       /* SystemDS's three placement rules, in place of the cost model */
     bool wait_for_kernels; /* after every device operator */
+
+    lin_ranks *ranks;     /* that run this job together, borrowed; NULL when alone, and in a lane */
+    bool takes_local_gpu; /* none was named, so the rank's place on its machine chooses */
 
     int threads;
     size_t host_budget, device_budget, cache_budget;

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,16 +13,31 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("LINEAL_BUILD", ROOT / "build" / "release")).resolve()
 SHARED = Path(os.environ.get("LINEAL_SHARED", ROOT.parent / "shared")).resolve()
 
+# Any number of ranks on this machine alone, which start quickly and end at once.
+MPI_ENVIRONMENT = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+    "OMPI_MCA_plm": "isolated",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+}
+
 
 @dataclass
 class Lineal:
     """The program, run in a scratch folder."""
 
     folder: Path
+    launcher: tuple = ()
 
     def run(self, *arguments, env=None):
         return subprocess.run(
-            [BUILD / "lineal", *map(str, arguments)],
+            [*self.launcher, BUILD / "lineal", *map(str, arguments)],
             cwd=self.folder,
             env={**os.environ, **(env or {})},
             capture_output=True,
@@ -64,6 +80,18 @@ class Lineal:
 @pytest.fixture
 def lineal(tmp_path):
     return Lineal(tmp_path)
+
+
+@pytest.fixture
+def mpirun(tmp_path, monkeypatch):
+    """Gives the program as that many ranks: mpirun(3).ok("train", ...)."""
+    if not (shutil.which("mpirun") and (BUILD / "liblineal_mpi.so").exists()):
+        pytest.skip("no MPI")
+    for name, value in MPI_ENVIRONMENT.items():
+        monkeypatch.setenv(name, value)
+    # Open MPI never frees much of what it allocates, in components that it then unloads.
+    monkeypatch.setenv("ASAN_OPTIONS", os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0")
+    return lambda ranks: Lineal(tmp_path, ("mpirun", "--timeout", "120", "-n", str(ranks)))
 
 
 @pytest.fixture
