@@ -2,7 +2,7 @@
 #ifndef LINEAL_SCRIPT_H
 #define LINEAL_SCRIPT_H
 
-#include "lineal/context.h"
+#include "lineal/dataset.h"
 
 LIN_BEGIN_C
 
@@ -20,6 +20,13 @@ LIN_API LIN_CHECKED lin_status lin_script_set_argument(lin_script *script, const
 /* Defines a variable before the first statement. The cells are copied. */
 LIN_API LIN_CHECKED lin_status lin_script_set_matrix(lin_script *script, const char *name,
                                                      const lin_array *array, lin_error *err);
+/* The same for cells in GPU memory, which are copied within the GPU. Cell (i, j) is
+ * i * row_bytes + j * col_bytes past `cells`. Work that writes them must have finished. */
+LIN_API LIN_CHECKED lin_status lin_script_set_gpu_matrix(lin_script *script, const char *name,
+                                                         const void *cells, lin_element element,
+                                                         int64_t rows, int64_t cols,
+                                                         int64_t row_bytes, int64_t col_bytes,
+                                                         lin_error *err);
 LIN_API LIN_CHECKED lin_status lin_script_set_number(lin_script *script, const char *name,
                                                      double value, lin_error *err);
 LIN_API LIN_CHECKED lin_status lin_script_set_integer(lin_script *script, const char *name,

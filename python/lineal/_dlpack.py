@@ -52,7 +52,7 @@ def empty_like(tensor: Any, shape: tuple[int, ...]) -> Any:
     return None
 
 
-def borrow(tensor: Any, gpu: int) -> Cells:
+def borrow(tensor: Any, gpu: int, what: str = "features") -> Cells:
     """Returns once the work queued on the producer's current stream has finished."""
     if is_instance(tensor, "torch", "Tensor"):
         with sys.modules["torch"].cuda.device(gpu):
@@ -66,7 +66,7 @@ def borrow(tensor: Any, gpu: int) -> Cells:
     size = found.bits // 8
     code = f"{_KINDS.get(found.code)}{size}"
     if code not in ELEMENTS or found.lanes != 1:
-        raise ValueError(f"the features must be real numbers, not {tensor.dtype}")
+        raise ValueError(f"the {what} must be real numbers, not {tensor.dtype}")
     shape = tuple(found.shape[: found.ndim])
     steps = found.strides[: found.ndim] if found.strides else (*shape[1:], 1)
     strides = tuple(step * size for step in steps)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lineal import _context, _dlpack
 from lineal._arrays import as_numbers
 from lineal._call import Call
 from lineal._library import Handle, Text, decode, fallible, maker
@@ -30,6 +31,9 @@ _from_file = maker("lin_script_from_file", "lin_script_free", c_void_p, Text)
 _from_text = maker("lin_script_from_text", "lin_script_free", c_void_p, Text)
 _set_argument = fallible("lin_script_set_argument", c_void_p, Text, Text)
 _set_matrix = fallible("lin_script_set_matrix", c_void_p, Text, POINTER(_Array))
+_set_gpu_matrix = fallible(
+    "lin_script_set_gpu_matrix", c_void_p, Text, c_void_p, c_int, *[c_int64] * 4
+)
 _set_number = fallible("lin_script_set_number", c_void_p, Text, c_double)
 _set_integer = fallible("lin_script_set_integer", c_void_p, Text, c_int64)
 _set_boolean = fallible("lin_script_set_boolean", c_void_p, Text, c_int)
@@ -59,7 +63,8 @@ def run(
     Args:
         script: Its text, or the Path of its file.
         inputs: Variables to start with: a bool, int, float or str, or anything with one or two
-            dimensions of numbers. One dimension makes a column.
+            dimensions of numbers. One dimension makes a column. A tensor on a GPU stays there, and
+            the script runs on that GPU, unless the device is "cpu".
         outputs: A matrix comes back as a float64 array of two dimensions, and a scalar as a
             bool, int, float or str.
         args: The script's `$name` arguments, or a list for `$1`, `$2` and so on.
@@ -67,17 +72,34 @@ def run(
     names = [outputs] if isinstance(outputs, str) else list(outputs)
     args = [args] if isinstance(args, str) else args
     arguments = args.items() if isinstance(args, Mapping) else enumerate(args, 1)
-    with Call(device, n_jobs, verbosity) as call:
+    inputs = inputs or {}
+    tensors = _tensors_to_keep(inputs, device)
+    gpu = next(iter(tensors.values()), None)
+    with Call(device, n_jobs, verbosity, data_gpu=gpu) as call:
         handle = _load(call, script)
         for key, value in arguments:
             is_switch = isinstance(value, bool | np.bool_)
             _set_argument(handle, str(key), str(value).upper() if is_switch else str(value))
-        for name, value in (inputs or {}).items():
-            _give(handle, name, value)
+        for name, value in inputs.items():
+            if name in tensors:
+                _give_tensor(handle, name, value, tensors[name])
+            else:
+                _give(handle, name, value)
         for name in names:
             _keep(handle, name)
         call.run(lambda: _run(handle))
         return {name: _take(handle, name) for name in names}
+
+
+def _tensors_to_keep(inputs: Mapping[str, Any], device: str | None) -> dict[str, int]:
+    """The GPU of each input that is a matrix there."""
+    if (device or _context.setting("device")) == "cpu":
+        return {}
+    found = {name: _dlpack.gpu_of(value) for name, value in inputs.items()}
+    gpus = {name: gpu for name, gpu in found.items() if gpu is not None and inputs[name].shape}
+    if len(set(gpus.values())) > 1:
+        raise ValueError(f"the inputs lie on different GPUs: {gpus}")
+    return gpus
 
 
 def _load(call: Call, script: str | os.PathLike[str]) -> Handle:
@@ -109,11 +131,22 @@ def _give_array(script: Handle, name: str, array: NDArray[Any]) -> None:
     if array.ndim == 0:
         _give(script, name, array[()])
         return
-    if array.ndim > 2:
-        raise ValueError(f"the input {name} has {array.ndim} dimensions, but a matrix has 2")
+    _check_dimensions(name, array.ndim)
     matrix = np.require(array[:, None] if array.ndim == 1 else array, np.float64, "A")
     strides = (stride // _CELL_BYTES for stride in matrix.strides)
     _set_matrix(script, name, _Array(matrix.ctypes.data, *matrix.shape, *strides))
+
+
+def _give_tensor(script: Handle, name: str, tensor: Any, gpu: int) -> None:
+    _check_dimensions(name, len(tensor.shape))
+    cells = _dlpack.borrow(tensor, gpu, f"cells of the input {name}")
+    shape, strides = (*cells.shape, 1)[:2], (*cells.strides, 0)[:2]
+    _set_gpu_matrix(script, name, cells.address, cells.element, *shape, *strides)
+
+
+def _check_dimensions(name: str, count: int) -> None:
+    if count > 2:
+        raise ValueError(f"the input {name} has {count} dimensions, but a matrix has 2")
 
 
 def _take(script: Handle, name: str) -> Any:

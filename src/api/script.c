@@ -1,5 +1,6 @@
 /* script.c: a script's text, and the values that go in and come out. */
 #include "api/context.h"
+#include "api/gpu_matrix.h"
 #include "base/number.h"
 #include "base/vector.h"
 #include "dml/dml.h"
@@ -15,6 +16,8 @@ typedef struct binding {
     char *name;
     char *text;        /* of an argument, a string input, or a scalar result */
     lin_value *matrix; /* an input, or NULL for a scalar */
+    lin_key content;   /* of `matrix`, if it is `hashed` */
+    bool hashed;
     lin_cells cells;   /* a matrix result */
     lin_scalar scalar; /* a string is `text` */
     enum { UNSET, SCALAR, MATRIX } result;
@@ -141,6 +144,21 @@ lin_status lin_script_set_matrix(lin_script *script, const char *name, const lin
     return bind(&script->inputs, name, input, err);
 }
 
+lin_status lin_script_set_gpu_matrix(lin_script *script, const char *name, const void *cells,
+                                     lin_element element, int64_t rows, int64_t cols,
+                                     int64_t row_bytes, int64_t col_bytes, lin_error *err)
+{
+    if ((unsigned)element > LIN_ELEMENT_UINT64)
+        return lin_fail(err, LIN_ERR_ARGUMENT, "there is no element type number %d", (int)element);
+    if (!cells && rows > 0 && cols > 0)
+        return lin_fail(err, LIN_ERR_ARGUMENT, "the matrix %s has no data", name);
+    lin_foreign_column first = {.cells = cells, .element = (int)element, .row_bytes = row_bytes};
+    binding input = {.hashed = true};
+    LIN_TRY(lin_matrix_from_gpu(script->engine, first, rows, cols, col_bytes, &input.matrix,
+                                &input.content, err));
+    return bind(&script->inputs, name, input, err);
+}
+
 lin_status lin_script_set_number(lin_script *script, const char *name, double value, lin_error *err)
 {
     return bind(&script->inputs, name, (binding){.scalar = {LIN_DOUBLE, .real = value}}, err);
@@ -216,7 +234,10 @@ static lin_status run_with(lin_script *script, lin_run *run, lin_dml_argument *a
         const binding *input = &script->inputs.items[i];
         variables[i].name = input->name;
         variables[i].scalar = input->scalar;
-        if (input->matrix)
+        if (input->hashed)
+            LIN_TRY(lin_run_hashed_matrix(run, input->matrix, input->content, LIN_NOWHERE,
+                                          &variables[i].matrix, err));
+        else if (input->matrix)
             LIN_TRY(lin_run_matrix(run, input->matrix, LIN_NOWHERE, &variables[i].matrix, err));
     }
     lin_dml_variable *results = variables + script->inputs.count;

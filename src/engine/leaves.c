@@ -149,9 +149,17 @@ lin_status lin_run_matrix(lin_run *run, lin_value *matrix, lin_position where, l
                           lin_error *err)
 {
     *out = NULL;
-    lin_result leaf = {.value = matrix};
+    lin_key content = {0};
+    LIN_TRY(hash_content(run, matrix, &content, err));
+    return lin_run_hashed_matrix(run, matrix, content, where, out, err);
+}
+
+lin_status lin_run_hashed_matrix(lin_run *run, lin_value *matrix, lin_key content,
+                                 lin_position where, lin_node **out, lin_error *err)
+{
+    *out = NULL;
+    lin_result leaf = {.value = matrix, .content = content};
     lin_text origin = {0};
-    LIN_TRY(hash_content(run, matrix, &leaf.content, err));
     lin_status status = run->engine->settings.trace ? describe_cells(&leaf, &origin, err) : LIN_OK;
     if (status != LIN_OK) {
         lin_text_free(&origin);

@@ -37,6 +37,9 @@ LIN_CHECKED lin_status lin_matrix_from_array(lin_engine *engine, const lin_array
                                              lin_position where, lin_value **out, lin_error *err);
 LIN_CHECKED lin_status lin_run_matrix(lin_run *run, lin_value *matrix, lin_position where,
                                       lin_node **out, lin_error *err);
+/* For a matrix whose cells the caller has hashed to `content`. */
+LIN_CHECKED lin_status lin_run_hashed_matrix(lin_run *run, lin_value *matrix, lin_key content,
+                                             lin_position where, lin_node **out, lin_error *err);
 /* The matrix in a file, read now. */
 LIN_CHECKED lin_status lin_run_read(lin_run *run, const lin_file *file, lin_position where,
                                     lin_node **out, lin_error *err);

@@ -25,6 +25,7 @@ typedef struct lin_hash_job {
     const int64_t *name_starts; /* cols + 1 places in `names`; NULL if no column has any */
     const lin_key *names;       /* the hash of each, and of its column */
     bool rounded;               /* cells count as float32, which is all that trees see */
+    bool exact;                 /* every bit of float64 cells counts, as scripts need */
     lin_digest *digest;
 } lin_hash_job;
 
@@ -70,6 +71,13 @@ LIN_PORTABLE lin_cell_bits lin_bits_of_double(double value)
     return bits;
 }
 
+LIN_PORTABLE lin_cell_bits lin_halves_of_double(double value)
+{
+    lin_cell_bits bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
 /* `index` is the cell's place in table.cells, or -1 for an absent one. */
 LIN_PORTABLE void lin_digest_cell(const lin_hash_job *job, int64_t col, int64_t index,
                                   lin_digest *row)
@@ -89,6 +97,7 @@ LIN_PORTABLE void lin_digest_cell(const lin_hash_job *job, int64_t col, int64_t 
                              ? lin_bits_of_float(((const float *)table->cells)[index])
                              : lin_bits_of_double(((const double *)table->cells)[index]);
     if (job->rounded) bits.rest = 0;
+    if (job->exact) bits = lin_halves_of_double(((const double *)table->cells)[index]);
     bits.rest += table->absent_missing; /* so that a stored 0 adds something */
     for (int lane = 0; lane < LIN_DIGEST_LANES; lane++)
         row->lanes[lane] +=

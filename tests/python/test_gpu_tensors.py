@@ -34,12 +34,47 @@ def assert_stays_on_the_gpu(data):
     assert 0 < uploaded() - before < X.nbytes / 2
 
 
+def moved():
+    return uploaded() + lineal.stats()["gpu"]["download"]["bytes"]
+
+
+def assert_a_script_reads_it_on_the_gpu(data):
+    lineal.clear_cache()
+    before = moved()
+    found = lineal.run("G = t(X) %*% X; r = X[nrow(X), ]", {"X": data}, ["G", "r"])
+    assert_allclose(found["G"], X.T.astype(float) @ X, atol=1e-9)
+    assert_array_equal(found["r"], X[-1:])
+    assert moved() - before < X.nbytes / 10
+
+
+def assert_a_script_knows_tensors_by_every_bit(tensor):
+    def gram(x):
+        return lineal.run("G = t(X) %*% X", {"X": tensor(x)}, "G")["G"]
+
+    def hits():
+        return lineal.stats()["reuse"]["hits"]
+
+    first, before = gram(X), hits()
+    assert_array_equal(gram(X.astype(float)), first)
+    assert hits() > before
+    changed = X.copy()
+    changed[-1, -1] += 1
+    assert_allclose(gram(changed), changed.T.astype(float) @ changed, atol=1e-9)
+
+    # Equal inputs would be one node, and give one result.
+    for pair in ((0.0, -0.0), (1e300, 2e300), (1.0, 1 + 2.0**-52)):
+        inputs = {name: tensor(np.full(9, cell)) for name, cell in zip("AB", pair, strict=True)}
+        found = lineal.run("C = cbind(A, B)", inputs, "C")["C"]
+        assert found.tobytes() == np.tile(pair, (9, 1)).tobytes()
+
+
 # ---- On the test device, whose memory is the host's ----
 
 
 class PretendTensor:
     def __init__(self, array, log, gpu=0):
-        self.array, self.shape, self.log, self.gpu = array, array.shape, log, gpu
+        self.array, self.shape, self.dtype = array, array.shape, array.dtype
+        self.log, self.gpu = log, gpu
 
     def __dlpack_device__(self):
         return 2, self.gpu
@@ -67,6 +102,35 @@ def test_a_tensor_is_read_where_it_lies_after_its_stream_has_finished(layout, lo
 def test_a_tensor_must_be_on_the_gpu_that_is_named(log):
     with pytest.raises(ValueError, match="on cuda:1, but the device is cuda:0"):
         trained(PretendTensor(X, log, gpu=1), Y, {"device": "cuda:0"})
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_script_reads_a_tensor_where_it_lies(layout, log):
+    assert_a_script_reads_it_on_the_gpu(PretendTensor(LAYOUTS[layout](np.asarray, X), log))
+    assert log == [("ordered before", 1), ("waited", 0)]
+
+
+def test_a_script_knows_tensors_by_every_bit(log):
+    assert_a_script_knows_tensors_by_every_bit(lambda x: PretendTensor(x, log))
+
+
+@pytest.mark.parametrize("options", [{"gpu_memory": "1M"}, {"device": "cuda:0,0"}])
+def test_a_scripts_tensor_may_exceed_the_budget_or_meet_shards(options, log):
+    lineal.configure(**{"gpu_memory": "8M", **options})
+    inputs = {"X": PretendTensor(X, log), "H": X, "y": PretendTensor(Y, log)}
+    found = lineal.run("b = t(X + H) %*% y", inputs, "b")["b"]
+    assert_allclose(found[:, 0], 2 * X.T.astype(float) @ Y, atol=1e-9)
+
+
+def test_the_tensors_that_a_script_refuses(log):
+    for inputs, words in (
+        ({"A": PretendTensor(X[None], log)}, "A has 3 dimensions"),
+        ({"A": PretendTensor(X * 1j, log)}, "input A must be real numbers"),
+        ({"A": PretendTensor(X, log), "B": PretendTensor(X, log, 1)}, "on different GPUs"),
+    ):
+        with pytest.raises(ValueError, match=words):
+            lineal.run("s = sum(A)", inputs, "s")
+    assert lineal.run("n = ncol(A)", {"A": PretendTensor(X[:0], log)}, "n") == {"n": 40}
 
 
 # ---- On a real GPU ----
@@ -140,6 +204,17 @@ def test_batches_on_cuda(tensor):
     assert_array_equal(want.predict(batches), want.predict(X))
 
 
-def test_a_script_takes_a_tensor_on_cuda(tensor):
-    gram = lineal.run("G = t(X) %*% X", {"X": tensor(X)}, "G", device="cuda")["G"]
-    assert_allclose(gram, X.T.astype(float) @ X, atol=1e-9)
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_script_takes_a_tensor_on_cuda(layout, tensor):
+    assert_a_script_reads_it_on_the_gpu(LAYOUTS[layout](tensor, X))
+
+
+def test_a_script_knows_tensors_by_every_bit_on_cuda(tensor):
+    assert_a_script_knows_tensors_by_every_bit(tensor)
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda", "cuda:0,0"])
+def test_a_script_takes_vectors_and_scalars_on_cuda(device, tensor):
+    inputs = {"y": tensor(Y), "k": tensor(np.arange(4))[3]}
+    found = lineal.run("z = y * k", inputs, "z", device=device)["z"]
+    assert_array_equal(found[:, 0], Y.astype(float) * 3)

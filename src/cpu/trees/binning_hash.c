@@ -117,7 +117,7 @@ static lin_digest hash_dense(const hasher *self, int64_t first, int64_t end)
     const lin_hash_job *job = self->job;
     lin_digest sum = {0};
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2")) first = hash_vectors(self, first, end, &sum);
+    if (!job->exact && __builtin_cpu_supports("avx2")) first = hash_vectors(self, first, end, &sum);
 #endif
     for (int64_t row = first; row < end; row++) {
         lin_digest cells = {0};
