@@ -1,5 +1,6 @@
 #include "dml/recall.h"
 
+#include "dml/list.h"
 #include "dml/parcel.h"
 
 #include <stdlib.h>
@@ -7,6 +8,7 @@
 
 /* After this many cheap calls of a function in a row, even looking would slow a loop down. */
 enum { MOST_CHEAP_CALLS = 16, MOST_RESULTS = 16 };
+enum { LIST_ITEM_BYTES = 2048 }; /* its two entries take as long to make as so many would */
 static const double worth_keeping_seconds = 50e-6;
 
 /* ---- Keys ---------------------------------------------------------------------------------- */
@@ -58,6 +60,17 @@ static lin_status wrap_object(const dml_value *plain, lin_value **out, lin_error
         return lin_opaque_new(object, strlen(plain->string->text), release_object, out, err);
     free(object);
     return status;
+}
+
+static double bytes_of(const dml_value *value)
+{
+    if (value->type == DML_MATRIX) return lin_shape_cells(value->node->shape) * sizeof(double);
+    if (value->type == DML_FRAME) return (double)lin_frame_bytes(value->frame);
+    if (value->type == DML_STRING) return (double)strlen(value->string->text);
+    double bytes = 0;
+    for (size_t i = 0; value->type == DML_LIST && i < value->list->count; i++)
+        bytes += LIST_ITEM_BYTES + bytes_of(&value->list->items[i].value);
+    return bytes;
 }
 
 static lin_status keep(dml_machine *m, const dml_parcel *parcel, lin_key key, double work)
@@ -141,15 +154,17 @@ lin_status dml_recall_call(dml_recall *recall, dml_machine *m, const dml_call *c
     if (!call->function->iterates || call->wanted == 0 || call->wanted > MOST_RESULTS ||
         m->tracing || lin_engine_settings(lin_run_engine(m->run))->no_reuse)
         return LIN_OK;
-    while (recall->cheap_calls.count <= call->function->index)
-        LIN_TRY(LIN_PUSH(&recall->cheap_calls, 0, m->err));
+    while (recall->callees.count <= call->function->index)
+        LIN_TRY(LIN_PUSH(&recall->callees, (dml_callee){0}, m->err));
+    dml_callee *callee = &recall->callees.items[call->function->index];
 
     dml_open_call opened = {.depth = depth, .effects = m->effects, .work = dml_work(m)};
-    opened.has_key = recall->cheap_calls.items[call->function->index] < MOST_CHEAP_CALLS;
+    opened.has_key = callee->cheap_calls < MOST_CHEAP_CALLS;
     if (opened.has_key) {
         opened.key = key_of_call(m, call);
         LIN_TRY(look_up(m, call, opened.key, found));
     }
+    if (*found) callee->gamble = (lin_gamble){0};
     return *found ? LIN_OK : LIN_PUSH(&recall->open, opened, m->err);
 }
 
@@ -159,11 +174,17 @@ lin_status dml_remember_call(dml_recall *recall, dml_machine *m, const dml_call 
         return LIN_OK;
     dml_open_call opened = recall->open.items[--recall->open.count];
     double work = dml_work(m) - opened.work;
-    unsigned *cheap_calls = &recall->cheap_calls.items[call->function->index];
+    dml_callee *callee = &recall->callees.items[call->function->index];
+    unsigned *cheap_calls = &callee->cheap_calls;
     *cheap_calls = work < worth_keeping_seconds ? LIN_MIN(*cheap_calls + 1, MOST_CHEAP_CALLS) : 0;
     if (*cheap_calls > 0 || !opened.has_key || m->effects != opened.effects) return LIN_OK;
 
     dml_value *results = dml_top(m, call->wanted);
+    /* A matrix that the cache holds must be copied before the next call can assign into it. */
+    double bytes = 0;
+    for (size_t i = 0; i < call->wanted; i++)
+        bytes += bytes_of(&results[i]);
+    if (!lin_run_admits_call(m->run, &callee->gamble, opened.key, bytes, work)) return LIN_OK;
     lin_status status = dml_evaluate(m, results, NULL, call->wanted);
     for (size_t i = 0; status == LIN_OK && i < call->wanted; i++) {
         dml_parcel parcel;
@@ -177,5 +198,5 @@ lin_status dml_remember_call(dml_recall *recall, dml_machine *m, const dml_call 
 void dml_recall_free(dml_recall *recall)
 {
     free(recall->open.items);
-    free(recall->cheap_calls.items);
+    free(recall->callees.items);
 }

@@ -2,7 +2,7 @@
  *
  * A function without loops needs none of this: it only adds nodes, and a hit on its result skips
  * all beneath. One that iterates must compute to learn when to stop, so its results are kept under
- * its code and its arguments, unless the call had an effect or took next to no work. */
+ * its code and its arguments, unless the call had an effect or took little work for their size. */
 #ifndef LIN_DML_RECALL_H
 #define LIN_DML_RECALL_H
 
@@ -16,10 +16,15 @@ typedef struct dml_open_call {
     double work;
 } dml_open_call;
 
+typedef struct dml_callee {
+    unsigned cheap_calls; /* how many in a row took next to no work */
+    lin_gamble gamble;
+} dml_callee;
+
 /* Start from `{0}`. */
 typedef struct dml_recall {
     LIN_VECTOR(dml_open_call) open;
-    LIN_VECTOR(unsigned) cheap_calls; /* by function: how many in a row were not worth keeping */
+    LIN_VECTOR(dml_callee) callees; /* by function */
 } dml_recall;
 
 /* arguments -- results, if they are found. Otherwise the call must be made, at `depth`. */

@@ -185,3 +185,25 @@ void lin_admit(lin_run *run)
         note_admission(step);
     }
 }
+
+/* ---- Calls --------------------------------------------------------------------------------- */
+
+bool lin_run_admits_call(lin_run *run, lin_gamble *gamble, lin_key call, double bytes, double work)
+{
+    lin_engine *engine = run->engine;
+    lin_sightings *sightings = &lin_trunk_of(engine)->sightings;
+    lin_side side = LIN_HOST;
+    if (lin_sightings_find(sightings, call, &side)) return true;
+    lin_sightings_add(sightings, call, side);
+
+    bool is_gamble = gamble->kept == 0 ||
+                     (gamble->kept < GAMBLE_RESULTS && gamble->bytes + bytes <= GAMBLE_BYTES);
+    bool is_saved =
+        engine->folder && lin_is_worth_saving_cells((lin_cells_worth){bytes, work, side, true},
+                                                    engine->settings.threads);
+    if (!is_gamble && !is_saved && lin_keeping_seconds(bytes) > acceptable_overhead * work)
+        return false;
+    gamble->kept++;
+    gamble->bytes += bytes;
+    return true;
+}

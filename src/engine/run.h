@@ -78,6 +78,18 @@ LIN_CHECKED lin_status lin_run_write_scalar(lin_run *run, const lin_scalar *scal
                                             const lin_node *source, const lin_file *file,
                                             lin_error *err);
 
+/* ---- Results that are not nodes ------------------------------------------------------------ */
+
+/* What one function has had kept since its last hit. Start from `{0}`. */
+typedef struct lin_gamble {
+    size_t kept;
+    double bytes;
+} lin_gamble;
+
+/* Whether the cache should be given the results of a call, by the rules for an operator's.
+ * `work` is in modelled seconds. */
+bool lin_run_admits_call(lin_run *run, lin_gamble *gamble, lin_key call, double bytes, double work);
+
 /* ---- Progress ------------------------------------------------------------------------------ */
 
 /* How many more times the statements now being run will be, counting all the loops around them:
