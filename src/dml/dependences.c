@@ -266,6 +266,10 @@ static lin_status compare(const walk *w, const access *write, const access *othe
         keep_overlapping(&clashing, other->cols, write->cols, (double)trip);
         if (clashing.first == (double)trip) clashing.first++;
         if (clashing.first > clashing.last) continue;
+        if (loop->unchecked) {
+            w->uses[write->slot] |= DML_IS_HANDED_ON;
+            break;
+        }
 
         const char *const *names = w->in->frame.function->variables.items;
         const char *counter = names[w->parfor->counter];
@@ -286,7 +290,8 @@ static lin_status check_result(const walk *w, uint32_t slot)
 {
     unsigned uses = w->uses[slot];
     bool sums = uses == DML_IS_ADDED_TO && dml_variables(w->in)[slot].type == DML_MATRIX;
-    if (!sums && (uses & (DML_IS_REPLACED | DML_IS_ADDED_TO))) {
+    bool unchecked = dml_innermost(w->in)->unchecked;
+    if (!unchecked && !sums && (uses & (DML_IS_REPLACED | DML_IS_ADDED_TO))) {
         w->in->m.where = w->variables[slot].replaced;
         return lin_fail(w->err, LIN_ERR_ARGUMENT,
                         "the trips of this parfor depend on each other through %s\n"
@@ -298,7 +303,9 @@ static lin_status check_result(const walk *w, uint32_t slot)
     for (const access *write = first; write < end; write++)
         for (const access *other = first; write->slot == slot && write->writes && other < end;
              other++)
-            if (other->slot == slot) LIN_TRY(compare(w, write, other));
+            /* Writes alone do no harm, since they take effect in order. */
+            if (other->slot == slot && !(unchecked && other->writes))
+                LIN_TRY(compare(w, write, other));
     return LIN_OK;
 }
 
@@ -310,7 +317,7 @@ static lin_status check(walk *w)
     for (size_t slot = 0; slot < w->slots; slot++)
         w->variables[slot].extent = extent_of_value(&dml_variables(w->in)[slot]);
     LIN_TRY(follow_body(w));
-    for (size_t i = 0; !loop->unchecked && i < w->parfor->results.count; i++)
+    for (size_t i = 0; i < w->parfor->results.count; i++)
         LIN_TRY(check_result(w, w->parfor->results.items[i]));
     return LIN_OK;
 }

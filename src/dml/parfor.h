@@ -12,8 +12,9 @@
 enum {
     DML_IS_READ = 1 << 0,
     DML_IS_REPLACED = 1 << 1,
-    DML_IS_INDEXED = 1 << 2,  /* X[i, ] = ... */
-    DML_IS_ADDED_TO = 1 << 3, /* X += ... */
+    DML_IS_INDEXED = 1 << 2,   /* X[i, ] = ... */
+    DML_IS_ADDED_TO = 1 << 3,  /* X += ... */
+    DML_IS_HANDED_ON = 1 << 4, /* a trip of an unchecked loop may read what another writes */
     DML_IS_WRITTEN = DML_IS_REPLACED | DML_IS_INDEXED | DML_IS_ADDED_TO
 };
 

@@ -34,6 +34,8 @@ SHOW = "\nprint(toString(A, decimal=9)); print(s)"
         "(i in 1:20, par=2, log=DEBUG) A[i, 1] = i",
         "(i in 1:20, check=0) A[as.scalar(B[1, 1] > 2) + i, 1] = i",
         "(i in 1:20, check=0) s = s + i",
+        "(i in 2:20, check=0) A[i, ] = A[i - 1, ] + mean(rand(rows=999, cols=99, seed=i))",
+        "(i in 1:20, check=0) A[i %% 3 + 1, 1] += mean(rand(rows=999, cols=99, seed=i))",
     ],
 )
 def test_parfor_prints_what_for_prints(lineal, loop):
@@ -71,7 +73,9 @@ def test_trips_that_depend_on_each_other_are_refused(lineal, loop, variable, thr
 
 
 def test_a_refusal_names_two_trips_that_clash(lineal):
-    script = "A = matrix(0, 9, 1)\nparfor (i in 2:9) {\n  x = A[i - 1, 1]\n  A[i, 1] = x\n}\nprint(A)"
+    script = (
+        "A = matrix(0, 9, 1)\nparfor (i in 2:9) {\n  x = A[i - 1, 1]\n  A[i, 1] = x\n}\nprint(A)"
+    )
     message = lineal.fails(script)
     assert ":3:7: error" in message
     assert "With i = 3 this may read cells that line 4 writes with i = 2." in message
