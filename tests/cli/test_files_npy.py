@@ -77,3 +77,20 @@ def test_parts_need_as_many_columns(lineal):
     np.save(lineal.folder / "a.npy", CELLS)
     np.save(lineal.folder / "b.npy", CELLS.T)
     assert "b.npy has 7 columns, but a.npy has 5" in lineal.fails('print(sum(read("*.npy")))')
+
+
+@pytest.mark.parametrize("stated", ["text", "csv", "mm"])
+def test_a_stated_format_counts_for_more_than_the_name(lineal, stated):
+    lineal.prints(f'write(matrix("1 2 3 4", 2, 2), "X.npy", format="{stated}")')
+    assert (lineal.folder / "X.npy").read_bytes().isascii()
+    assert read_back(lineal).tolist() == [[1, 2], [3, 4]]
+
+
+def test_text_under_the_name_opens_by_its_metadata_and_can_be_replaced(lineal):
+    (lineal.folder / "X.npy").write_text("1 2 5.0\n")
+    (lineal.folder / "X.npy.mtd").write_text(
+        '{"data_type": "matrix", "value_type": "double", "rows": 1, "cols": 2, "format": "text"}'
+    )
+    assert read_back(lineal).tolist() == [[0, 5]]
+    lineal.prints('write(t(read("X.npy")), "X.npy")')
+    assert read_back(lineal).tolist() == [[0], [5]]
