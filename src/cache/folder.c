@@ -85,17 +85,6 @@ static int open_folder(const char *path)
     return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
-/* Private, because the entries hold the user's data. Returns 0 or an errno. */
-static int make_folders(char *path)
-{
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        (void)mkdir(path, 0777);
-        *slash = '/';
-    }
-    return mkdir(path, 0700) == 0 || errno == EEXIST ? 0 : errno;
-}
-
 static bool has_room_for_sightings(size_t limit)
 {
     return limit / 2 >= SIGHTINGS_BYTES;
@@ -120,7 +109,7 @@ lin_status lin_folder_open(const lin_folder_settings *settings, lin_folder **out
     lin_folder *folder = calloc(1, sizeof *folder + length);
     if (!folder) return lin_fail_memory(err);
     memcpy(folder->path, settings->path, length);
-    int cause = make_folders(folder->path);
+    int cause = lin_shelf_make(folder->path);
     folder->descriptor = open_folder(folder->path);
     if (folder->descriptor < 0) {
         cause = cause != 0 ? cause : errno;

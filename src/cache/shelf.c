@@ -59,6 +59,16 @@ static size_t whole_blocks(size_t bytes)
     return bytes + -bytes % BLOCK_BYTES;
 }
 
+int lin_shelf_make(char *path)
+{
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        (void)mkdir(path, 0777);
+        *slash = '/';
+    }
+    return mkdir(path, 0700) == 0 || errno == EEXIST ? 0 : errno;
+}
+
 int lin_shelf_list(int folder, bool with_sizes, lin_shelf_files *out)
 {
     *out = (lin_shelf_files){0};

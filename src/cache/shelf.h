@@ -22,6 +22,9 @@ typedef struct lin_shelf_file {
 
 typedef LIN_VECTOR(lin_shelf_file) lin_shelf_files;
 
+/* Makes the folder, private to the user, and those that lead to it. `path` is left as it was. */
+int lin_shelf_make(char *path);
+
 /* `folder` is a descriptor. The caller frees out->items regardless. */
 int lin_shelf_list(int folder, bool with_sizes, lin_shelf_files *out);
 /* Removes the entries and the ledger. */

@@ -1,10 +1,7 @@
 #include "cuda/fused/compiler.h"
 
-#include "base/hash.h"
-#include "base/user_folder.h"
-#include "io/whole_file.h"
+#include "cache/kernel_folder.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,40 +38,20 @@ static const struct {
      "#define INFINITY __int_as_float(0x7F800000)\n#define NAN __int_as_float(0x7FC00000)"},
 };
 
-/* ---- On disk: the code, then its hash -------------------------------------------------------- */
+/* ---- On disk --------------------------------------------------------------------------------- */
 
-static bool path_of(const char *source, int architecture, char path[PATH_MAX])
+static lin_key key_of(const char *source, int architecture)
 {
-    lin_key key = lin_hash(source, strlen(source));
+    const int target[] = {architecture, CUDA_VERSION};
+    lin_key key = lin_hash_after(lin_hash(target, sizeof target), source, strlen(source));
     for (size_t i = 0; i < LIN_COUNT(headers); i++)
         key = lin_hash_after(key, headers[i].text, strlen(headers[i].text));
-    char folder[PATH_MAX];
-    return lin_kernel_folder(folder) &&
-           snprintf(path, PATH_MAX, "%s/%016" PRIx64 "%016" PRIx64 "-%d-%d.cubin", folder, key.high,
-                    key.low, architecture, CUDA_VERSION) < PATH_MAX;
+    return key;
 }
 
 bool lin_find_compiled(const char *source, int architecture, lin_text *code)
 {
-    char path[PATH_MAX];
-    if (path_of(source, architecture, path) && lin_read_whole_file(path, code, NULL) == LIN_OK &&
-        code->length > sizeof(lin_key)) {
-        size_t size = code->length - sizeof(lin_key);
-        lin_key sum = lin_hash(code->data, size);
-        if (memcmp(&sum, code->data + size, sizeof sum) == 0) return true;
-    }
-    lin_text_free(code);
-    return false;
-}
-
-static void keep(const char *source, int architecture, lin_text *code)
-{
-    lin_key sum = lin_hash(code->data, code->length);
-    lin_text_append(code, (const char *)&sum, sizeof sum);
-    char path[PATH_MAX];
-    if (code->failed || !path_of(source, architecture, path)) return;
-    lin_status ignored = lin_write_whole_file(path, code->data, code->length, NULL);
-    (void)ignored; /* the next run compiles it again */
+    return lin_kernel_folder_find(key_of(source, architecture), code);
 }
 
 /* ---- Compiling ------------------------------------------------------------------------------- */
@@ -123,6 +100,7 @@ lin_status lin_compile(lin_nvrtc *nvrtc, const char *source, int architecture, l
         return lin_fail_memory(err);
     lin_status status = build(nvrtc, program, architecture, code, err);
     nvrtc->destroy(&program);
-    if (status == LIN_OK) keep(source, architecture, code);
+    if (status == LIN_OK)
+        lin_kernel_folder_keep(key_of(source, architecture), code, LIN_KERNEL_FOLDER_BYTES);
     return status;
 }
