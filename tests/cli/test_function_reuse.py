@@ -72,22 +72,27 @@ def test_functions_that_differ_only_in_what_they_call_are_told_apart(lineal):
     assert lineal.prints(script) == ["9999.0", "19998.0"]
 
 
-TOUCH = """
-touch = function(Matrix[Double] M, Integer i) return (Matrix[Double] M) {
-  for (j in 1:2) M[i, j] = max(M[1:100, ] %*% t(M[1:20, ])) / 1000
-}
-X = rand(rows=5000, cols=500, seed=1)
-"""
-
-
 def test_calls_that_never_repeat_keep_no_copies_of_a_large_result(lineal):
-    script = TOUCH + "for (i in 1:30) X = touch(X, i); print(sum(X))"
+    script = """
+        touch = function(Matrix[Double] M, Integer i) return (Matrix[Double] M) {
+          for (j in 1:2) M[i, j] = max(M[1:100, ] %*% t(M[1:20, ])) / 1000
+        }
+        X = rand(rows=5000, cols=500, seed=1)
+        for (i in 1:30) X = touch(X, i)
+        print(sum(X))
+    """
     _, stats = lineal.stats(script, "--device", "cpu")
     assert stats["cpu"]["peak_bytes"] < 4 * 5000 * 500 * 8
 
 
 def test_a_large_result_is_kept_once_its_call_comes_again(lineal):
-    script = TOUCH + "for (pass in 1:3) for (i in 1:3) print(sum(touch(X, i)))"
+    script = """
+        fill = function(Integer i) return (Matrix[Double] M) {
+          s = 0; for (k in 1:9999) s = s + i
+          M = matrix(s, 5000, 500)
+        }
+        for (pass in 1:3) for (i in 1:3) print(max(fill(i)))
+    """
     printed, stats = lineal.stats(script, "--device", "cpu")
-    assert printed == printed[:3] * 3
-    assert skipped_calls(stats) >= 4
+    assert printed == ["9999.0", "19998.0", "29997.0"] * 3
+    assert skipped_calls(stats) == 4  # the first is kept at once, and the others in the second pass
