@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DOUBLES_AT_ONCE = 1 << 17 };
+enum { DOUBLES_AT_ONCE = 1 << 17, MESSAGE_BYTES = 1 << 20 };
 /* In seconds. A rank that has waited long sleeps, and leaves its core to those that work. */
 static const double busy_wait = 0.02, patience = 1, announcement_delay = 0.3, abort_delay = 10;
 
@@ -22,6 +22,7 @@ struct lin_ranks {
     lin_error failure; /* that all ranks know of and have yet to settle */
     size_t *starts;    /* work space: one for each rank, and one more */
     int64_t *counts;
+    char unwanted[MESSAGE_BYTES];
 };
 
 lin_status lin_ranks_new(const lin_transport *transport, lin_ranks **out, lin_error *err)
@@ -82,16 +83,21 @@ int lin_neighbours_cores(lin_neighbours neighbours)
 
 /* ---- Meeting, and failing together --------------------------------------------------------- */
 
+static void pause_after(double waited)
+{
+    if (waited < busy_wait)
+        sched_yield();
+    else
+        nanosleep(&(struct timespec){.tv_nsec = (long)(fmin(waited, 1) * 5e6)}, NULL);
+}
+
 static bool meets_within(const lin_transport *transport, double seconds)
 {
     double started = lin_clock_seconds();
     while (!transport->has_met(transport->state)) {
         double waited = lin_clock_seconds() - started;
         if (waited > seconds) return false;
-        if (waited < busy_wait)
-            sched_yield();
-        else
-            nanosleep(&(struct timespec){.tv_nsec = (long)(fmin(waited, 1) * 5e6)}, NULL);
+        pause_after(waited);
     }
     return true;
 }
@@ -303,4 +309,27 @@ void lin_gathered_free(lin_gathered *gathered)
     free(gathered->data);
     free(gathered->starts);
     *gathered = (lin_gathered){0};
+}
+
+/* ---- Messages ------------------------------------------------------------------------------ */
+
+void lin_ranks_send(lin_ranks *ranks, int to, const void *data, size_t bytes)
+{
+    double started = lin_clock_seconds();
+    for (size_t done = 0; done < bytes; done += MESSAGE_BYTES)
+        ranks->transport.send(ranks->transport.state, to, (const char *)data + done,
+                              LIN_MIN(bytes - done, (size_t)MESSAGE_BYTES));
+    (void)end(ranks, bytes, started);
+}
+
+void lin_ranks_receive(lin_ranks *ranks, int from, void *data, size_t bytes)
+{
+    const lin_transport *transport = &ranks->transport;
+    double started = lin_clock_seconds();
+    while (bytes > 0 && !transport->has_sent(transport->state, from))
+        pause_after(lin_clock_seconds() - started);
+    for (size_t done = 0; done < bytes; done += MESSAGE_BYTES)
+        transport->receive(transport->state, from, data ? (char *)data + done : ranks->unwanted,
+                           LIN_MIN(bytes - done, (size_t)MESSAGE_BYTES));
+    (void)end(ranks, bytes, started);
 }

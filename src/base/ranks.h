@@ -69,6 +69,11 @@ LIN_CHECKED lin_status lin_ranks_gather_in_place(lin_ranks *ranks, void *data, c
 LIN_CHECKED lin_status lin_ranks_offset(lin_ranks *ranks, size_t mine, size_t *before,
                                         size_t *total, lin_error *err);
 
+/* Between two ranks, which must name the same size. These are no collectives, and check nothing.
+ * A receiver that has no room passes NULL, and the bytes are thrown away. */
+void lin_ranks_send(lin_ranks *ranks, int to, const void *data, size_t bytes);
+void lin_ranks_receive(lin_ranks *ranks, int from, void *data, size_t bytes);
+
 /* Ends a stretch of work that came to `status` here. All ranks get one status and one message: that
  * of the first rank that failed, which it names unless all failed alike. */
 LIN_CHECKED lin_status lin_ranks_settle(lin_ranks *ranks, lin_status status, lin_error *err);

@@ -20,6 +20,11 @@ typedef struct lin_transport {
      * this one, in their order. `mine` is under 2 GiB. */
     void (*exchange)(void *state, const void *mine, const size_t *starts, void *theirs);
 
+    /* Between two ranks, in order. */
+    void (*send)(void *state, int to, const void *data, size_t bytes);
+    bool (*has_sent)(void *state, int from);
+    void (*receive)(void *state, int from, void *data, size_t bytes);
+
     /* Outside any collective: tells the others that this rank is about to abort, and gives the
      * first rank that has told this one so, or `count`. */
     void (*announce_abort)(void *state);

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 /* MPI counts in ints. */
-enum { MOST_BYTES = 1 << 30, ABORT_TAG = 1 };
+enum { MOST_BYTES = 1 << 30, ABORT_TAG = 1, MESSAGE_TAG = 2 };
 
 typedef struct job {
     MPI_Comm all; /* a copy, so that no message of the caller's meets ours */
@@ -81,6 +81,26 @@ static void exchange(void *state, const void *mine, const size_t *starts, void *
     }
     MPI_Alltoallv(mine, self->sizes, self->places, MPI_BYTE, theirs, self->their_sizes,
                   self->their_places, MPI_BYTE, self->all);
+}
+
+static void send_to(void *state, int to, const void *data, size_t bytes)
+{
+    const job *self = state;
+    MPI_Send(data, (int)bytes, MPI_BYTE, to, MESSAGE_TAG, self->all);
+}
+
+static bool has_sent(void *state, int from)
+{
+    const job *self = state;
+    int found = 0;
+    MPI_Iprobe(from, MESSAGE_TAG, self->all, &found, MPI_STATUS_IGNORE);
+    return found;
+}
+
+static void receive_from(void *state, int from, void *data, size_t bytes)
+{
+    const job *self = state;
+    MPI_Recv(data, (int)bytes, MPI_BYTE, from, MESSAGE_TAG, self->all, MPI_STATUS_IGNORE);
 }
 
 static void announce_abort(void *state)
@@ -205,6 +225,9 @@ lin_status LIN_TRANSPORT_OPEN(const int64_t *communicator, lin_transport *out, l
                            .broadcast = broadcast,
                            .gather = gather,
                            .exchange = exchange,
+                           .send = send_to,
+                           .has_sent = has_sent,
+                           .receive = receive_from,
                            .announce_abort = announce_abort,
                            .first_to_abort = first_to_abort,
                            .abort = abort_job,
