@@ -32,7 +32,13 @@ LIN_API void lin_trainer_free(lin_trainer *trainer);
 /* docs/trees.md lists the keys: XGBoost's, with LightGBM's as aliases. */
 LIN_API LIN_CHECKED lin_status lin_trainer_set(lin_trainer *trainer, const char *key,
                                                const char *value, lin_error *err);
-/* Early stopping watches the last one added. */
+/* The main name of a key, such as "learning_rate" for "eta", or NULL if it is no parameter. */
+LIN_API const char *lin_parameter_name(const char *key);
+/* A file, or NULL for none, that a fit saves as its rounds finish, and from which the same fit
+ * resumes. It does not go with an objective function or a schedule. */
+LIN_API LIN_CHECKED lin_status lin_trainer_set_checkpoint(lin_trainer *trainer, const char *path,
+                                                          lin_error *err);
+/* With the training set's columns, in their order. Early stopping watches the last one added. */
 LIN_API LIN_CHECKED lin_status lin_trainer_add_validation(lin_trainer *trainer,
                                                           const lin_dataset *dataset,
                                                           lin_error *err);

@@ -200,11 +200,8 @@ class Booster:
 
     def set_param(self, params: _params.Params | str, value: Any = None) -> None:
         """From a callback, this applies to the rounds that follow."""
-        for key, given in _params.as_dict(
-            {params: value} if isinstance(params, str) else params
-        ).items():
-            self.params.pop(key, None)  # among a parameter's names, the last one counts
-            self.params[key] = given
+        changes = {params: value} if isinstance(params, str) else params
+        _params.replace(self.params, _params.as_dict(changes))
 
     def attributes(self) -> dict[str, str]:
         """The texts that are saved with the model."""

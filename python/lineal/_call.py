@@ -39,7 +39,7 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
     warnings.warn(message, category, stacklevel=level)
 
 
-def _thread_count(n_jobs: Any) -> Any:
+def thread_count(n_jobs: Any) -> Any:
     """joblib's meaning: -1 is all cores, and -2 all but one."""
     if n_jobs is None or str(n_jobs) in ("0", "-1"):
         return None
@@ -92,7 +92,7 @@ class Call:
         device, gpus = _choose_device(device, data_gpu, insist)
         explain = self._verbosity > 1 or _context.setting("explain")
         options = _context.make_options(
-            {"device": device, "threads": _thread_count(n_jobs), "explain": explain}
+            {"device": device, "threads": thread_count(n_jobs), "explain": explain}
         )
         self._output: Any = _Output(self._receive)
         _set_output(options, self._output, None)
@@ -157,6 +157,11 @@ class Call:
         finally:
             self._failure = None
 
+    def warn(self, message: str) -> None:
+        """It is shown with the library's, on the caller's thread."""
+        if self._verbosity > 0:
+            self._warnings.append(message)
+
     def _show_warnings(self) -> None:
         while self._warnings:
             warn(self._warnings.pop(0))
@@ -187,8 +192,7 @@ class Call:
     def _receive(self, _: int, channel: int, address: int, length: int) -> None:
         text = ctypes.string_at(address, length).decode(errors="replace")
         if channel == _WARNING:
-            if self._verbosity > 0:
-                self._warnings.append(text.rstrip("\n"))
+            self.warn(text.rstrip("\n"))
             return
         show = partial(print, text, end="", file=sys.stdout if channel == _PRINT else sys.stderr)
         if threading.current_thread() is self._worker:

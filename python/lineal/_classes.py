@@ -14,9 +14,15 @@ from lineal._sklearn import DataConversionWarning
 ATTRIBUTE = "lineal_classes"
 
 
+def as_array(y: Any) -> NDArray[Any]:
+    if isinstance(y, np.ma.MaskedArray) and np.any(y.mask):
+        raise ValueError(f"the label of row {np.argwhere(y.mask)[0, 0] + 1} is missing (masked)")
+    return to_host(y)
+
+
 def as_labels(y: Any) -> NDArray[Any]:
     """One column of classes, or several columns of 0 and 1."""
-    labels = to_host(y)
+    labels = as_array(y)
     if labels.ndim == 2 and labels.shape[1] == 1:
         warn("A column-vector y was passed when a 1d array was expected", DataConversionWarning)
         return labels[:, 0]

@@ -138,7 +138,7 @@ def cv(
     rounds, patience = take_counts(shared, num_boost_round, early_stopping_rounds)
     imply_objective(shared)
     if metrics:
-        shared["eval_metric"] = metrics
+        _params.replace(shared, {"eval_metric": metrics})
     if folds is None:
         dealt = _deal_folds(dtrain, nfold, stratified, seed if shuffle else None)
         folds = [(dealt != fold, dealt == fold) for fold in range(nfold)]

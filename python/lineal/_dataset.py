@@ -56,6 +56,7 @@ class Dataset:
 
     __module__ = "lineal"  # for pickles, which must outlive this file's name
     _absent_missing = False  # how a sparse matrix's absent entries are read
+    _wanted: list[str] | None = None  # the columns to take from each batch, if not all
 
     def __init__(
         self,
@@ -204,7 +205,7 @@ class Dataset:
     def _keep(self, key: str, values: Any) -> None:
         array = _targets.convert(key, values, self._known_rows, self._arrays.get("group"))
         if not hasattr(values, "shape"):  # a list is too slow to convert for each fit
-            values = np.asarray(values) if key == "qid" else array
+            values = np.asarray(values) if key in ("qid", "label") else array
         rival = {"group": "qid", "qid": "group"}.get(key)
         self._given = {name: old for name, old in self._given.items() if name != rival}
         self._given[key] = values
@@ -236,9 +237,30 @@ class Dataset:
 
     def _get(self, key: str, dtype: type) -> NDArray[Any]:
         if not self._comes_in_batches(key):
-            return self._arrays.get(key, np.empty(0, dtype))
+            return self._refresh().get(key, np.empty(0, dtype))
         parts = self._parts(self._spare_pass())
         return np.concatenate([arrays[key] for part, arrays in parts if part.num_row()])
+
+    def _exact_labels(self) -> NDArray[Any]:
+        """In their own type, since float32 would merge classes such as 20240101 and 20240100."""
+        if "label" not in self._given:
+            return self.get_label()
+        return _targets.as_columns(self._given["label"], "labels")
+
+    def _with_columns(self: Self, names: list[str] | None) -> Self:
+        """Those columns in that order. Without names on both sides, they go by position."""
+        if not names or not self._names or names == self._names:
+            return self
+        other = copy.copy(self)
+        if self._source:
+            other._wanted = names
+            return other
+        places = {name: place for place, name in enumerate(self._names)}
+        order = [places[name] for name in names]
+        other._data = _tables.take_columns(self._data, order)
+        other._table, other._names = _tables.as_table(other._data), names
+        other._categorical = frozenset(j for j, old in enumerate(order) if old in self._categorical)
+        return other
 
     def slice(self: Self, rows: Any) -> Self:
         """A copy with the rows at those indices, or where that mask is true."""
@@ -249,6 +271,8 @@ class Dataset:
         part = copy.copy(self)
         part._data = _tables.take_rows(self._data, indices)
         part._table = _tables.as_table(part._data)
+        if "label" in arrays:
+            arrays["label"] = self._exact_labels()
         part._given = {key: array[indices] for key, array in arrays.items()}
         part._refresh()
         return part
@@ -316,7 +340,7 @@ class Dataset:
         if part._source:
             raise ValueError("it is itself made of batches")
         if part.num_row() == 0:  # whose columns may have no types, or be absent
-            return Dataset(np.empty((0, self.num_col())))
+            return Dataset(np.empty((0, len(self._wanted) if self._wanted else self.num_col())))
         if part.num_col() != self.num_col():
             raise ValueError(
                 f"its width is {part.num_col()}, but that of the first is {self.num_col()}"
@@ -327,7 +351,7 @@ class Dataset:
                 f"but those of the first are {self._table.names!s:.200}"
             )
         part._names, part._categorical = self._names, part._categorical | self._categorical
-        return part
+        return part._with_columns(self._wanted)
 
     # ---- For the rest of the package ----
 
@@ -340,6 +364,11 @@ class Dataset:
 
         With `may_cut`, a table that would crowd the host's memory is given in batches.
         """
+        if "label" in self._given and _targets.lose_detail(self._exact_labels()):
+            call.warn(
+                "the labels differ by too little for their size, since trees hold them as "
+                "float32; subtract an offset, such as their mean"
+            )
         source = self._stream(call) if may_cut else self._source
         if source is None:
             return self._open_with(call, self._refresh())

@@ -16,7 +16,7 @@ from lineal._fit import History
 from lineal._sklearn import BaseEstimator, NotFittedError
 from lineal._sources import find_source
 from lineal._targets import refuse_name
-from lineal._training import train
+from lineal._training import DEFAULT_ROUNDS, train
 from lineal.callback import TrainingCallback
 
 Self = TypeVar("Self", bound="Estimator")
@@ -131,8 +131,10 @@ class Estimator(BaseEstimator):
         return {name: getattr(self, name) for name in self._get_param_names()} | self._other_params
 
     def set_params(self: Self, **params: Any) -> Self:
+        """A parameter's new value replaces the old one, under any of its names."""
         declared = self._get_param_names()
-        for name, value in params.items():
+        replaced = _params.other_names([*declared, *self._other_params], params)
+        for name, value in (dict.fromkeys(replaced) | params).items():
             if name in declared:
                 setattr(self, name, value)
             else:
@@ -142,7 +144,11 @@ class Estimator(BaseEstimator):
     def _library_params(self) -> dict[str, Any]:
         """Those that `train` takes."""
         names = (name for name in Estimator._get_param_names() if name not in _OWN)
-        params = _params.as_dict({name: getattr(self, name) for name in names} | self._other_params)
+        given = {name: getattr(self, name) for name in names}
+        others = _params.as_dict(self._other_params)
+        if self.n_estimators == DEFAULT_ROUNDS and not others.keys().isdisjoint(_params.ROUNDS):
+            del given["n_estimators"]  # which nobody asked for
+        params = _params.as_dict(given | others)
         if isinstance(self.random_state, np.random.RandomState | np.random.Generator):
             params["random_state"] = int.from_bytes(self.random_state.bytes(4), "little")
         if callable(self.objective):
@@ -174,6 +180,7 @@ class Estimator(BaseEstimator):
         base_margin_eval_set: Sequence[Any] | None = None,
         verbose: bool | int = False,
         init_model: "Estimator | Booster | ModelFile | None" = None,
+        checkpoint: str | os.PathLike[str] | None = None,
     ) -> Self:
         """Train on `X`, which is anything that a Dataset takes. For batches, `y` is None if they
         have labels, or else names the column that holds them.
@@ -182,10 +189,11 @@ class Estimator(BaseEstimator):
             eval_set: Pairs `(X, y)` to score after each round. Early stopping watches the last.
             verbose: Print the scores of every round, or of every so many.
             init_model: A model to add rounds to.
+            checkpoint: A file that is saved as rounds finish. The same fit resumes from it.
         """
         extras = {"weight": sample_weight, "base_margin": base_margin}
         eval_extras = {"weight": sample_weight_eval_set, "base_margin": base_margin_eval_set}
-        return self._fit((X, y), extras, eval_set, eval_extras, verbose, init_model)
+        return self._fit((X, y), extras, eval_set, eval_extras, verbose, init_model, checkpoint)
 
     def _fit(
         self: Self,
@@ -195,6 +203,7 @@ class Estimator(BaseEstimator):
         eval_extras: dict[str, Any],
         verbose: bool | int,
         start: "Estimator | Booster | ModelFile | None",
+        checkpoint: str | os.PathLike[str] | None = None,
     ) -> Self:
         before = dict(vars(self))
         try:
@@ -203,7 +212,10 @@ class Estimator(BaseEstimator):
             rows, params = self._prepare(*pair, start=start, **extras)
             evals = self._validation_sets(eval_set, eval_extras)
             history: History = {}
-            self._adopt(self._train(params, rows, evals, history, verbose, start), history)
+            booster = self._train(
+                params, rows, evals, verbose, start, evals_result=history, checkpoint=checkpoint
+            )
+            self._adopt(booster, history)
         except BaseException:
             self.__dict__ = before  # a fit that fails or is interrupted leaves the last one whole
             raise
@@ -266,10 +278,11 @@ class Estimator(BaseEstimator):
         params: dict[str, Any],
         rows: Dataset,
         evals: list[Dataset],
-        history: History,
         verbose: bool | int,
         start: Booster | None,
+        **others: Any,
     ) -> Booster:
+        """`others` are arguments of `train`."""
         metrics = [each for each in _params.as_list(self.eval_metric) if callable(each)]
         return train(
             params,
@@ -277,10 +290,10 @@ class Estimator(BaseEstimator):
             evals=evals,
             obj=partial(_gradients, self.objective) if callable(self.objective) else None,
             custom_metric=partial(_scores, metrics) if metrics else None,
-            evals_result=history,
             verbose_eval=verbose,
             init_model=start,
             callbacks=self.callbacks,
+            **others,
         )
 
     def _adopt(self, booster: Booster, history: History | None = None) -> None:

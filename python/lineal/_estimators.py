@@ -1,6 +1,7 @@
 """Boosted trees with scikit-learn's interface."""
 
 import copy
+import os
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
@@ -84,7 +85,7 @@ class Classifier(ClassifierMixin, Estimator):
         if start is not None:
             self.classes_ = _classes_of(start)
             # A model holds its classes as JSON, which has no dates or bytes.
-            own = self.classes_ if y is None else _classes.distinct(to_host(y))
+            own = self.classes_ if y is None else _classes.distinct(_classes.as_array(y))
             if _classes.as_attribute(own) == start.attr(_classes.ATTRIBUTE) is not None:
                 self.classes_ = own
             return
@@ -110,7 +111,7 @@ class Classifier(ClassifierMixin, Estimator):
             raise ValueError(f"{objective} is not for the {self.n_classes_} classes that y has")
 
     def _encode(self, y: Any) -> Any:
-        return _classes.encode(to_host(y), self.classes_)
+        return _classes.encode(_classes.as_array(y), self.classes_)
 
     def _dataset(self, X: Any, y: Any, **extras: Any) -> Dataset:
         rows = super()._dataset(X, y, **extras)
@@ -119,7 +120,7 @@ class Classifier(ClassifierMixin, Estimator):
             rows._relabel = self._encode
         elif rows is X and len(X.get_label()) and not _classes.are_codes(self.classes_):
             rows = copy.copy(X)
-            rows.set_label(self._encode(X.get_label()))
+            rows.set_label(self._encode(X._exact_labels()))
         return rows
 
     def _adopt(self, booster: Booster, history: History | None = None) -> None:
@@ -170,7 +171,7 @@ class Classifier(ClassifierMixin, Estimator):
 def _labels_of(rows: Dataset) -> NDArray[Any]:
     """Of batches, just enough of them to show the classes and the number of columns."""
     if not rows._comes_in_batches("label"):
-        return rows.get_label()
+        return rows._exact_labels()
     found = []
     for number, batch in enumerate(rows._spare_pass().read(), 1):
         if len(batch.get("label", ())):
@@ -208,13 +209,14 @@ class Ranker(Estimator):
         base_margin_eval_set: Sequence[Any] | None = None,
         verbose: bool | int = False,
         init_model: Estimator | Booster | ModelFile | None = None,
+        checkpoint: str | os.PathLike[str] | None = None,
     ) -> AnyRanker:
         """As `Regressor.fit`. Queries are given by their sizes (`group`), or by an id for each row
         (`qid`, or a pandas column of that name, which suits cross-validation)."""
         extras = {"weight": sample_weight, "base_margin": base_margin, "group": group, "qid": qid}
         eval_extras = {"weight": sample_weight_eval_set, "base_margin": base_margin_eval_set}
         eval_extras |= {"group": eval_group, "qid": eval_qid}
-        return self._fit((X, y), extras, eval_set, eval_extras, verbose, init_model)
+        return self._fit((X, y), extras, eval_set, eval_extras, verbose, init_model, checkpoint)
 
     def _learn_labels(self, X: Any, y: Any, params: dict[str, Any], start: Booster | None) -> None:
         if start is None:

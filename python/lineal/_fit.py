@@ -1,10 +1,12 @@
 """The C library's trainer, run to the end or a round at a time."""
 
 import ctypes
+import os
 from collections.abc import Callable, Sequence
 from ctypes import POINTER, c_char_p, c_double, c_float, c_int, c_size_t, c_void_p
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -41,6 +43,7 @@ _ScheduleFunction = ctypes.CFUNCTYPE(c_double, c_void_p, c_int)
 _new = maker("lin_trainer_new", "lin_trainer_free", c_void_p)
 _set = fallible("lin_trainer_set", c_void_p, Text, Text)
 _add_validation = fallible("lin_trainer_add_validation", c_void_p, c_void_p)
+_set_checkpoint = fallible("lin_trainer_set_checkpoint", c_void_p, Text)
 _set_start = function("lin_trainer_set_start", None, c_void_p, c_void_p)
 _set_progress = function("lin_trainer_set_progress", None, c_void_p, _ProgressFunction, c_void_p)
 _set_objective = function("lin_trainer_set_objective", None, c_void_p, _ObjectiveFunction, c_void_p)
@@ -59,6 +62,7 @@ class Task:
     evals: Sequence[tuple[Dataset, str]] = ()
     objective: Objective | None = None
     metric: Metric | None = None
+    checkpoint: str | os.PathLike[str] | None = None
 
 
 def new_trainer(call: Call, params: dict[str, Any]) -> Handle:
@@ -102,6 +106,8 @@ class Fit:
         settings, rate = self._read_settings()
         starts_schedule = self._began and rate != self._rate and not self._scheduled
         if self._call and (starts_schedule or settings != self._settings):
+            if self._task.checkpoint is not None:
+                raise ValueError("a checkpoint cannot follow parameters or data that change")
             self.finish()
         self._scheduled |= starts_schedule
         self._settings, self._rate = settings, rate
@@ -130,6 +136,16 @@ class Fit:
     def _data_sets(self) -> list[Dataset]:
         return [self._task.rows, *(rows for rows, _ in self._task.evals)]
 
+    def _match_columns(self, rows: Dataset) -> Dataset:
+        names, own = self._task.rows.feature_names, set(rows.feature_names or ())
+        for name in names if names and own else ():
+            if name not in own:
+                number = self._data_sets().index(rows)
+                raise ValueError(
+                    f"validation set {number} has no column '{name}', which the training set has"
+                )
+        return rows._with_columns(names)
+
     def _begin(self, counts: dict[str, int], stepping: bool) -> Call:
         params = dict(self.booster.params)
         self._hides_metric = _params.hides_default_metric(params)
@@ -139,9 +155,14 @@ class Fit:
         self._call = call = Call(**_params.take_options(params), data_gpu=gpus[0] if gpus else None)
         self._trainer = trainer = new_trainer(call, {**params, **counts})
         self._began = True
+        if self._task.checkpoint is not None:
+            _set_checkpoint(trainer, Path(self._task.checkpoint).expanduser().absolute())
 
         may_cut = not (self._task.objective or self._task.metric)  # those need whole tables
-        opened = {rows: rows._open(call, may_cut) for rows in dict.fromkeys(self._data_sets())}
+        opened = {
+            rows: self._match_columns(rows)._open(call, may_cut)
+            for rows in dict.fromkeys(self._data_sets())
+        }
         self._model = None if self.booster._trees is None else self.booster._edited_model()
         trainer.attachments += [opened.values(), self._model]
         _set_start(trainer, self._model)

@@ -1,9 +1,16 @@
 """Parameters, from Python's values to the text that the C library takes."""
 
 from collections.abc import Iterable, Mapping
+from ctypes import c_char_p
+from functools import lru_cache
+from numbers import Real
 from typing import Any
 
+from lineal._library import Text, decode, function
+
 Params = Mapping[str, Any] | Iterable[tuple[str, Any]]
+
+_parameter_name = function("lin_parameter_name", c_char_p, Text)
 
 # The names of those that Python itself acts on. The library knows the rest.
 ROUNDS = (
@@ -28,7 +35,41 @@ def as_dict(params: Params | None) -> dict[str, Any]:
             merged[key] = [*as_list(merged[key]), *as_list(value)]
         elif value is not None:
             merged[key] = value
+    _check_aliases(merged)
     return merged
+
+
+@lru_cache(256)
+def main_name(key: str) -> str:
+    """Such as "learning_rate" for "eta". A key that the library does not know stands for itself."""
+    return decode(_parameter_name(str(key))) or key
+
+
+def other_names(known: Iterable[str], keys: Iterable[str]) -> list[str]:
+    """Those of `known` that are not among `keys`, but mean the same as one of them."""
+    given = set(keys)
+    meant = set(map(main_name, given))
+    return [key for key in known if key not in given and main_name(key) in meant]
+
+
+def replace(params: dict[str, Any], changes: Mapping[str, Any]) -> None:
+    """Sets parameters, whatever names they had before."""
+    for key in [*other_names(params, changes), *changes]:
+        params.pop(key, None)
+    params.update(changes)
+
+
+def _check_aliases(params: Mapping[str, Any]) -> None:
+    first_names: dict[str, str] = {}
+    for key, value in params.items():
+        first = first_names.setdefault(main_name(key), key)
+        both_numbers = isinstance(value, Real) and isinstance(params[first], Real)
+        if first != key and (
+            value != params[first] if both_numbers else as_text(value) != as_text(params[first])
+        ):
+            raise ValueError(
+                f"{first}={params[first]} and {key}={value} are the same parameter; give only one"
+            )
 
 
 def as_list(value: Any) -> list[Any]:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from lineal import _params
 from lineal._arrays import to_host
 from lineal._booster import Booster
-from lineal._call import Call
+from lineal._call import Call, thread_count
 from lineal._dataset import Dataset
 from lineal._estimator import Estimator
 from lineal._estimators import Classifier, Ranker
@@ -117,7 +117,7 @@ def search(
         "seed": random_state,
         "draws": grids.draws,
         "scoring": None if scorer else scoring,
-        "jobs": None if n_jobs == -1 else n_jobs,
+        "jobs": thread_count(n_jobs),
     }
 
     with Call(**_params.take_options(params), data_gpu=rows._gpu) as call:

@@ -43,6 +43,13 @@ class SearchResult:
     out_of_fold_: NDArray[np.float32]
     _refit: Any = None
 
+    def __getstate__(self) -> dict[str, Any]:
+        """So that a pickle names no private module."""
+        return {**vars(self), "candidates_": [vars(each) for each in self.candidates_]}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, candidates_=[Candidate(**each) for each in state["candidates_"]])
+
     @property
     def table_(self) -> list[Candidate]:
         """Best first. `pandas.DataFrame` takes it."""

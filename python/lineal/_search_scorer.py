@@ -54,8 +54,9 @@ class FoldScorer:
     def __init__(
         self, scorer: Scorer, fitted: Callable[[Any, Model], Any], X: Any, y: Any, rows: Dataset
     ) -> None:
-        self._scorer, self._fitted, self._features = scorer, fitted, X
-        self._labels = rows.get_label() if y is None else to_host(y)
+        self._scorer, self._fitted = scorer, fitted
+        self._features = rows if len(rows.get_base_margin()) else X
+        self._labels = X._exact_labels() if y is None else to_host(y)
         weighs = "sample_weight" in inspect.signature(scorer).parameters
         self._weights = rows.get_weight() if weighs else np.empty(0)
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 from collections.abc import Callable, Sequence
 from ctypes import c_char_p, c_int, c_int64, c_size_t, c_void_p
 from dataclasses import dataclass
@@ -64,7 +65,7 @@ def as_table(data: Any) -> Table:
     if is_instance(data, "pandas", "DataFrame"):
         return _pandas_table(data)
     if hasattr(data, "__arrow_c_stream__") and not _is_column(data):
-        return _arrow_table(data)
+        return _arrow_table(_without_index(data))
     if (gpu := _dlpack.gpu_of(data)) is not None:
         return Table(_matrix_shape(data.shape), partial(_open_tensor, data, gpu), gpu=gpu)
     if not (
@@ -91,6 +92,19 @@ def take_rows(data: Any, rows: NDArray[np.int64]) -> Any:
     if is_instance(data, "pandas", "DataFrame") or hasattr(data, "column_names"):
         return data.take(rows)
     return data[rows] if hasattr(data, "shape") else np.asarray(data)[rows]
+
+
+def take_columns(data: Any, columns: list[int]) -> Any:
+    if is_sparse(data):
+        return data.tocsr()[:, columns]
+    if is_instance(data, "pandas", "DataFrame"):
+        return data.iloc[:, columns]
+    data = _without_index(data)
+    if hasattr(data, "column_names"):
+        return data.select(columns)
+    if not hasattr(data, "shape") and not isinstance(data, Sequence):
+        raise ValueError(f"the columns of a {type(data).__name__} cannot be put in another order")
+    return (data if hasattr(data, "shape") else np.asarray(data))[:, columns]
 
 
 def _is_column(data: Any) -> bool:
@@ -197,6 +211,13 @@ def _open_columns(columns: list[_pandas.Column], rows: int, call: Call) -> Handl
 
 
 # ---- Arrow ----
+
+
+def _without_index(table: Any) -> Any:
+    """pandas stores an unnamed index as columns, and those are no features."""
+    names = getattr(table, "column_names", None) or getattr(table, "columns", ())
+    kept = [name for name in names if not re.fullmatch(r"__index_level_\d+__", str(name))]
+    return table if len(kept) == len(names) else table.select(kept)
 
 
 def _read_stream(source: Any, call: Call) -> Handle:

@@ -15,6 +15,7 @@ Floats = NDArray[np.float32]
 Counts = NDArray[np.int64]
 Arrays = Mapping[str, NDArray[Any]]  # by the names of a Dataset's arguments
 
+_CROWDED_SHARE = 2.0**-16  # leaves 256 steps at most
 _WORDS = {"label": "labels", "weight": "weights", "base_margin": "base margins", "group": "groups"}
 _SET_COLUMNS = {
     "label": fallible("lin_dataset_set_labels", c_void_p, c_void_p, c_int64, c_int),
@@ -82,12 +83,27 @@ def attach(arrays: Arrays, dataset: Handle) -> None:
             _SET_COLUMN[key](dataset, array.ctypes.data, len(array))
 
 
-def _as_floats(values: Any, what: str) -> Floats:
+def as_columns(values: Any, what: str) -> NDArray[Any]:
     array = as_numbers(values, what)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim not in (1, 2):
         raise ValueError(f"the {what} must be one column or several, not of shape {array.shape}")
+    return array
+
+
+def lose_detail(labels: NDArray[Any]) -> bool:
+    """Whether float32 rounds them, and has only a few steps from the least to the greatest."""
+    if labels.size == 0 or np.can_cast(labels.dtype, np.float32):
+        return False
+    least, most = float(labels.min()), float(labels.max())
+    size = max(abs(least), abs(most))
+    crowded = 0 < most - least < size * _CROWDED_SHARE and size < np.finfo(np.float32).max
+    return bool(crowded and np.any(labels.astype(np.float32) != labels))
+
+
+def _as_floats(values: Any, what: str) -> Floats:
+    array = as_columns(values, what)
     with np.errstate(over="ignore"):  # the library names the row
         return np.require(array, np.float32, ["C", "A", "E"])
 

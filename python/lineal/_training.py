@@ -1,5 +1,6 @@
 """`train`, and the loop over rounds that it shares with `cv`."""
 
+import os
 from collections.abc import Sequence
 from typing import Any, Protocol, TypeVar
 
@@ -91,6 +92,7 @@ def train(
     verbose_eval: bool | int = False,
     init_model: Booster | ModelFile | None = None,
     callbacks: Sequence[TrainingCallback] | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
 ) -> Booster:
     """Train boosted trees.
 
@@ -109,6 +111,7 @@ def train(
         verbose_eval: Print the scores of every round, or of every so many.
         init_model: A model to add rounds to. It is not changed.
         callbacks: See `lineal.callback`.
+        checkpoint: A file that is saved as rounds finish. The same training resumes from it.
     """
     if not isinstance(dtrain, Dataset):
         raise TypeError(f"dtrain must be a lineal.Dataset, not {type(dtrain).__name__}")
@@ -123,7 +126,7 @@ def train(
     if verbose_eval:
         listeners.append(EvaluationMonitor(period=int(verbose_eval)))
 
-    with Fit(booster, Task(dtrain, name_evals(evals), obj, custom_metric)) as fit:
+    with Fit(booster, Task(dtrain, name_evals(evals), obj, custom_metric, checkpoint)) as fit:
         if listeners or custom_metric or (patience and maximize is not None):
             if patience:
                 listeners.append(EarlyStopping(patience, maximize=maximize, save_best=True))

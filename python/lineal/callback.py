@@ -87,7 +87,10 @@ class EarlyStopping(TrainingCallback):
         if maximize is None:
             maximize = metric.partition("@")[0].rstrip("-") in _HIGHER_IS_BETTER
             maximize |= metric.endswith("_score")  # scikit-learn's convention
-        gain = math.inf if self._best is None else (score - self._best) * (1 if maximize else -1)
+        if self._best is None or (math.isnan(self._best) and not math.isnan(score)):
+            gain = math.inf
+        else:
+            gain = (score - self._best) * (1 if maximize else -1)
         if gain > self.min_delta:
             self._best, self._best_epoch = score, epoch
             model.set_attr(best_iteration=self._first_round + epoch, best_score=score)

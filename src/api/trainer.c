@@ -3,10 +3,12 @@
 #include "api/trees.h"
 #include "base/clock.h"
 #include "base/vector.h"
+#include "io/output.h"
 #include "trees/objective.h"
 #include "trees/params_text.h"
 
 #include <float.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,6 +17,7 @@ struct lin_trainer {
     lin_tree_params params; /* never finished, so that one fit implies nothing for the next */
     LIN_VECTOR(const lin_dataset *) valid;
     const lin_booster *start;
+    char *checkpoint;
     lin_progress_fn *progress;
     lin_objective_fn *objective;
     lin_schedule_fn *schedule;
@@ -41,12 +44,29 @@ void lin_trainer_free(lin_trainer *trainer)
     if (!trainer) return;
     lin_tree_params_free(&trainer->params);
     free(trainer->valid.items);
+    free(trainer->checkpoint);
     free(trainer);
 }
 
 lin_status lin_trainer_set(lin_trainer *trainer, const char *key, const char *value, lin_error *err)
 {
     return lin_tree_params_set(&trainer->params, key, value, err);
+}
+
+const char *lin_parameter_name(const char *key)
+{
+    return lin_tree_params_name(key);
+}
+
+lin_status lin_trainer_set_checkpoint(lin_trainer *trainer, const char *path, lin_error *err)
+{
+    if (path && (!*path || lin_output_is_stream(path)))
+        return lin_fail(err, LIN_ERR_ARGUMENT, "the checkpoint '%s' must be a plain file", path);
+    char *copy = path ? strdup(path) : NULL;
+    if (path && !copy) return lin_fail_memory(err);
+    free(trainer->checkpoint);
+    trainer->checkpoint = copy;
+    return LIN_OK;
 }
 
 lin_status lin_trainer_add_validation(lin_trainer *trainer, const lin_dataset *dataset,
@@ -188,14 +208,40 @@ static bool is_labelled(const lin_dataset *dataset)
     return dataset->data.targets.labels || dataset->data.batches; /* whose own are checked later */
 }
 
-static lin_status check_labelled(const lin_trainer *trainer, const lin_dataset *dataset,
-                                 lin_error *err)
+/* Columns go by position, so a name in another place would be scored as the wrong feature. */
+static lin_status check_order(const lin_dataset *train, const lin_dataset *valid, size_t number,
+                              lin_error *err)
+{
+    int64_t cols = lin_dataset_cols(train);
+    for (int64_t col = 0; col < cols; col++) {
+        const char *name = lin_dataset_name(valid, col), *expected = lin_dataset_name(train, col);
+        if (!name || !expected || strcmp(name, expected) == 0) continue;
+        for (int64_t place = 0; place < cols; place++) {
+            const char *other = lin_dataset_name(train, place);
+            if (other && strcmp(name, other) == 0)
+                return lin_fail(err, LIN_ERR_ARGUMENT,
+                                "validation set %zu has '%s' as column %" PRId64
+                                ", but the training set has it as column %" PRId64,
+                                number, name, col + 1, place + 1);
+        }
+    }
+    return LIN_OK;
+}
+
+static lin_status check_request(const lin_trainer *trainer, const lin_dataset *dataset,
+                                lin_error *err)
 {
     if (!is_labelled(dataset))
         return lin_fail(err, LIN_ERR_ARGUMENT, "the training set has no labels");
-    for (size_t i = 0; i < trainer->valid.count; i++)
+    for (size_t i = 0; i < trainer->valid.count; i++) {
         if (!is_labelled(trainer->valid.items[i]))
             return lin_fail(err, LIN_ERR_ARGUMENT, "validation set %zu has no labels", i + 1);
+        LIN_TRY(check_order(dataset, trainer->valid.items[i], i + 1, err));
+    }
+    if (trainer->checkpoint && (trainer->objective || trainer->schedule))
+        return lin_fail(err, LIN_ERR_UNSUPPORTED,
+                        "a checkpoint cannot tell whether %s is the same in a later fit",
+                        trainer->objective ? "a custom objective" : "a schedule of learning rates");
     return LIN_OK;
 }
 
@@ -212,6 +258,7 @@ static lin_status boost(lin_trainer *trainer, const lin_tree_params *params,
                              .valid = valid,
                              .valid_count = trainer->valid.count,
                              .start = trainer->start ? trainer->start->model : NULL,
+                             .checkpoint = trainer->checkpoint,
                              .objective = trainer->objective ? ask_for_gradients : NULL,
                              .report = trainer->progress || trainer->schedule ? after_round : NULL,
                              .uncached = trainer->schedule != NULL,
@@ -241,6 +288,9 @@ static lin_status prepare(lin_trainer *trainer, const lin_data_set *data, lin_tr
     if (trainer->start && !lin_tree_params_has_objective(params))
         inherit_objective(&params->loss, trainer->start);
     LIN_TRY(lin_tree_params_finish(params, data->table.columns, data->table.cols, err));
+    if (params->loss.classes > 1 && params->loss.scale_pos_weight != 1)
+        lin_engine_warn(trainer->engine, "scale_pos_weight has no effect on %s; weight the rows",
+                        lin_objective_name(params->loss.objective));
     trainer->loss = params->loss;
     trainer->missing = data->table.missing;
     trainer->schedule_error.status = LIN_OK;
@@ -255,7 +305,7 @@ lin_status lin_trainer_fit(lin_trainer *trainer, const lin_dataset *dataset, lin
                            lin_error *err)
 {
     *out = NULL;
-    LIN_TRY(check_labelled(trainer, dataset, err));
+    LIN_TRY(check_request(trainer, dataset, err));
     lin_tree_params params;
     lin_model *model = NULL;
     lin_status status = lin_tree_params_copy(&trainer->params, &params, err);

@@ -229,6 +229,12 @@ lin_status lin_tree_params_set(lin_tree_params *params, const char *key, const c
     return LIN_OK;
 }
 
+const char *lin_tree_params_name(const char *key)
+{
+    const parameter *row = find(key, &(lin_guess){.typed = key});
+    return row ? row->names[0] : NULL;
+}
+
 bool lin_tree_params_has_objective(const lin_tree_params *params)
 {
     return params->given & GIVEN_OBJECTIVE;

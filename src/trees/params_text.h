@@ -10,6 +10,8 @@
 /* A later value replaces an earlier one. A failure changes nothing. */
 LIN_CHECKED lin_status lin_tree_params_set(lin_tree_params *params, const char *key,
                                            const char *value, lin_error *err);
+/* The first of the key's names, or NULL if it is no parameter. */
+const char *lin_tree_params_name(const char *key);
 bool lin_tree_params_has_objective(const lin_tree_params *params);
 /* Applies what one key implies for another, and resolves the constraints against the `count`
  * features. `columns` may be NULL. */

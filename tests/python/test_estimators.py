@@ -202,3 +202,81 @@ def test_a_ranker_refuses_absent_or_scattered_queries():
         lineal.Ranker().fit(X, THIRDS)
     with pytest.raises(ValueError, match="query 7 of row 4 has ended before"):
         lineal.Ranker().fit(X[:4], THIRDS[:4], qid=[7, 7, 8, 7])
+
+
+# ---- One parameter under two names ----
+
+
+def test_a_new_value_replaces_one_under_another_name():
+    model = lineal.Regressor(n_estimators=3, eta=0.1, random_state=1, subsample=0.5)
+    model.set_params(learning_rate=0.9, seed=2, num_boost_round=4)
+    want = lineal.Regressor(n_estimators=4, learning_rate=0.9, random_state=2, subsample=0.5)
+    assert saved(clone(model).fit(X, Y)) == saved(want.fit(X, Y))
+    assert lineal.Regressor(num_round=2).fit(X, Y).get_booster().num_boosted_rounds() == 2
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"learning_rate": 0.5, "eta": 0.1},
+        {"n_estimators": 5, "num_round": 7},
+        {"lambda_l2": 1, "lambda": 2},
+        {"eval_metric": "mae", "metric": "rmse"},
+    ],
+)
+def test_two_values_of_one_parameter_are_refused(params):
+    with pytest.raises(ValueError, match="are the same parameter"):
+        lineal.Regressor(**params).fit(X, Y)
+    with pytest.raises(ValueError, match="are the same parameter"):
+        trained(X, Y, params, None)
+
+
+def test_two_names_may_agree():
+    assert saved(trained(X, Y, {"eta": 1, "learning_rate": 1.0})) == saved(
+        trained(X, Y, {"eta": 1})
+    )
+
+
+def test_scale_pos_weight_warns_where_there_is_no_positive_class():
+    with pytest.warns(UserWarning, match="scale_pos_weight has no effect on multi:softprob"):
+        lineal.Classifier(n_estimators=1, scale_pos_weight=3).fit(X, THIRDS)
+
+
+# ---- Labels that float32 would spoil ----
+
+
+@pytest.mark.parametrize("form", [np.asarray, list])
+def test_a_data_sets_classes_keep_all_their_digits(form):
+    days = 20240101 + THIRDS
+    rows = lineal.Dataset(X, form(days))
+    for given in (rows, rows.slice(np.arange(len(X)))):
+        model = lineal.Classifier(n_estimators=2).fit(given)
+        assert model.classes_.tolist() == [20240101, 20240102, 20240103]
+        assert saved(model) == saved(lineal.Classifier(n_estimators=2).fit(X, days))
+
+
+def test_a_data_sets_classes_are_read_as_they_are_at_the_fit():
+    classes = THIRDS + 5
+    rows = lineal.Dataset(X, classes)
+    classes[:] = classes[::-1] * 2
+    assert_array_equal(rows.get_label(), classes)
+    model = lineal.Classifier(n_estimators=2)
+    assert saved(model.fit(rows)) == saved(model.fit(X, classes))
+
+
+def test_a_masked_class_is_refused():
+    masked = np.ma.masked_array(THIRDS, np.arange(len(Y)) == 6)
+    with pytest.raises(ValueError, match="row 7 is missing"):
+        lineal.Classifier().fit(X, masked)
+    with pytest.raises(ValueError, match="row 7 is missing"):
+        lineal.Classifier().fit(X, THIRDS, eval_set=[(X, masked)])
+
+
+def test_labels_that_float32_merges_get_a_warning(recwarn):
+    model, seconds = lineal.Regressor(n_estimators=1), 1.7e9 + Y.astype(float)
+    for harmless in (1.7e9 + 1e6 * Y.astype(float), np.full(len(Y), 0.1), 1e6 + THIRDS):
+        model.fit(X, harmless)
+    clone(model).set_params(verbosity=0).fit(X, seconds)
+    assert not recwarn
+    with pytest.warns(UserWarning, match="subtract an offset"):
+        model.fit(X, seconds)

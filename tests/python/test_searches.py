@@ -226,3 +226,37 @@ def test_bad_requests_are_named(change, words):
     request = {"estimator": lineal.Regressor(), "grid": GRID, "X": X, "y": Y}
     with pytest.raises((TypeError, ValueError), match=words):
         lineal.search(**request | change)
+
+
+def test_a_grid_overrides_the_estimators_value_under_another_name():
+    x, y = table()
+    model, grid = lineal.Regressor(n_estimators=3, eta=0.3), {"learning_rate": [0.01, 0.9]}
+    found = lineal.search(model, grid, x, y, cv=2, n_jobs=-2)
+    theirs = selection.GridSearchCV(model, grid, cv=2).fit(x, y)
+    assert found.cv_results_["mean_test_score"] == pytest.approx(
+        theirs.cv_results_["mean_test_score"]
+    )
+    assert list(clone(found.best_estimator_).fit(x, y).predict(x)) == list(found.predict(x))
+
+
+def test_a_scorer_sees_base_margins_and_a_data_sets_own_classes():
+    x, y = table()
+    model = lineal.Regressor(n_estimators=3)
+    ours, theirs = (
+        lineal.search(model, {}, x, y, cv=2, scoring=name, base_margin=y / 2).best_score_
+        for name in ("mae", "neg_mean_absolute_error")
+    )
+    assert theirs == pytest.approx(-ours)
+
+    model, rows = lineal.Classifier(n_estimators=3), lineal.Dataset(x, (y > 0) + 5)
+    ours, theirs = (
+        lineal.search(model, {}, rows, cv=2, scoring=name).best_score_
+        for name in ("accuracy", "f1_micro")
+    )
+    assert theirs == pytest.approx(ours)
+
+
+def test_a_results_pickle_names_only_public_modules():
+    found = lineal.search(lineal.Regressor(), GRID, *table(), cv=2)
+    assert b"lineal._" not in pickle.dumps(found)
+    assert pickle.loads(pickle.dumps(found)).table_ == found.table_

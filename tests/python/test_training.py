@@ -194,3 +194,16 @@ def test_cv_keeps_classes_even_and_queries_whole():
 def test_bad_requests(params, arguments, message):
     with pytest.raises(ValueError, match=message):
         lineal.train(params, ROWS, **arguments)
+
+
+def test_early_stopping_takes_any_score_over_nan():
+    scores = iter([np.nan, 3, 2, np.nan, 4, 1])
+    model = lineal.train(
+        {},
+        ROWS,
+        6,
+        evals=[HELD_OUT],
+        custom_metric=lambda *_: ("loss", next(scores)),
+        early_stopping_rounds=2,
+    )
+    assert (model.best_iteration, model.best_score) == (2, 2)

@@ -129,6 +129,25 @@ static void leaves_are_given_for_a_range_of_rounds(void **state)
                 LIN_ERR_SHAPE, "12 numbers");
 }
 
+static void validation_columns_in_another_order_are_refused(void **state)
+{
+    rig *self = *state;
+    static const char *const names[] = {"a", "b"};
+    lin_dataset *sets[2];
+    for (int i = 0; i < 2; i++) {
+        CHECK(lin_dataset_from_dense(xs, LIN_ELEMENT_FLOAT32, LIN_IN_HOST_MEMORY, 2, 2, 2, &sets[i],
+                                     &err));
+        CHECK(lin_dataset_set_labels(sets[i], ys, 2, 1, &err));
+        CHECK(lin_dataset_set_name(sets[i], 0, names[i], &err));
+        CHECK(lin_dataset_set_name(sets[i], 1, names[1 - i], &err));
+    }
+    CHECK(lin_trainer_add_validation(self->trainer, sets[1], &err));
+    CHECK_FAILS(lin_trainer_fit(self->trainer, sets[0], &self->booster, &err), LIN_ERR_ARGUMENT,
+                "has 'b' as column 1, but the training set has it as column 2");
+    lin_dataset_free(sets[0]);
+    lin_dataset_free(sets[1]);
+}
+
 int main(int argc, char **argv)
 {
     if (argc > 1) cmocka_set_test_filter(argv[1]);
@@ -138,6 +157,7 @@ int main(int argc, char **argv)
         ON_RIG(a_schedule_gives_each_round_its_rate),
         ON_RIG(a_slice_keeps_names_and_attributes_but_not_the_best_round),
         ON_RIG(leaves_are_given_for_a_range_of_rounds),
+        ON_RIG(validation_columns_in_another_order_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -104,16 +104,16 @@ class XGBModel(Estimator):
         params: dict[str, Any],
         rows: Dataset,
         evals: list[Dataset],
-        history: History,
         verbose: bool | int,
         start: _booster.Booster | None,
+        **others: Any,
     ) -> _booster.Booster:
         start = Booster(params, model_file=start)
         params, trainee = start._params_for(rows), copy.copy(self)
         if patience := _params.take_count(params, _params.PATIENCE):  # keeps the later rounds
             trainee.callbacks = [*(self.callbacks or ()), EarlyStopping(patience)]
         verbose = bool(evals) and verbose
-        return Estimator._train(trainee, params, rows, evals, history, verbose, start)
+        return Estimator._train(trainee, params, rows, evals, verbose, start, **others)
 
     def _adopt(self, booster: _booster.Booster, history: History | None = None) -> None:
         super()._adopt(Booster(model_file=booster), history)

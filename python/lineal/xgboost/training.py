@@ -69,7 +69,8 @@ def cv(
         return train, test, translate(changed, custom)
 
     custom = others.get("obj") is not None
-    named = {**_params.as_dict(params), **({"eval_metric": metrics} if metrics else {})}
+    named = _params.as_dict(params)
+    _params.replace(named, {"eval_metric": metrics} if metrics else {})
     settled = Booster(translate(named, custom))._params_for(dtrain)
     return _cv.cv(
         settled, dtrain, num_boost_round, nfold=nfold, fpreproc=fpreproc and prepare, **others
