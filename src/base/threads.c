@@ -104,7 +104,8 @@ static void start_workers(lin_threads *threads)
 static void enter_child(void *opaque)
 {
     lin_threads *threads = opaque;
-    threads->running = threads->open = threads->busy = false;
+    threads->running = threads->open = false;
+    atomic_store(&threads->busy, false);
     threads->helping = 0;
 }
 

@@ -62,7 +62,7 @@ lin_status lin_sheet_find_rows(lin_threads *threads, lin_sheet *sheet, lin_error
         lin_part *part = &window->parts.items[i];
         lin_span rest = part->text;
         if (part->lines_before == 0) LIN_TRY(lin_skip_header(sheet, part, &rest, err));
-        lin_source alone = {.parts = {part, 1}};
+        lin_source alone = {.parts = {.items = part, .count = 1}};
         LIN_TRY(quotes ? cut_between_records(sheet, part, rest, err)
                        : lin_cut_chunks((lin_cursor){&alone, part, rest}, &sheet->chunks, err));
     }
