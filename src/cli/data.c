@@ -22,8 +22,10 @@ lin_status cli_relieve_heap(cli_data *data, lin_error *err)
 {
     size_t share =
         lin_engine_settings(data->engine)->host_budget / 8 / (data->command->valid.count + 1);
-    return cli_store_relieve(&data->store, lin_engine_memory(data->engine),
-                             data->whole ? SIZE_MAX : share, err);
+    if (!data->store.spooled && (data->whole || cli_store_heap_bytes(&data->store) <= share))
+        return LIN_OK;
+    cli_warn_of_rounding(data);
+    return cli_store_spool(&data->store, lin_engine_memory(data->engine), err);
 }
 
 static lin_status open_feed(cli_data *data, lin_error *err)

@@ -52,6 +52,7 @@ typedef struct cli_data {
     lin_column *features;
     cli_store store;
     cli_pass pass;
+    bool rounding_checked;
 
     lin_feed feed;
     double
@@ -117,6 +118,9 @@ bool cli_data_key(const cli_data *data, lin_key *out);
 /* A miss leaves the data as the caller set them. */
 bool cli_load_parsed(cli_data *data, lin_key key);
 void cli_save_parsed(const cli_data *data, lin_key key);
+
+/* Looks at a training sheet's rows in the heap, the first time that it is called. */
+void cli_warn_of_rounding(cli_data *data);
 
 /* The sizes that suit the memory budget. */
 lin_feed_options cli_feed_options(const cli_data *data);

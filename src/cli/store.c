@@ -86,14 +86,16 @@ static lin_status spool_cells(cli_array *self, lin_error *err)
     return LIN_OK;
 }
 
-lin_status cli_store_relieve(cli_store *store, lin_memory *memory, size_t heap_bytes,
-                             lin_error *err)
+size_t cli_store_heap_bytes(const cli_store *store)
 {
     size_t bytes = 0;
     for (int array = 0; array < CLI_ARRAYS; array++)
         bytes += store->arrays[array].count * item_bytes[array];
-    if (!store->spooled && bytes <= heap_bytes) return LIN_OK;
+    return bytes;
+}
 
+lin_status cli_store_spool(cli_store *store, lin_memory *memory, lin_error *err)
+{
     for (int array = 0; array < CLI_ARRAYS; array++) {
         cli_array *self = &store->arrays[array];
         if (!self->items) continue;

@@ -57,9 +57,9 @@ LIN_CHECKED lin_status cli_store_copy_out(const cli_store *store, int array, int
                                           int64_t first, int64_t count, void *out, lin_error *err);
 /* Forgets the rows in the heap. */
 void cli_store_clear(cli_store *store);
-/* Moves the rows to the spool if they take more than `heap_bytes`, or if earlier ones are there. */
-LIN_CHECKED lin_status cli_store_relieve(cli_store *store, lin_memory *memory, size_t heap_bytes,
-                                         lin_error *err);
+size_t cli_store_heap_bytes(const cli_store *store);
+/* Moves the rows in the heap to the spool. All later ones must follow them. */
+LIN_CHECKED lin_status cli_store_spool(cli_store *store, lin_memory *memory, lin_error *err);
 
 /* The rows in the heap, in a table with the size, the columns and the missing value of `shape`. */
 lin_batch cli_store_view(const cli_store *store, lin_table shape);

@@ -79,6 +79,9 @@ LIN_CHECKED lin_status lin_bin_batches(lin_run *run, const lin_binning *binning,
                                        lin_stored_targets *targets, lin_error *err);
 void lin_stored_targets_free(lin_stored_targets *targets);
 
+/* Says that the column has distinct values that are equal as float32. */
+void lin_warn_of_collapse(lin_engine *engine, const lin_table *table, int64_t col);
+
 /* Adds the rows "cuts" and "bin". */
 LIN_CHECKED lin_status lin_register_binning(lin_registry *registry, lin_error *err);
 

@@ -79,15 +79,20 @@ lin_status lin_collapse_search_add(lin_collapse_search *search, lin_raw_table *r
     return LIN_OK;
 }
 
+void lin_warn_of_collapse(lin_engine *engine, const lin_table *table, int64_t col)
+{
+    lin_engine_warn(engine,
+                    "%s has distinct values that are equal as float32, which trees compare; "
+                    "subtract an offset or rescale it to tell them apart",
+                    lin_raw_column(&(lin_raw_table){.table = table}, col).text);
+}
+
 void lin_collapse_search_warn(const lin_collapse_search *search, const lin_raw_table *source)
 {
     size_t count = 0;
     for (int64_t col = 0; search->collapsed && col < search->cuts->feature_count; col++)
         if (search->collapsed[col] && ++count <= MOST_WARNINGS)
-            lin_engine_warn(source->engine,
-                            "%s has distinct values that are equal as float32, which trees "
-                            "compare; subtract an offset or rescale it to tell them apart",
-                            lin_raw_column(source, col).text);
+            lin_warn_of_collapse(source->engine, source->table, col);
     if (count > MOST_WARNINGS)
         lin_engine_warn(source->engine, "%zu more columns have values that are equal as float32",
                         count - MOST_WARNINGS);

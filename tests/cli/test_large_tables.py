@@ -279,3 +279,12 @@ def test_a_column_of_ids_is_refused_before_it_fills_memory(lineal):
     message = refusal(lineal, "train", "f", *Y, *SMALL)
     assert "column 'id' has" in message
     assert "--drop leaves the column out" in message
+
+
+@pytest.mark.parametrize("budget", [SMALL, AMPLE])
+def test_values_that_meet_in_float32_get_a_warning(lineal, budget):
+    rows = (f"{i % 7},{1700000000 + i % 50},{i % 9 / 10},{i / 3}\n" for i in range(ROWS))
+    write(lineal, "data", "y,time,tenths,thirds\n" + "".join(rows))
+    notes = lineal.run("train", "data", *Y, "n_estimators=1", *budget).stderr
+    assert "column 'time' has distinct values that are equal as float32" in notes
+    assert notes.count("warning") == 1
