@@ -182,6 +182,11 @@ SECTIONS = {
     ),
     "cpu": Section("CPU, start-up left out", cpu_warm, machine.why_no_pytorch),
     "systemds": Section("CPU, whole process", beside_systemds, systemds.why_missing),
+    "sparse": Section(
+        "CPU, lmCG on 10M non-zeros, whole process",
+        partial(if_importable, "sparse", "regression"),
+        systemds.why_missing,
+    ),
     "reuse": Section("CPU, with reuse and without, whole process", reuse),
     "second-run": Section("CPU, a second run with --cache-dir, whole process", second_run.rows),
     "reuse-cost": Section(

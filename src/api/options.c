@@ -229,6 +229,7 @@ static const key_row keys[] = {
     OFF_KEY("partial-reuse", no_partial_reuse),
     OFF_KEY("rewrites", no_rewrites),
     OFF_KEY("fusion", no_fusion),
+    OFF_KEY("sparse", no_sparse),
     SWITCH_KEY("eager-fusion", eager_fusion),
     OFF_KEY("cuda-graphs", no_graphs),
     SWITCH_KEY("trace", trace),

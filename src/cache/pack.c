@@ -47,6 +47,10 @@ void lin_pack_value(lin_packer *packer, const lin_value *value)
     LIN_PACK(packer, kind);
     if (kind == LIN_MATRIX) {
         pack_matrix(packer, value);
+    } else if (kind == LIN_SPARSE) {
+        const int64_t shape[] = {value->rows, value->cols, value->sparse.nonzeros};
+        LIN_PACK(packer, shape);
+        lin_pack_buffer(packer, value->sparse.buffer);
     } else if (kind == LIN_TUPLE) {
         LIN_PACK(packer, value->count);
         for (size_t i = 0; i < value->count; i++)

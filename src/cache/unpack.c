@@ -1,6 +1,7 @@
 /* unpack.c: every size is checked against what is left of the entry before it is used. */
 #include "base/descriptor.h"
 #include "cache/pack.h"
+#include "data/sparse.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -111,6 +112,29 @@ static lin_value *unpack_matrix(lin_unpacker *unpacker)
     return matrix;
 }
 
+static lin_value *unpack_sparse(lin_unpacker *unpacker)
+{
+    struct {
+        int64_t rows, cols, nonzeros;
+    } shape;
+    LIN_UNPACK(unpacker, shape);
+    if (lin_matrix_check_size(shape.rows, shape.cols, NULL) != LIN_OK || shape.nonzeros < 0)
+        return NULL;
+    lin_value *matrix = NULL;
+    lin_buffer *buffer = lin_unpack_buffer(unpacker);
+    lin_csr csr;
+    bool is_pinned =
+        buffer && !unpacker->failed &&
+        (double)lin_buffer_bytes(buffer) == lin_sparse_bytes(shape.rows, (double)shape.nonzeros) &&
+        lin_sparse_of_buffer(buffer, shape.rows, shape.cols, shape.nonzeros, &matrix, NULL) ==
+            LIN_OK &&
+        lin_sparse_pin(matrix, LIN_HOST, LIN_READ, &csr, NULL) == LIN_OK;
+    unpacker->failed |= !is_pinned || !lin_csr_is_valid(&csr);
+    if (is_pinned) lin_sparse_unpin(matrix, LIN_HOST);
+    lin_buffer_release(buffer);
+    return matrix;
+}
+
 static lin_value *unpack_tuple(lin_unpacker *unpacker)
 {
     size_t count = 0;
@@ -143,6 +167,7 @@ lin_value *lin_unpack_value(lin_unpacker *unpacker)
     if (!lin_unpack_expect(unpacker, unpacker->depth < MOST_DEPTH)) return NULL;
     unpacker->depth++;
     lin_value *value = kind == LIN_MATRIX   ? unpack_matrix(unpacker)
+                       : kind == LIN_SPARSE ? unpack_sparse(unpacker)
                        : kind == LIN_TUPLE  ? unpack_tuple(unpacker)
                        : kind == LIN_OPAQUE ? unpack_opaque(unpacker)
                                             : NULL;

@@ -40,7 +40,8 @@ bool lin_is_worth_saving(const lin_result *result, int threads)
 {
     double bytes = (double)lin_value_bytes(result->value);
     double work = LIN_MAX(result->work, result->unsaved_work);
-    if (result->value->kind == LIN_MATRIX && result->height > 0)
+    lin_value_kind kind = result->value->kind;
+    if ((kind == LIN_MATRIX || kind == LIN_SPARSE) && result->height > 0)
         return lin_is_worth_saving_cells(
             (lin_cells_worth){bytes, work, lin_result_side(result), result->is_doubtful}, threads);
     /* A run has few files, bins and forests, and a later one may not have the GPU. */

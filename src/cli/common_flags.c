@@ -164,6 +164,7 @@ const cli_flag cli_common_flags[] = {
     {"--cache-dir-size", parse_option},
     {"--builtin-path", parse_option},
     {"--no-fusion", parse_switch_off},
+    {"--no-sparse", parse_switch_off},
     {"--no-rewrites", parse_switch_off},
     {"--no-partial-reuse", parse_switch_off},
     {"--stats-json", parse_stats_json},

@@ -21,7 +21,7 @@ static const char common_help[] =
     "  -lineage [reuse_full] [POLICY]     write a trace beside each output; POLICY is\n"
     "                                     policy_costnsize, policy_lru or policy_dagheight\n"
     "  -lineage dedup                     write a loop's steps once in a trace\n"
-    "  --no-fusion, --no-rewrites, --no-partial-reuse\n"
+    "  --no-fusion, --no-rewrites, --no-partial-reuse, --no-sparse\n"
     "                                     switch one optimisation off, to compare\n"
     "\n"
     "What happened:\n"

@@ -34,6 +34,7 @@ static const lin_kernel *const tables[] = {kernels,
                                            lin_cpu_fourier_kernels,
                                            lin_cpu_convolution_kernels,
                                            lin_cpu_pooling_kernels,
+                                           lin_cpu_sparse_kernels,
 
                                            lin_cpu_binning_kernels,
                                            lin_cpu_objective_kernels,

@@ -28,7 +28,8 @@ lin_kernel_fn lin_cpu_fused;
 extern const lin_kernel lin_cpu_reordering_kernels[], lin_cpu_sampling_kernels[],
     lin_cpu_cumulative_kernels[], lin_cpu_group_kernels[], lin_cpu_distinct_kernels[],
     lin_cpu_quantile_kernels[], lin_cpu_factor_kernels[], lin_cpu_spectrum_kernels[],
-    lin_cpu_fourier_kernels[], lin_cpu_convolution_kernels[], lin_cpu_pooling_kernels[];
+    lin_cpu_fourier_kernels[], lin_cpu_convolution_kernels[], lin_cpu_pooling_kernels[],
+    lin_cpu_sparse_kernels[];
 
 /* An input whose `data` can be read even if it is immediate. */
 static inline lin_tile lin_cpu_input(lin_call *call, int index)

@@ -190,6 +190,7 @@ static void close_gpu(void *state)
     gpu->recorder = NULL;
     lin_programs_close(&gpu->programs);
     lin_solver_close(&gpu->solver);
+    lin_cusparse_close(&gpu->cusparse);
     lin_blas_close(&gpu->blas);
     cudaStream_t streams[] = {gpu->stream, gpu->uploads, gpu->downloads};
     for (size_t i = 0; i < LIN_COUNT(streams); i++)

@@ -15,6 +15,7 @@ typedef struct lin_gpu {
     int processors, most_shared_bytes;
     lin_blas blas;
     lin_solver solver;
+    lin_cusparse cusparse;
     lin_programs programs;
     lin_recorder *recorder;
 } lin_gpu;
@@ -45,5 +46,7 @@ extern const lin_kernel *const lin_gpu_kernels[];
 
 /* algebra.c */
 lin_kernel_fn lin_gpu_product, lin_gpu_solve;
+/* sparse_product.c */
+lin_kernel_fn lin_gpu_sparse_product;
 
 #endif

@@ -146,6 +146,7 @@ static const lin_kernel kernels[] = {
     {"reduce_cols", reduce_cols},
     {"row_index", row_index},
     {"product", lin_gpu_product},
+    {"sparse_product", lin_gpu_sparse_product},
     {"transpose", transpose},
     {"solve", lin_gpu_solve},
     {"seq", seq},

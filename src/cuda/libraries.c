@@ -74,6 +74,17 @@ lin_status lin_solver_check(cusolverStatus_t result, lin_error *err)
     return lin_fail(err, LIN_ERR_DEVICE, "cuSOLVER failed with status %d", (int)result);
 }
 
+lin_status lin_cusparse_check(cusparseStatus_t result, lin_error *err)
+{
+    if (result == CUSPARSE_STATUS_SUCCESS) return LIN_OK;
+    if (result == CUSPARSE_STATUS_ALLOC_FAILED)
+        return lin_fail(err, LIN_ERR_MEMORY, "cuSPARSE is out of GPU memory");
+    bool declines =
+        result == CUSPARSE_STATUS_NOT_SUPPORTED || result == CUSPARSE_STATUS_INSUFFICIENT_RESOURCES;
+    return lin_fail(err, declines ? LIN_ERR_UNSUPPORTED : LIN_ERR_DEVICE,
+                    "cuSPARSE failed with status %d", (int)result);
+}
+
 lin_status lin_driver_open(lin_driver *driver, lin_error *err)
 {
     if (driver->open) return LIN_OK;
@@ -144,6 +155,47 @@ lin_status lin_solver_open(lin_solver *solver, cudaStream_t stream, double *seco
     if (status != LIN_OK) lin_solver_close(solver);
     *seconds += lin_clock_seconds() - started;
     return status;
+}
+
+lin_status lin_cusparse_open(lin_cusparse *library, cudaStream_t stream, double *seconds,
+                             lin_error *err)
+{
+    if (library->handle) return LIN_OK;
+    double started = lin_clock_seconds();
+    __typeof__(cusparseCreate) *create = NULL;
+    __typeof__(cusparseSetStream) *set_stream = NULL;
+    const symbol symbols[] = {{"cusparseCreate", &create},
+                              {"cusparseSetStream", &set_stream},
+                              {"cusparseDestroy", &library->destroy},
+                              {"cusparseCreateCsr", &library->new_csr},
+                              {"cusparseCreateDnVec", &library->new_vector},
+                              {"cusparseCreateDnMat", &library->new_matrix},
+                              {"cusparseDestroySpMat", &library->free_csr},
+                              {"cusparseDestroyDnVec", &library->free_vector},
+                              {"cusparseDestroyDnMat", &library->free_matrix},
+                              {"cusparseSpMV_bufferSize", &library->spmv_work_size},
+                              {"cusparseSpMV", &library->spmv},
+                              {"cusparseSpMM_bufferSize", &library->spmm_work_size},
+                              {"cusparseSpMM", &library->spmm}};
+    if (library->is_missing ||
+        load("libcusparse", CUSPARSE_VER_MAJOR, symbols, LIN_COUNT(symbols), NULL) != LIN_OK) {
+        library->is_missing = true;
+        return lin_fail(err, LIN_ERR_UNSUPPORTED, "cuSPARSE is not installed");
+    }
+
+    cusparseHandle_t handle = NULL;
+    LIN_TRY(lin_cusparse_check(create(&handle), err));
+    library->handle = handle;
+    lin_status status = lin_cusparse_check(set_stream(handle, stream), err);
+    if (status != LIN_OK) lin_cusparse_close(library);
+    *seconds += lin_clock_seconds() - started;
+    return status;
+}
+
+void lin_cusparse_close(lin_cusparse *library)
+{
+    if (library->handle) library->destroy(library->handle);
+    library->handle = NULL;
 }
 
 void lin_blas_close(lin_blas *blas)

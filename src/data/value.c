@@ -150,6 +150,7 @@ void lin_value_release(lin_value *value)
         else
             lin_value_release(value->items[i]);
     }
+    if (value->kind == LIN_SPARSE) lin_buffer_release(value->sparse.buffer);
     if (value->kind == LIN_OPAQUE) value->opaque.destroy(value->opaque.object);
     free(value);
 }
@@ -185,6 +186,7 @@ lin_status lin_block_pin(const lin_block *block, lin_side side, lin_access acces
 lin_status lin_value_pin(const lin_value *matrix, lin_side side, lin_access access, lin_tile *tile,
                          lin_error *err)
 {
+    if (matrix->kind != LIN_MATRIX) return lin_fail(err, LIN_ERR_TYPE, "expected a dense matrix");
     if (matrix->count > 0) return lin_block_pin(matrix->blocks, side, access, tile, err);
     *tile = (lin_tile){NULL, matrix->rows, matrix->cols, matrix->cols, 0};
     return LIN_OK;
@@ -197,6 +199,8 @@ void lin_value_unpin(const lin_value *matrix, lin_side side)
 
 void lin_value_evict(const lin_value *value, lin_side side)
 {
+    if (value->kind == LIN_SPARSE && lin_buffer_evict(value->sparse.buffer, side, NULL) != LIN_OK)
+        return;
     size_t count = value->kind == LIN_OPAQUE ? value->opaque.buffer_count : value->count;
     for (size_t i = 0; i < count; i++) {
         if (value->kind == LIN_TUPLE) {
@@ -245,10 +249,18 @@ static size_t measure_opaque(const lin_value *value, measure what, lin_side side
     return bytes;
 }
 
+static size_t measure_sparse(const lin_buffer *buffer, measure what, lin_side side)
+{
+    bool counts =
+        (what != SHOWN_ON_SIDE && what != OWNED_ON_SIDE) || lin_buffer_resides(buffer, side);
+    return counts ? lin_buffer_bytes(buffer) : 0;
+}
+
 static size_t measure_value(const lin_value *value, measure what, lin_side side)
 {
     if (what == OWNED_ON_SIDE && value->owners > 1) return 0;
     if (value->kind == LIN_OPAQUE) return measure_opaque(value, what, side);
+    if (value->kind == LIN_SPARSE) return measure_sparse(value->sparse.buffer, what, side);
     size_t bytes = 0;
     for (size_t i = 0; i < value->count; i++)
         bytes += value->kind == LIN_MATRIX ? measure_block(value, i, what, side)
@@ -291,6 +303,7 @@ size_t lin_value_bytes_owned(const lin_value *value, lin_side side)
 
 int64_t lin_matrix_nonzeros(const lin_value *matrix)
 {
+    if (matrix->kind == LIN_SPARSE) return matrix->sparse.nonzeros;
     int64_t nonzeros = 0;
     for (size_t i = 0; i < matrix->count; i++) {
         if (matrix->blocks[i].nonzeros == LIN_UNKNOWN) return LIN_UNKNOWN;

@@ -1,6 +1,6 @@
 /* value.h: the immutable results of operators.
  *
- * A matrix is a list of blocks, each a window on a buffer. A computed matrix has one,
+ * A dense matrix is a list of blocks, each a window on a buffer. A computed matrix has one,
  * unless blocking.h cuts it; a slice or a bind lists its pieces and copies nothing. Where a block
  * resides is its buffer's business.
  *
@@ -32,9 +32,10 @@ typedef struct lin_block {
 } lin_block;
 
 typedef enum lin_value_kind {
-    LIN_MATRIX,
-    LIN_TUPLE, /* the results of an operator that has several */
-    LIN_OPAQUE /* an object that only its own operators understand */
+    LIN_MATRIX, /* a dense one */
+    LIN_TUPLE,  /* the results of an operator that has several */
+    LIN_OPAQUE, /* an object that only its own operators understand */
+    LIN_SPARSE  /* a matrix without blocks: see sparse.h */
 } lin_value_kind;
 
 typedef struct lin_codec lin_codec;
@@ -47,6 +48,10 @@ struct lin_value {
     union {
         lin_block *blocks;
         lin_value **items;
+        struct {
+            lin_buffer *buffer;
+            int64_t nonzeros;
+        } sparse;
         struct {
             void *object;
             size_t bytes;
@@ -103,7 +108,7 @@ static inline size_t lin_block_reach(const lin_block *block)
 /* The caller unpins the block's buffer. */
 LIN_CHECKED lin_status lin_block_pin(const lin_block *block, lin_side side, lin_access access,
                                      lin_tile *tile, lin_error *err);
-/* For a matrix of at most one block. */
+/* For a matrix of at most one block. It refuses any other kind of value. */
 LIN_CHECKED lin_status lin_value_pin(const lin_value *matrix, lin_side side, lin_access access,
                                      lin_tile *tile, lin_error *err);
 void lin_value_unpin(const lin_value *matrix, lin_side side);

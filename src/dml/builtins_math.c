@@ -144,10 +144,50 @@ static lin_status weighted_mean(dml_machine *m, const dml_invocation *in)
     return dml_cellwise(m, LIN_CELL_DIVIDE);
 }
 
+/* Pushes (X != 0) * the means. */
+static lin_status push_stored_means(dml_machine *m, const dml_invocation *in)
+{
+    dml_push_copy(m, in->given[0]);
+    LIN_TRY(dml_cellwise_with(m, LIN_CELL_NOT_EQUAL, 0));
+    LIN_TRY(mean(m, in));
+    return dml_cellwise(m, LIN_CELL_MULTIPLY);
+}
+
+/* Pushes the squared deviations of the zeros: their number, times the mean, times the mean. */
+static lin_status push_squares_of_zeros(dml_machine *m, const dml_invocation *in, double terms)
+{
+    dml_push(m, dml_double(terms));
+    dml_push_copy(m, in->given[0]);
+    LIN_TRY(dml_cellwise_with(m, LIN_CELL_NOT_EQUAL, 0));
+    LIN_TRY(dml_apply(m, in->call->op, NULL, sums_all(in) ? DML_DOUBLE : DML_MATRIX));
+    LIN_TRY(dml_cellwise(m, LIN_CELL_SUBTRACT));
+    for (int i = 0; i < 2; i++) {
+        LIN_TRY(mean(m, in));
+        LIN_TRY(dml_cellwise(m, LIN_CELL_MULTIPLY));
+    }
+    return LIN_OK;
+}
+
+/* X less its means would be dense, so its zeros are taken apart. */
+static lin_status sparse_variance(dml_machine *m, const dml_invocation *in)
+{
+    dml_push_copy(m, in->given[0]);
+    LIN_TRY(push_stored_means(m, in));
+    LIN_TRY(dml_cellwise(m, LIN_CELL_SUBTRACT));
+    LIN_TRY(dml_cellwise_with(m, LIN_CELL_POWER, 2));
+    LIN_TRY(dml_apply(m, in->call->op, NULL, sums_all(in) ? DML_DOUBLE : DML_MATRIX));
+    double terms =
+        lin_shape_cells(in->given[0]->node->shape) / lin_shape_cells(dml_top(m, 1)->node->shape);
+    LIN_TRY(push_squares_of_zeros(m, in, terms));
+    LIN_TRY(dml_cellwise(m, LIN_CELL_ADD));
+    return dml_cellwise_with(m, LIN_CELL_DIVIDE, fmax(terms - 1, 1));
+}
+
 /* In two passes, so that a large mean does not swamp the deviations. */
 static lin_status variance(dml_machine *m, const dml_invocation *in)
 {
     lin_shape whole = in->given[0]->node->shape;
+    if (in->given[0]->node->is_sparse) return sparse_variance(m, in);
     dml_push_copy(m, in->given[0]);
     LIN_TRY(mean(m, in));
     LIN_TRY(dml_cellwise(m, LIN_CELL_SUBTRACT));

@@ -4,6 +4,7 @@
 #include "engine/cost.h"
 #include "engine/kernels.h"
 #include "engine/passes.h"
+#include "engine/storage.h"
 #include "engine/views.h"
 
 /* To copy a file's label column again, a later run would have to bring in all of its cells. */
@@ -50,6 +51,10 @@ static lin_status compose(lin_run *run, lin_step *step, lin_value **out, lin_err
 static lin_status produce(lin_run *run, lin_step *step, lin_value **out, lin_error *err)
 {
     const lin_op *op = step->node->op;
+    if (lin_meets_sparse(step->node)) {
+        LIN_TRY(lin_compute_sparse(run, step, out, err));
+        if (*out) return LIN_OK;
+    }
     if (op->flags & LIN_OP_VIEW) return make_view(run, step, out, err);
     if (op->compose) return compose(run, step, out, err);
 
@@ -67,7 +72,7 @@ void lin_note_computed(lin_run *run, const lin_step *step, int manner)
     if (step->site->runs++ == 0) step->site->first_trip = run->trip;
     step->site->host_seconds += step->host_seconds;
     run->work += step->host_seconds;
-    if (node->op->flags & LIN_OP_VIEW) {
+    if ((node->op->flags & LIN_OP_VIEW) && !step->runs_sparse) {
         lin_explain(run, step->site, node, LIN_VIEWED, "it shares its input's cells");
         return;
     }

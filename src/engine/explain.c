@@ -31,8 +31,8 @@ void lin_explain(lin_run *run, lin_site *site, const lin_node *node, lin_outcome
     if (!is_news(run, site, outcome)) return;
     char shape[48] = "-";
     if (node->shape.rows != LIN_UNKNOWN)
-        (void)snprintf(shape, sizeof shape, "%" PRId64 " x %" PRId64, node->shape.rows,
-                       node->shape.cols);
+        (void)snprintf(shape, sizeof shape, "%" PRId64 " x %" PRId64 "%s", node->shape.rows,
+                       node->shape.cols, node->is_sparse ? " sparse" : "");
     say(run, node->where, node->op->name, shape, outcome, reason);
 }
 

@@ -47,6 +47,12 @@ static int window_length(const lin_run *run, size_t first)
     return length;
 }
 
+static int manner_of(const lin_step *step)
+{
+    if (step->meets_sparse) return LIN_OWN_KERNEL;
+    return step->side == step->seen_on ? step->manner : LIN_ANY_MANNER;
+}
+
 static void draw_outline(lin_run *run, size_t first, lin_outline *out)
 {
     const lin_node *nodes[LIN_COUNT(out->sketches)];
@@ -57,15 +63,14 @@ static void draw_outline(lin_run *run, size_t first, lin_outline *out)
         const lin_step *step = &out->steps[i];
         const lin_node *node = step->node;
         lin_sketch *sketch = &out->sketches[i];
-        *sketch = (lin_sketch){
-            .op = node->op,
-            .rows = node->shape.rows,
-            .cols = node->shape.cols,
-            .consumers = (uint32_t)step->consumers,
-            .side = (int16_t)step->side,
-            .manner = (int16_t)(step->side == step->seen_on ? step->manner : LIN_ANY_MANNER),
-            .is_wanted = step->held || step->cache_wants || step->consumers == 0,
-            .is_early = run->trips_left > 0 && lin_is_early(run, node)};
+        *sketch = (lin_sketch){.op = node->op,
+                               .rows = node->shape.rows,
+                               .cols = node->shape.cols,
+                               .consumers = (uint32_t)step->consumers,
+                               .side = (int16_t)step->side,
+                               .manner = (int16_t)manner_of(step),
+                               .is_wanted = step->held || step->cache_wants || step->consumers == 0,
+                               .is_early = run->trips_left > 0 && lin_is_early(run, node)};
         for (int k = 0; k < node->op->arity; k++)
             sketch->inputs[k] = find_sketch(run, node->inputs[k], nodes, out);
     }

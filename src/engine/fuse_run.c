@@ -135,9 +135,25 @@ static void note_members(const running *self)
     lin_explain_group(self->run, self->steps, group->members, group->member_count, group->rows);
 }
 
+/* An input that was expected to be dense may have turned out sparse. */
+static bool has_sparse_input(const running *self)
+{
+    for (int i = 0; i < self->group->program.input_count; i++)
+        if (node_at(self, self->group->inputs[i])->is_sparse) return true;
+    return false;
+}
+
+static lin_status execute_apart(const running *self, lin_error *err)
+{
+    for (int i = 0; i < self->group->member_count; i++)
+        LIN_TRY(lin_execute(self->run, &self->steps[self->group->members[i]], err));
+    return LIN_OK;
+}
+
 lin_status lin_execute_group(lin_run *run, lin_step *steps, lin_group *group, lin_error *err)
 {
     running self = {.run = run, .steps = steps, .group = group};
+    if (has_sparse_input(&self)) return execute_apart(&self, err);
     if (!claim_results(&self)) {
         run->plan_is_stale = true;
         return LIN_OK;
@@ -161,7 +177,5 @@ lin_status lin_execute_group(lin_run *run, lin_step *steps, lin_group *group, li
     /* Alone, a step may find room, or else fails in its own place. */
     group->is_refused = status == LIN_ERR_UNSUPPORTED;
     run->fusion.tiles_refused |= group->is_refused && group->is_tiled;
-    for (int i = 0; i < group->member_count; i++)
-        LIN_TRY(lin_execute(run, &steps[group->members[i]], err));
-    return LIN_OK;
+    return execute_apart(&self, err);
 }

@@ -252,8 +252,8 @@ lin_status lin_task_borrow_whole(lin_task *task, const lin_value *matrix, lin_lo
                                  lin_error *err)
 {
     if (matrix->count > 0) return lin_task_borrow(task, matrix->blocks, out, err);
-    *out = (lin_loan){.tile = {NULL, matrix->rows, matrix->cols, matrix->cols, 0}};
-    return LIN_OK;
+    *out = (lin_loan){0};
+    return lin_value_pin(matrix, task->side, LIN_READ, &out->tile, err);
 }
 
 lin_status lin_task_copy(lin_task *task, lin_tile from, lin_tile to, lin_error *err)

@@ -1,11 +1,12 @@
 /* leaves.c: data that enter the graph. A leaf's key is the hash of its shape and cells, so equal
- * data are the same node whether they came from a file or an array, in whatever layout. */
+ * data are the same node whether they came from a file or an array, in whatever layout. A
+ * sparse matrix is hashed as it is stored. */
 #include "engine/leaves.h"
 
 #include "base/clock.h"
 #include "base/number.h"
 #include "engine/cost.h"
-#include "engine/kernels.h"
+#include "engine/storage.h"
 #include "graph/trace.h"
 
 #include <inttypes.h>
@@ -39,11 +40,23 @@ static void add_key(lin_text *text, lin_key key)
     lin_trace_add_field(text, digits);
 }
 
-/* For a matrix from lin_matrix_new_in_blocks, whose blocks are its cells in order. */
+static lin_status hash_sparse(const lin_value *matrix, lin_hasher *hasher, lin_error *err)
+{
+    lin_buffer *buffer = matrix->sparse.buffer;
+    void *bytes = NULL;
+    LIN_TRY(lin_buffer_pin(buffer, LIN_HOST, LIN_READ, &bytes, err));
+    lin_status status = lin_hasher_add(hasher, bytes, lin_buffer_bytes(buffer), err);
+    lin_buffer_unpin(buffer, LIN_HOST);
+    return status;
+}
+
+/* For a sparse matrix, or one from lin_matrix_new_in_blocks, whose blocks are its cells in order.
+ */
 static lin_status hash_content(lin_run *run, const lin_value *matrix, lin_key *out, lin_error *err)
 {
     lin_hasher hasher = {.threads = run->engine->threads};
-    lin_status status = LIN_OK;
+    bool is_sparse = matrix->kind == LIN_SPARSE;
+    lin_status status = is_sparse ? hash_sparse(matrix, &hasher, err) : LIN_OK;
     for (size_t i = 0; i < matrix->count && status == LIN_OK; i++) {
         const lin_block *block = &matrix->blocks[i];
         lin_tile tile;
@@ -55,6 +68,23 @@ static lin_status hash_content(lin_run *run, const lin_value *matrix, lin_key *o
     lin_key cells = lin_hasher_finish(&hasher);
     int64_t shape[] = {matrix->rows, matrix->cols};
     *out = lin_hash_after(cells, shape, sizeof shape);
+    if (is_sparse) *out = lin_hash_after(*out, "sparse", sizeof "sparse");
+    return status;
+}
+
+lin_status lin_other_leaf_key(lin_run *run, const lin_node *leaf, lin_key *out, lin_error *err)
+{
+    lin_builder builder = lin_engine_builder(run->engine, leaf->where);
+    lin_value *other = NULL;
+    lin_status status = LIN_OK;
+    if (leaf->is_sparse) {
+        status = lin_sparse_to_dense(&builder, leaf->value, &other, err);
+    } else {
+        other = lin_value_retain(leaf->value);
+        status = lin_compress_if_sparse(&builder, &other, err);
+    }
+    if (status == LIN_OK) status = hash_content(run, other, out, err);
+    lin_value_release(other);
     return status;
 }
 
@@ -126,9 +156,10 @@ static lin_status describe_cells(const lin_result *leaf, lin_text *origin, lin_e
 {
     const lin_value *matrix = leaf->value;
     int64_t cells = matrix->rows * matrix->cols;
+    bool by_key = cells > MOST_TRACED_CELLS || matrix->kind == LIN_SPARSE;
     lin_text_printf(origin, "%s" LIN_TRACE_FIELD "%" PRId64 LIN_TRACE_FIELD "%" PRId64,
-                    cells > MOST_TRACED_CELLS ? "array" : "cells", matrix->rows, matrix->cols);
-    if (cells > MOST_TRACED_CELLS) {
+                    by_key ? "array" : "cells", matrix->rows, matrix->cols);
+    if (by_key) {
         add_key(origin, leaf->content);
         return LIN_OK;
     }
@@ -232,7 +263,8 @@ static lin_status read_file(lin_run *run, const lin_file *file, lin_position whe
                             lin_error *err)
 {
     const lin_engine *engine = run->engine;
-    lin_io io = {engine->memory, engine->threads, where, lin_engine_blocking(engine)};
+    lin_io io = {engine->memory, engine->threads, where, lin_engine_blocking(engine),
+                 engine->settings.no_sparse};
     lin_reading *reading = NULL;
     lin_status status = lin_reading_open(&io, file, &reading, err);
     if (status == LIN_OK) status = parse_or_reuse(run, reading, where, out, err);

@@ -1,6 +1,7 @@
 /* outputs.c: values that leave for files, and the traces beside them. */
 #include "base/clock.h"
 #include "engine/leaves.h"
+#include "engine/storage.h"
 #include "engine/sweep.h"
 #include "graph/trace.h"
 #include "graph/trace_loops.h"
@@ -63,12 +64,29 @@ static lin_status walk_rows(void *matrix, lin_rows_fn *visit, void *job, lin_err
 /* Asking for the cells tells placement where they are wanted, but needs room for them all. */
 static lin_status finish_for_host(lin_run *run, lin_node *node, lin_error *err)
 {
-    if (lin_is_large(lin_engine_blocking(run->engine), lin_node_bytes(node)))
+    bool may_be_sparse = node->state == LIN_PENDING ? lin_meets_sparse(node) : node->is_sparse;
+    if (may_be_sparse || lin_is_large(lin_engine_blocking(run->engine), lin_node_bytes(node)))
         return lin_run_evaluate(run, &node, 1, err);
     lin_cells cells;
     LIN_TRY(lin_run_cells(run, node, &cells, err));
     lin_cells_release(&cells);
     return LIN_OK;
+}
+
+static lin_status write_cells(lin_run *run, lin_node *node, const lin_io *io, const lin_file *file,
+                              lin_error *err)
+{
+    if (!node->is_sparse) {
+        lin_rows matrix = {node->shape.rows, node->shape.cols, walk_rows,
+                           .matrix = &(walk){.run = run, .node = node}};
+        return lin_write_matrix(io, file, &matrix, err);
+    }
+    lin_csr csr;
+    LIN_TRY(lin_sparse_pin(node->value, LIN_HOST, LIN_READ, &csr, err));
+    lin_rows matrix = lin_rows_of_csr(&csr);
+    lin_status status = lin_write_matrix(io, file, &matrix, err);
+    lin_sparse_unpin(node->value, LIN_HOST);
+    return status;
 }
 
 lin_status lin_run_write(lin_run *run, lin_node *node, const lin_file *file, lin_position where,
@@ -79,9 +97,7 @@ lin_status lin_run_write(lin_run *run, lin_node *node, const lin_file *file, lin
     LIN_TRY(finish_for_host(run, node, err));
     double started = lin_clock_seconds();
     lin_io io = {.memory = engine->memory, .threads = engine->threads, .origin = where};
-    lin_rows matrix = {node->shape.rows, node->shape.cols, walk_rows,
-                       &(walk){.run = run, .node = node}};
-    LIN_TRY(lin_write_matrix(&io, file, &matrix, err));
+    LIN_TRY(write_cells(run, node, &io, file, err));
     lin_events_record(engine->events, (lin_event){.kind = LIN_EVENT_OPERATOR,
                                                   .where = where,
                                                   .opcode = "write",

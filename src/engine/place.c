@@ -2,11 +2,13 @@
 #include "engine/blockwise.h"
 #include "engine/kernels.h"
 #include "engine/passes.h"
+#include "engine/storage.h"
 
 const char *lin_device_obstacle(lin_run *run, const lin_step *step)
 {
     const lin_engine *engine = run->engine;
     const lin_op *op = step->node->op;
+    if (step->runs_sparse) return lin_sparse_obstacle(run, step);
     if (op->flags & LIN_OP_VIEW) return NULL;
     if (op->compose || (op->kernel && engine->device_state == LIN_DEVICE_READY &&
                         !lin_backend_find(&engine->backends[LIN_DEVICE], op->kernel)))

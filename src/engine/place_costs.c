@@ -11,7 +11,7 @@
 
 static bool is_view(const lin_step *step)
 {
-    return step->node->op->flags & LIN_OP_VIEW;
+    return (step->node->op->flags & LIN_OP_VIEW) && !step->runs_sparse;
 }
 
 /* ---- How often a step will come again ------------------------------------------------------ */
@@ -168,6 +168,7 @@ static double saved_seconds(lin_run *run, const lin_step *step)
 /* Fused products, and those with a vector, are kernels of our own. */
 static bool needs_library(const lin_step *step)
 {
+    if (step->runs_sparse) return true;
     lin_shape shape = step->node->shape;
     bool with_vector =
         (step->node->op->flags & LIN_OP_PRODUCT) && LIN_MIN(shape.rows, shape.cols) == 1;

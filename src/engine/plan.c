@@ -1,6 +1,7 @@
 #include "cache/folder.h"
 #include "engine/cost.h"
 #include "engine/passes.h"
+#include "engine/storage.h"
 #include "engine/views.h"
 
 #include <stdlib.h>
@@ -102,6 +103,7 @@ static lin_status add_step(lin_run *run, lin_visit *visit, lin_error *err)
                      .site = visit->site,
                      .cost = node->op->cost(&signature, node->shape),
                      .seen = visit->seen};
+    if (lin_meets_sparse(node)) lin_plan_storage(run, &step);
     step.host_seconds = lin_host_seconds(step.cost, run->engine->settings.threads);
     step.seen_earlier = !step.seen && run->engine->folder && lin_may_round_apart(run, node) &&
                         lin_folder_recall(run->engine->folder, node->key, &visit->before);

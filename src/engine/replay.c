@@ -190,13 +190,22 @@ static lin_status parse_cells(replay *trace, char *rest, lin_node **out, lin_err
     return status;
 }
 
+static bool spells(lin_key key, const char *text)
+{
+    char digits[LIN_KEY_TEXT_SIZE];
+    lin_format_key(key, digits);
+    return strcmp(digits, text) == 0;
+}
+
 static lin_status read_unchanged(replay *trace, const lin_file *file, const char *key,
                                  lin_node **out, lin_error *err)
 {
     LIN_TRY(lin_run_read(trace->run, file, this_line(trace), out, err));
-    char found[LIN_KEY_TEXT_SIZE];
-    lin_format_key((*out)->key, found);
-    if (strcmp(found, key) == 0) return LIN_OK;
+    lin_key other;
+    lin_error ignored;
+    if (spells((*out)->key, key) ||
+        (lin_other_leaf_key(trace->run, *out, &other, &ignored) == LIN_OK && spells(other, key)))
+        return LIN_OK;
     lin_node_release(*out);
     *out = NULL;
     return lin_fail(err, LIN_ERR_FORMAT, "%s has changed since the trace was written", file->path);

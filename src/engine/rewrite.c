@@ -1,6 +1,7 @@
 #include "engine/draft.h"
 #include "engine/passes.h"
 #include "engine/pick.h"
+#include "graph/sparsity.h"
 
 #include <math.h>
 
@@ -36,6 +37,7 @@ void lin_find_rewrite_ops(lin_run *run)
                   {&run->ops.max, "max"},
                   {&run->ops.sum, "sum"},
                   {&run->ops.row_sums, "rowSums"},
+                  {&run->ops.row_index_max, "rowIndexMax"},
                   {&run->ops.col_sums, "colSums"}};
     for (size_t i = 0; i < LIN_COUNT(wanted); i++)
         *wanted[i].op = lin_registry_find(&run->engine->registry, wanted[i].name);
@@ -70,10 +72,38 @@ static bool is_positive_zero(const lin_node *node)
     return node->is_literal && node->params[0].integer == 0;
 }
 
+/* NULL on failure, which it passes on. */
+static lin_node *helper(lin_run *run, const lin_node *node, const lin_op *op, lin_node *first,
+                        lin_node *second)
+{
+    lin_operation operation = {.op = op, .inputs = {first, second}, .where = node->where};
+    lin_node *made = NULL;
+    lin_error ignored;
+    if (!first || (op->arity == 2 && !second)) return NULL;
+    return lin_graph_apply(run->graph, &operation, &made, &ignored) == LIN_OK ? made : NULL;
+}
+
+/* Rows that are not chosen may hold NaN, so a table that has been formed must choose too. */
+static void choose_rows(lin_run *run, lin_node *product)
+{
+    lin_node *table = product->inputs[0], *rows = product->inputs[1];
+    if (table->state == LIN_PENDING) {
+        lin_node_rewrite(product, run->ops.take_rows, table->inputs[0], rows);
+        return;
+    }
+    lin_node *places = helper(run, product, run->ops.row_index_max, table, NULL);
+    lin_node *present = helper(run, product, run->ops.row_sums, table, NULL);
+    lin_node *labels = helper(run, product, run->ops.multiply, places, present);
+    if (labels) lin_node_rewrite(product, run->ops.take_rows, labels, rows);
+    lin_node_release(places);
+    lin_node_release(present);
+    lin_node_release(labels);
+}
+
 void lin_rewrite(lin_run *run, lin_node *node)
 {
-    if (node->op == run->ops.product && is_pending(node->inputs[0], run->ops.one_hot))
-        lin_node_rewrite(node, run->ops.take_rows, node->inputs[0]->inputs[0], node->inputs[1]);
+    if (node->op == run->ops.product && node->inputs[0]->op == run->ops.one_hot)
+        choose_rows(run, node);
     else if (node->op == run->ops.product)
         fold_transpose(run, node);
     else if (node->op == run->ops.fill && is_positive_zero(node->inputs[0]))
@@ -108,7 +138,8 @@ static void try_rules(lin_run *run, lin_node *node, const lin_site *site)
 
 void lin_rewrite_deeply(lin_run *run, lin_node *node, const lin_site *site)
 {
-    if (!node->op->kernel || run->replaying) return;
+    /* The rules weigh dense work. */
+    if (!node->op->kernel || run->replaying || lin_has_sparse_input(node)) return;
     /* A product that turns out to be some columns of another has a Gram matrix that is, too. */
     lin_node *input = node->inputs[0];
     if (node->op == run->ops.gram && is_pending(input, run->ops.product) && !input->step &&

@@ -34,6 +34,7 @@ static lin_status new_run(lin_engine *engine, unsigned cancels, lin_run **out, l
     const lin_settings *settings = &engine->settings;
     lin_graph_settings wanted = {.reuse = !settings->no_reuse,
                                  .trace = settings->trace,
+                                 .dense_only = settings->no_sparse,
                                  .single_precision = settings->single_precision &&
                                                      settings->device != LIN_DEVICE_NEVER};
     lin_status status = lin_graph_new(wanted, &run->graph, err);
@@ -114,6 +115,7 @@ static bool is_bound_by_launches(const lin_run *run)
     lin_cost total = {0};
     for (size_t i = 0; i < run->plan.count; i++) {
         const lin_step *step = &run->plan.items[i];
+        if (step->meets_sparse) return false;
         if (step->side == LIN_HOST && !(step->node->op->flags & LIN_OP_VIEW)) return false;
         total.bytes += step->cost.bytes;
         total.cell_flops += step->cost.cell_flops;

@@ -37,7 +37,7 @@ typedef struct lin_settings {
     bool eager_release;
 
     bool no_reuse;
-    bool no_rewrites, no_fusion, no_partial_reuse;
+    bool no_rewrites, no_fusion, no_partial_reuse, no_sparse;
     bool eager_fusion; /* on a device too, whether or not it repays compiling */
     bool no_graphs;    /* a device's launches are never recorded */
     bool trace;

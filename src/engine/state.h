@@ -4,6 +4,7 @@
 
 #include "base/vector.h"
 #include "cache/sightings.h"
+#include "data/sparse.h"
 #include "engine/run.h"
 
 #include <pthread.h>
@@ -104,6 +105,9 @@ typedef struct lin_step {
     lin_side seen_on;
     int manner; /* in which it must be summed there, to round as it did */
 
+    bool meets_sparse; /* an input or its result is sparse */
+    bool runs_sparse;  /* it runs its operator's sparse form */
+
     double host_seconds;
     double device_work; /* as node->work, for a step that runs there */
     bool feeds_new_work, may_recur;
@@ -165,7 +169,7 @@ struct lin_run {
     struct {
         const lin_op *transpose, *product, *crossprod, *tcrossprod, *gram, *fill, *zeros, *rand;
         const lin_op *slice, *rbind, *cbind, *copy, *pick, *diagonal, *one_hot, *take_rows;
-        const lin_op *add, *multiply, *min, *max, *sum, *row_sums, *col_sums;
+        const lin_op *add, *multiply, *min, *max, *sum, *row_sums, *col_sums, *row_index_max;
     } ops;
     lin_rent rents[64]; /* by key; a new one may push an old one out */
 
@@ -212,7 +216,8 @@ static inline bool lin_is_early(const lin_run *run, const lin_node *node)
 
 static inline double lin_node_bytes(const lin_node *node)
 {
-    return lin_shape_cells(node->shape) * sizeof(double);
+    return node->is_sparse ? lin_sparse_bytes(node->shape.rows, (double)node->shape.nonzeros)
+                           : lin_shape_cells(node->shape) * sizeof(double);
 }
 
 #endif

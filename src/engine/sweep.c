@@ -132,7 +132,8 @@ static lin_status take_input(lin_run *run, lin_task *task, const lin_sweep *swee
 {
     lin_node *node = input.node;
     *out = node->value;
-    if (*out && ((*out)->count <= 1 || (input.split && stays_in_blocks(task, sweep, node))))
+    if (*out && !node->is_sparse &&
+        ((*out)->count <= 1 || (input.split && stays_in_blocks(task, sweep, node))))
         return LIN_OK;
     LIN_TRY(lin_task_check_room(task, lin_node_bytes(node), err));
     double started = lin_clock_seconds();

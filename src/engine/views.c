@@ -1,6 +1,7 @@
 #include "engine/views.h"
 
 #include "engine/cost.h"
+#include "engine/storage.h"
 #include "engine/sweep.h"
 
 /* A block is a scrap if the usual one is over SCRAP_SHARE times its size. */
@@ -118,6 +119,7 @@ lin_status lin_node_whole(lin_run *run, lin_node *node, lin_side side, lin_value
         lin_value_unpin(cell, LIN_HOST);
         node->whole = cell;
     }
+    if (!node->whole && node->is_sparse) LIN_TRY(lin_dense_whole(run, node, &node->whole, err));
     if (!node->whole && node->value->kind == LIN_MATRIX && node->value->count > 1)
         LIN_TRY(gather_or_reuse(run, node, side, err));
     *out = node->whole ? node->whole : node->value;

@@ -15,8 +15,8 @@ bool lin_spans_shards(const lin_value *matrix);
 LIN_CHECKED lin_status lin_copy_rows(lin_run *run, lin_value *matrix, lin_position where,
                                      lin_value **out, lin_error *err);
 
-/* A finished node's value as at most one block. A view of several is gathered on `side`, once.
- * The node owns *out. */
+/* A finished node's value as at most one dense block. A view of several is gathered on `side`,
+ * once. The node owns *out. */
 LIN_CHECKED lin_status lin_node_whole(lin_run *run, lin_node *node, lin_side side, lin_value **out,
                                       lin_error *err);
 /* The value that a new view of a finished node should be made from. The node owns *out. */

@@ -4,6 +4,7 @@
 #include "base/vector.h"
 #include "graph/history.h"
 #include "graph/operators.h"
+#include "graph/sparsity.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -240,6 +241,7 @@ static lin_status add_node(lin_graph *graph, const lin_node *draft, const char *
     if (node->inputs[0] && !node->inputs[1] && (node->op->flags & LIN_OP_VIEW)) list_view(node);
     if (node->value) lin_value_retain(node->value);
     if (node->whole) lin_value_retain(node->whole);
+    if (node->transposed) lin_value_retain(node->transposed);
     if (node->history) node->history->owners++;
     if (!node->is_literal) {
         if (++graph->node_count > graph->bucket_count) grow_table(graph);
@@ -348,7 +350,10 @@ lin_status lin_graph_apply(lin_graph *graph, const lin_operation *operation, lin
         *out = lin_node_retain(twin);
         return LIN_OK;
     }
-    if (twin) take_value_of(twin, &draft);
+    if (twin)
+        take_value_of(twin, &draft);
+    else if (!graph->settings.dense_only)
+        lin_expect_storage(&draft);
     return add_node(graph, &draft, NULL, out, err);
 }
 
@@ -366,7 +371,8 @@ lin_status lin_graph_literal(lin_graph *graph, double number, lin_node **out, li
 
 static lin_shape shape_of(const lin_value *value)
 {
-    if (value->kind != LIN_MATRIX) return (lin_shape){LIN_UNKNOWN, LIN_UNKNOWN, LIN_UNKNOWN};
+    if (value->kind != LIN_MATRIX && value->kind != LIN_SPARSE)
+        return (lin_shape){LIN_UNKNOWN, LIN_UNKNOWN, LIN_UNKNOWN};
     return (lin_shape){value->rows, value->cols, lin_matrix_nonzeros(value)};
 }
 
@@ -376,11 +382,13 @@ lin_status lin_graph_leaf(lin_graph *graph, lin_value *value, lin_key content, c
     *out = NULL;
     /* The copy that is here already may have been uploaded. */
     const lin_node *twin = find_twin(graph, content);
+    if (twin && twin->value) value = twin->value;
     lin_node draft = {.key = content,
                       .shape = shape_of(value),
                       .where = where,
                       .state = LIN_FINISHED,
-                      .value = twin && twin->value ? twin->value : value};
+                      .is_sparse = value->kind == LIN_SPARSE,
+                      .value = value};
     return add_node(graph, &draft, origin, out, err);
 }
 
@@ -405,6 +413,7 @@ void lin_node_release(lin_node *node)
         if (is_fallible(node)) forget_fallible(node);
         lin_value_release(node->value);
         lin_value_release(node->whole);
+        lin_value_release(node->transposed);
         lin_history_release(node->history);
         free_node(node);
         node = next;
@@ -427,8 +436,17 @@ void lin_node_finish(lin_node *node, lin_value *value)
     if (is_fallible(node)) forget_fallible(node);
     node->state = LIN_FINISHED;
     node->value = value;
-    if (node->shape.rows == LIN_UNKNOWN) node->shape = shape_of(value);
+    node->is_sparse = value->kind == LIN_SPARSE;
+    if (node->is_sparse || node->shape.rows == LIN_UNKNOWN) node->shape = shape_of(value);
     replace_inputs(node, (lin_node *[LIN_MAX_INPUTS]){0});
+}
+
+void lin_node_exchange_input(lin_node *node, const lin_node *input, lin_node *twin)
+{
+    lin_node *inputs[LIN_MAX_INPUTS];
+    for (int i = 0; i < LIN_MAX_INPUTS; i++)
+        inputs[i] = node->inputs[i] == input ? twin : node->inputs[i];
+    replace_inputs(node, inputs);
 }
 
 static void redefine(lin_node *node, const lin_op *op, lin_node *const *inputs)

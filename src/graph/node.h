@@ -33,11 +33,13 @@ struct lin_node {
     uint32_t height; /* the longest path down to a leaf */
 
     lin_node_state state;
-    bool is_literal;  /* a finished 1 x 1 whose cell is params[0].real; it has no value */
-    lin_value *value; /* unless pending */
-    lin_value *whole; /* a view's cells in one block, once an operator has needed them so */
-    double work;      /* modelled seconds that it would take to make the value again */
-    uint32_t views;   /* how many views have been taken of it */
+    bool is_literal;       /* a finished 1 x 1 whose cell is params[0].real; it has no value */
+    bool is_sparse;        /* its value is, or is expected to be; shape.nonzeros is then given */
+    lin_value *value;      /* unless pending */
+    lin_value *whole;      /* a view's cells in one block, once an operator has needed them so */
+    lin_value *transposed; /* of a sparse value, once a product has needed it */
+    double work;           /* modelled seconds that it would take to make the value again */
+    uint32_t views;        /* how many views have been taken of it */
 
     /* Where a slice's or a bind's cells come from. None for a matrix that is its own source. */
     int piece_count;
@@ -69,6 +71,7 @@ typedef struct lin_graph_settings {
     bool reuse;            /* without it, only pending nodes are shared */
     bool trace;            /* nodes keep their history */
     bool single_precision; /* its work may be done in float32, so it has keys of its own */
+    bool dense_only;       /* no operator makes a sparse matrix from dense ones */
 } lin_graph_settings;
 
 LIN_CHECKED lin_status lin_graph_new(lin_graph_settings settings, lin_graph **out, lin_error *err);
@@ -102,6 +105,8 @@ void lin_node_rewrite(lin_node *node, const lin_op *op, lin_node *first, lin_nod
  * `node`. If `other` is not pending it must have a value, which finishes `node`. The caller keeps
  * its reference to `other`. */
 LIN_CHECKED lin_status lin_node_become(lin_node *node, const lin_node *other, lin_error *err);
+/* Has a pending node read `twin`, which has the same cells, wherever it read `input`. */
+void lin_node_exchange_input(lin_node *node, const lin_node *input, lin_node *twin);
 /* For a pending node. */
 lin_signature lin_node_signature(const lin_node *node);
 /* Of a matrix that is not empty; at least one. */

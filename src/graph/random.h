@@ -206,6 +206,12 @@ LIN_PORTABLE lin_rand_mask lin_rand_mask_of(double first_value, double sparsity,
     return mask;
 }
 
+/* For a mask that goes by gaps: how far it is to the next cell that gets a value. */
+LIN_PORTABLE double lin_rand_gap(lin_rand_mask *mask)
+{
+    return ceil(log(lin_lcg_uniform(&mask->state)) / log(1 - mask->sparsity));
+}
+
 /* Whether the next cell gets a value. */
 LIN_PORTABLE bool lin_rand_mask_next(lin_rand_mask *mask)
 {
@@ -213,33 +219,42 @@ LIN_PORTABLE bool lin_rand_mask_next(lin_rand_mask *mask)
     if (1 - mask->sparsity == 1) return false;
     if (!mask->by_gaps) return lin_lcg_uniform(&mask->state) <= mask->sparsity;
 
-    if (mask->gap == 0)
-        mask->gap = ceil(log(lin_lcg_uniform(&mask->state)) / log(1 - mask->sparsity));
+    if (mask->gap == 0) mask->gap = lin_rand_gap(mask);
     mask->gap--;
     return mask->gap == 0;
 }
 
 /* ---- Any block ----------------------------------------------------------------------------- */
 
+/* Starts the values of a block of that shape, and gives its mask. */
+LIN_PORTABLE lin_rand_mask lin_rand_start(const lin_rand *spec, uint64_t block_seed, int64_t rows,
+                                          int64_t cols, lin_rand_values *values)
+{
+    values->state = lin_lcg_seed(block_seed);
+    values->spare_normal = NAN;
+    lin_poisson_start(&values->poisson, spec->pdf == LIN_PDF_POISSON ? spec->lambda : 0,
+                      block_seed);
+    double first = lin_rand_next_value(values, spec->pdf);
+    if (spec->pdf == LIN_PDF_NORMAL) first = lin_rand_first_normal(block_seed);
+    return lin_rand_mask_of(first, spec->sparsity, rows, cols);
+}
+
+LIN_PORTABLE double lin_rand_draw(const lin_rand *spec, lin_rand_values *values)
+{
+    double value = lin_rand_next_value(values, spec->pdf);
+    return spec->pdf == LIN_PDF_UNIFORM ? spec->min + spec->range * value : value;
+}
+
 /* Writes every cell of the part, zeros included. The rows before it are drawn and dropped. */
 LIN_PORTABLE void lin_rand_fill_part(const lin_rand *spec, uint64_t block_seed, lin_rand_part part)
 {
     lin_tile cells = part.cells;
     lin_rand_values values;
-    values.state = lin_lcg_seed(block_seed);
-    values.spare_normal = NAN;
-    lin_poisson_start(&values.poisson, spec->pdf == LIN_PDF_POISSON ? spec->lambda : 0, block_seed);
-    double first = lin_rand_next_value(&values, spec->pdf);
-    if (spec->pdf == LIN_PDF_NORMAL) first = lin_rand_first_normal(block_seed);
-    lin_rand_mask mask = lin_rand_mask_of(first, spec->sparsity, part.block_rows, cells.cols);
+    lin_rand_mask mask = lin_rand_start(spec, block_seed, part.block_rows, cells.cols, &values);
 
     for (int64_t i = -part.rows_before; i < cells.rows; i++) {
         for (int64_t j = 0; j < cells.cols; j++) {
-            double value = 0;
-            if (lin_rand_mask_next(&mask)) {
-                value = lin_rand_next_value(&values, spec->pdf);
-                if (spec->pdf == LIN_PDF_UNIFORM) value = spec->min + spec->range * value;
-            }
+            double value = lin_rand_mask_next(&mask) ? lin_rand_draw(spec, &values) : 0;
             if (i >= 0) cells.data[i * cells.stride + j] = value;
         }
     }

@@ -6,7 +6,7 @@
 #ifndef LIN_IO_FILES_H
 #define LIN_IO_FILES_H
 
-#include "data/blocking.h"
+#include "data/builder.h"
 #include "data/scalar.h"
 
 /* A named argument of read() or write(), as text: "format" = "csv", "header" = "TRUE".
@@ -27,6 +27,7 @@ typedef struct lin_io {
     lin_threads *threads;
     lin_position origin;   /* of the read() or write() */
     lin_blocking blocking; /* of a matrix that is read */
+    bool dense_only;
 } lin_io;
 
 typedef enum lin_data_type {
@@ -55,7 +56,7 @@ LIN_CHECKED lin_status lin_reading_fingerprint(const lin_reading *reading, lin_k
                                                lin_error *err);
 /* Whether the file has been written to since it was opened. */
 bool lin_reading_is_stale(const lin_reading *reading);
-/* The caller owns *out, a matrix from lin_matrix_new_in_blocks. */
+/* The caller owns *out, a sparse matrix or one from lin_matrix_new_in_blocks. */
 LIN_CHECKED lin_status lin_read_matrix(const lin_reading *reading, lin_value **out, lin_error *err);
 
 /* The caller frees a string. */
@@ -69,7 +70,11 @@ typedef struct lin_rows {
     int64_t rows, cols;
     lin_status (*walk)(void *matrix, lin_rows_fn *visit, void *job, lin_error *err);
     void *matrix;
+    const lin_csr *sparse; /* if it is, for the formats that leave zeros out */
 } lin_rows;
+
+/* `csr` is on the host, and must outlive the result. */
+lin_rows lin_rows_of_csr(lin_csr *csr);
 
 LIN_CHECKED lin_status lin_write_matrix(const lin_io *io, const lin_file *file,
                                         const lin_rows *matrix, lin_error *err);

@@ -1,5 +1,6 @@
 /* matrix_text.c: pieces of the matrix are formatted in parallel, a wave at a time, and written in
- * order. A piece is a run of cells in row order, so a wide matrix splits as well as a tall one. */
+ * order. A piece is a run of cells in row order, so a wide matrix splits as well as a tall one.
+ * A sparse matrix counts its non-zeros as cells, and one more that ends each row. */
 #include "io/matrix_text.h"
 
 #include "base/number.h"
@@ -11,7 +12,8 @@
 enum {
     PIECE_CELLS = 4096,
     WAVE_PIECES = 64,
-    MOST_CELL_BYTES = LIN_NUMBER_TEXT_SIZE + 32 /* with a separator, or two indices */
+    /* With libsvm's label, index and separators. */
+    MOST_CELL_BYTES = 2 * (LIN_NUMBER_TEXT_SIZE + LIN_SEPARATOR_SIZE) + 16
 };
 
 typedef struct wave {
@@ -19,11 +21,20 @@ typedef struct wave {
     const lin_spec *spec;
     lin_output *output;
     lin_tile cells;
+    const lin_csr *sparse; /* in place of the tile, or NULL */
+    int64_t cell_count;
     int64_t first_row, first_cell; /* of the tile in the matrix, and of the wave in the tile */
     _Atomic int64_t nonzeros;
     char *text; /* PIECE_CELLS * MOST_CELL_BYTES for each piece */
     size_t lengths[WAVE_PIECES];
 } wave;
+
+static char *put_text(char *out, const char *text)
+{
+    while (*text)
+        *out++ = *text++;
+    return out;
+}
 
 static char *put_field(char *out, const lin_csv_dialect *csv, double value, bool ends_row)
 {
@@ -31,12 +42,10 @@ static char *put_field(char *out, const lin_csv_dialect *csv, double value, bool
         out += lin_format_double(value, out);
     else if (!csv->sparse)
         *out++ = '0';
-    for (const char *after = ends_row ? "\n" : csv->separator; *after; after++)
-        *out++ = *after;
-    return out;
+    return put_text(out, ends_row ? "\n" : csv->separator);
 }
 
-static char *put_index(char *out, int64_t index)
+static char *put_index(char *out, int64_t index, const char *after)
 {
     char digits[20];
     int count = 0;
@@ -44,14 +53,19 @@ static char *put_index(char *out, int64_t index)
         digits[count++] = (char)('0' + index % 10);
     while (count > 0)
         *out++ = digits[--count];
-    *out++ = ' ';
-    return out;
+    return put_text(out, after);
 }
 
-static char *put_entry(char *out, int64_t row, int64_t col, double value)
+/* In libsvm, the last column is the label, which has been written already. */
+static char *put_entry(char *out, const lin_spec *spec, int64_t row, int64_t col, double value)
 {
-    out = put_index(out, row + 1);
-    out = put_index(out, col + 1);
+    if (spec->format == LIN_FORMAT_LIBSVM) {
+        if (col == spec->cols - 1) return out;
+        out = put_index(put_text(out, spec->csv.separator), col + 1, spec->index_separator);
+        return out + lin_format_double(value, out);
+    }
+    out = put_index(out, row + 1, " ");
+    out = put_index(out, col + 1, " ");
     out += lin_format_double(value, out);
     *out++ = '\n';
     return out;
@@ -68,16 +82,20 @@ static void format_piece(void *job, size_t piece, int worker)
     wave *run = job;
     const lin_tile cells = run->cells;
     int64_t first = run->first_cell + (int64_t)piece * PIECE_CELLS;
-    int64_t count = LIN_MIN(cells.rows * cells.cols - first, PIECE_CELLS);
+    int64_t count = LIN_MIN(run->cell_count - first, PIECE_CELLS);
+    bool has_labels = run->spec->format == LIN_FORMAT_LIBSVM;
     int64_t row = first / cells.cols, col = first % cells.cols, nonzeros = 0;
     char *out = piece_text(run, piece);
     for (int64_t i = 0; i < count; i++) {
         double value = cells.data[row * cells.stride + col];
         bool ends_row = col + 1 == cells.cols;
+        if (has_labels && col == 0)
+            out += lin_format_double(cells.data[row * cells.stride + cells.cols - 1], out);
         if (run->spec->format == LIN_FORMAT_CSV)
             out = put_field(out, &run->spec->csv, value, ends_row);
         else if (value != 0)
-            out = put_entry(out, run->first_row + row, col, value);
+            out = put_entry(out, run->spec, run->first_row + row, col, value);
+        if (has_labels && ends_row) *out++ = '\n';
         nonzeros += value != 0;
         row += ends_row;
         col = ends_row ? 0 : col + 1;
@@ -86,30 +104,79 @@ static void format_piece(void *job, size_t piece, int worker)
     run->lengths[piece] = (size_t)(out - piece_text(run, piece));
 }
 
-static lin_status put_rows(void *job, int64_t first_row, lin_tile cells, lin_error *err)
+static int64_t row_of_cell(const lin_csr *csr, int64_t cell)
 {
+    int64_t low = 0, high = csr->rows - 1;
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2;
+        if (csr->starts[middle + 1] + middle < cell)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static double label_of(const lin_csr *csr, int64_t row)
+{
+    int64_t place = lin_csr_find(csr, row, csr->cols - 1);
+    return place < csr->starts[row + 1] ? csr->values[place] : 0;
+}
+
+static void format_sparse_piece(void *job, size_t piece, int worker)
+{
+    (void)worker;
     wave *run = job;
-    run->cells = cells;
-    run->first_row = first_row;
-    int64_t total = cells.rows * cells.cols;
+    const lin_csr *csr = run->sparse;
+    bool has_labels = run->spec->format == LIN_FORMAT_LIBSVM;
+    int64_t first = run->first_cell + (int64_t)piece * PIECE_CELLS, row = row_of_cell(csr, first);
+    char *out = piece_text(run, piece);
+    for (int64_t cell = first; cell < LIN_MIN(first + PIECE_CELLS, run->cell_count); cell++) {
+        int64_t k = cell - row;
+        bool ends_row = k == csr->starts[row + 1];
+        if (has_labels && k == csr->starts[row]) out += lin_format_double(label_of(csr, row), out);
+        if (!ends_row) out = put_entry(out, run->spec, row, csr->indices[k], csr->values[k]);
+        if (has_labels && ends_row) *out++ = '\n';
+        row += ends_row;
+    }
+    run->lengths[piece] = (size_t)(out - piece_text(run, piece));
+}
+
+static lin_status put_waves(wave *run, int64_t total, lin_error *err)
+{
+    run->cell_count = total;
     for (run->first_cell = 0; run->first_cell < total;
          run->first_cell += WAVE_PIECES * PIECE_CELLS) {
         int64_t pieces_left = (total - run->first_cell + PIECE_CELLS - 1) / PIECE_CELLS;
         size_t pieces = (size_t)LIN_MIN(pieces_left, WAVE_PIECES);
-        lin_parallel_for(run->threads, pieces, format_piece, run);
+        lin_parallel_for(run->threads, pieces, run->sparse ? format_sparse_piece : format_piece,
+                         run);
         for (size_t i = 0; i < pieces; i++)
             LIN_TRY(lin_output_write(run->output, piece_text(run, i), run->lengths[i], err));
     }
     return LIN_OK;
 }
 
+static lin_status put_rows(void *job, int64_t first_row, lin_tile cells, lin_error *err)
+{
+    wave *run = job;
+    run->cells = cells;
+    run->first_row = first_row;
+    return put_waves(run, cells.rows * cells.cols, err);
+}
+
 static lin_status put_cells(wave *run, const lin_rows *matrix, lin_error *err)
 {
-    int64_t total = matrix->rows * matrix->cols;
+    if (matrix->sparse && run->spec->format != LIN_FORMAT_CSV) {
+        run->sparse = matrix->sparse;
+        run->nonzeros = matrix->sparse->nonzeros;
+    }
+    int64_t total = run->sparse ? run->nonzeros + matrix->rows : matrix->rows * matrix->cols;
     if (total == 0) return LIN_OK;
     run->text = malloc((size_t)LIN_MIN(total, WAVE_PIECES * PIECE_CELLS) * MOST_CELL_BYTES);
     if (!run->text) return lin_fail_memory(err);
-    lin_status status = matrix->walk(matrix->matrix, put_rows, run, err);
+    lin_status status =
+        run->sparse ? put_waves(run, total, err) : matrix->walk(matrix->matrix, put_rows, run, err);
     free(run->text);
     return status;
 }
@@ -149,8 +216,8 @@ static lin_status put_heading(const lin_spec *spec, lin_output *output, lin_erro
 lin_status lin_put_matrix_text(lin_threads *threads, lin_spec *spec, const lin_rows *matrix,
                                lin_output *output, lin_error *err)
 {
-    spec->nonzeros = 0;
-    if (spec->format == LIN_FORMAT_MM) /* its heading gives the count */
+    spec->nonzeros = matrix->sparse ? matrix->sparse->nonzeros : 0;
+    if (spec->format == LIN_FORMAT_MM && !matrix->sparse) /* its heading gives the count */
         LIN_TRY(matrix->walk(matrix->matrix, count_nonzeros, &spec->nonzeros, err));
     LIN_TRY(put_heading(spec, output, err));
     wave run = {.threads = threads, .spec = spec, .output = output};

@@ -1,4 +1,4 @@
-/* matrix_text.h: a matrix as the text of a csv, text or Matrix Market file. */
+/* matrix_text.h: a matrix as the text of a csv, text, libsvm or Matrix Market file. */
 #ifndef LIN_IO_MATRIX_TEXT_H
 #define LIN_IO_MATRIX_TEXT_H
 

@@ -174,6 +174,9 @@ static bool describe(const lin_spec *spec, json_object *object)
     ok = ok && put_string(object, "format", lin_format_name(spec->format));
     if (spec->description.length > 0)
         ok = ok && put_string(object, "description", spec->description.data);
+    if (spec->format == LIN_FORMAT_LIBSVM)
+        ok = ok && put_string(object, "sep", spec->csv.separator) &&
+             put_string(object, "indSep", spec->index_separator);
     if (spec->format == LIN_FORMAT_CSV)
         ok = ok && put(object, "header", json_object_new_boolean(spec->csv.header)) &&
              put_string(object, "sep", spec->csv.separator);

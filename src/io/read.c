@@ -42,6 +42,8 @@ static lin_status settle_format(lin_reading *reading, lin_error *err)
     bool sized = spec->rows != LIN_UNKNOWN && spec->cols != LIN_UNKNOWN;
     if (lin_is_named_as(path, LIN_FORMAT_CSV) && !(sized && is_three_numbers(line)))
         spec->format = LIN_FORMAT_CSV;
+    else if (lin_is_named_as(path, LIN_FORMAT_LIBSVM) && !(sized && is_three_numbers(line)))
+        spec->format = LIN_FORMAT_LIBSVM;
     else if (sized)
         spec->format = LIN_FORMAT_TEXT;
     else
@@ -77,15 +79,28 @@ void lin_reading_close(lin_reading *reading)
     free(reading);
 }
 
-lin_status lin_read_matrix(const lin_reading *reading, lin_value **out, lin_error *err)
+static lin_status read_format(const lin_reading *reading, lin_value **out, lin_error *err)
 {
-    *out = NULL;
     switch (reading->spec.format) {
     case LIN_FORMAT_CSV: return lin_read_csv(reading, out, err);
     case LIN_FORMAT_MM: return lin_read_market(reading, out, err);
     case LIN_FORMAT_NPY: return lin_read_npy(reading, out, err);
+    case LIN_FORMAT_LIBSVM: return lin_read_libsvm_matrix(reading, out, err);
     default: return lin_read_text(reading, out, err);
     }
+}
+
+lin_status lin_read_matrix(const lin_reading *reading, lin_value **out, lin_error *err)
+{
+    *out = NULL;
+    LIN_TRY(read_format(reading, out, err));
+    lin_builder builder = lin_builder_of(reading->io);
+    lin_status status =
+        reading->io->dense_only ? LIN_OK : lin_compress_if_sparse(&builder, out, err);
+    if (status == LIN_OK) return LIN_OK;
+    lin_value_release(*out);
+    *out = NULL;
+    return lin_fail(err, status, "%s: %s", reading->source.path, err->message);
 }
 
 /* ---- Knowing a file again ------------------------------------------------------------------ */
@@ -107,6 +122,8 @@ static lin_key hash_spec(const lin_spec *spec)
     lin_key key = lin_hash(numbers, sizeof numbers);
     key = lin_hash_after(key, &csv->fill_value, sizeof csv->fill_value);
     key = lin_hash_after(key, csv->separator, strlen(csv->separator));
+    if (spec->format == LIN_FORMAT_LIBSVM)
+        key = lin_hash_after(key, spec->index_separator, sizeof spec->index_separator);
     return lin_hash_after(key, lin_text_string(&csv->na_strings), csv->na_strings.length);
 }
 
@@ -124,6 +141,7 @@ static lin_status hash_part(const lin_part *part, lin_hasher *hasher, lin_error 
 lin_status lin_reading_fingerprint(const lin_reading *reading, lin_key *out, lin_error *err)
 {
     *out = hash_spec(&reading->spec);
+    if (reading->io->dense_only) *out = lin_hash_after(*out, "dense", sizeof "dense");
     lin_status status = LIN_OK;
     for (size_t i = 0; i < reading->source.parts.count && status == LIN_OK; i++) {
         lin_hasher hasher = {.threads = reading->io->threads};

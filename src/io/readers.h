@@ -15,6 +15,13 @@ LIN_CHECKED lin_status lin_read_csv(const lin_reading *reading, lin_value **out,
 LIN_CHECKED lin_status lin_read_text(const lin_reading *reading, lin_value **out, lin_error *err);
 LIN_CHECKED lin_status lin_read_market(const lin_reading *reading, lin_value **out, lin_error *err);
 LIN_CHECKED lin_status lin_read_npy(const lin_reading *reading, lin_value **out, lin_error *err);
+LIN_CHECKED lin_status lin_read_libsvm_matrix(const lin_reading *reading, lin_value **out,
+                                              lin_error *err);
+
+static inline lin_builder lin_builder_of(const lin_io *io)
+{
+    return (lin_builder){io->memory, io->threads, io->origin, io->blocking};
+}
 
 /* What a stored cell says about its mirror image: the factor between them, or nothing. */
 typedef enum lin_symmetry { LIN_SKEW = -1, LIN_GENERAL = 0, LIN_SYMMETRIC = 1 } lin_symmetry;
@@ -33,11 +40,6 @@ LIN_CHECKED lin_status lin_read_cell_list(const lin_reading *reading, const lin_
 /* Whether a line of those formats is neither blank nor a comment. */
 bool lin_is_entry(lin_span line);
 
-typedef struct lin_entry {
-    int32_t row, col; /* from 0 */
-    double value;
-} lin_entry;
-
 /* What one chunk held. Zeros may be counted and left out. */
 typedef struct lin_entries {
     LIN_VECTOR(lin_entry) kept;
@@ -47,7 +49,7 @@ typedef struct lin_entries {
 typedef lin_status lin_entries_fn(const lin_cell_list *list, const lin_chunk *chunk,
                                   lin_entries *found, lin_error *err);
 
-/* scatter.c: a matrix from cells that come in any order. */
+/* scatter.c: a matrix from cells that come in any order, sparse if they are few. */
 LIN_CHECKED lin_status lin_scatter_entries(const lin_reading *reading, const lin_cell_list *list,
                                            const lin_chunks *chunks, lin_entries_fn *parse,
                                            lin_value **out, lin_error *err);

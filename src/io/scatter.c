@@ -3,12 +3,14 @@
  * Chunks are parsed in parallel, a wave at a time, and their cells are then stored in the file's
  * order, so that of two values for one cell the later always wins. For a matrix of several blocks,
  * each wave is first sorted into bands of rows and put aside, so that a block is filled only once.
+ * Before all that, the cells are collected for a sparse matrix, until they prove too many for one.
  */
 #include "data/strip.h"
 #include "io/readers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { WAVE_CHUNKS = 64, ENTRIES_AT_ONCE = 4096 };
 
@@ -24,6 +26,9 @@ typedef struct scattering {
     lin_entries_fn *parse;
     const lin_chunk *wave;
     lin_entries found[WAVE_CHUNKS];
+
+    bool collects, has_too_many;
+    LIN_VECTOR(lin_entry) collected;
 
     lin_tile cells; /* of the block being filled */
     int64_t first_row, nonzeros;
@@ -109,6 +114,32 @@ static lin_status put_aside(scattering *job, size_t chunks, lin_error *err)
     return status;
 }
 
+/* Past the budget, a dense matrix can still lie on disk. */
+static bool are_too_many(const scattering *job, size_t entries)
+{
+    lin_memory *memory = job->reading->io->memory;
+    int64_t rows = job->list->rows, cols = job->list->cols;
+    double count = (double)entries;
+    return !lin_is_worth_sparse(rows, cols, count) ||
+           (lin_sparse_check_room(memory, rows, cols, count, NULL) != LIN_OK &&
+            lin_matrix_check_room(memory, rows, cols, NULL) == LIN_OK);
+}
+
+static lin_status collect(scattering *job, const lin_entries *found, lin_error *err)
+{
+    size_t count = job->collected.count + found->kept.count;
+    job->has_too_many |= are_too_many(job, count);
+    if (job->has_too_many || found->kept.count == 0) return LIN_OK;
+    LIN_TRY(lin_sparse_check_room(job->reading->io->memory, job->list->rows, job->list->cols,
+                                  (double)count, err));
+    LIN_TRY(lin_reserve(&job->collected.items, &job->collected.capacity, count, sizeof(lin_entry),
+                        err));
+    memcpy(job->collected.items + job->collected.count, found->kept.items,
+           found->kept.count * sizeof(lin_entry));
+    job->collected.count = count;
+    return LIN_OK;
+}
+
 static lin_status parse_all(scattering *job, lin_error *err)
 {
     int64_t entries = 0;
@@ -119,9 +150,13 @@ static lin_status parse_all(scattering *job, lin_error *err)
             lin_parse_chunks(job->reading->io->threads, job->wave, count, parse_chunk, job, err));
         if (job->aside) LIN_TRY(put_aside(job, count, err));
         for (const lin_entries *found = job->found; found < job->found + count; found++) {
-            if (!job->aside) store(job, found->kept.items, found->kept.count);
+            if (job->collects)
+                LIN_TRY(collect(job, found, err));
+            else if (!job->aside)
+                store(job, found->kept.items, found->kept.count);
             entries += found->count;
         }
+        if (job->collects && job->has_too_many) return LIN_OK;
     }
     if (entries >= job->list->least_entries) return LIN_OK;
     return lin_fail(err, LIN_ERR_FORMAT,
@@ -161,13 +196,36 @@ static lin_status fill_cells(void *opaque, int64_t first_row, lin_tile cells, in
     return LIN_OK;
 }
 
+/* Leaves *out NULL if the matrix is to be dense. */
+static lin_status try_sparse(scattering *job, lin_value **out, lin_error *err)
+{
+    const lin_cell_list *list = job->list;
+    if (job->reading->io->dense_only ||
+        lin_matrix_check_size(list->rows, list->cols, NULL) != LIN_OK || are_too_many(job, 0))
+        return LIN_OK;
+    job->collects = true;
+    lin_status status = parse_all(job, err);
+    job->collects = false;
+    if (status == LIN_OK && !job->has_too_many) {
+        lin_builder builder = lin_builder_of(job->reading->io);
+        lin_entry_list entries = {list->rows, list->cols, job->collected.items,
+                                  .count = job->collected.count};
+        status = lin_build_from_entries(&builder, entries, out, err);
+    }
+    free(job->collected.items);
+    if (status != LIN_ERR_MEMORY) return status;
+    return lin_fail(err, status, "%s: %s", job->reading->source.path, err->message);
+}
+
 lin_status lin_scatter_entries(const lin_reading *reading, const lin_cell_list *list,
                                const lin_chunks *chunks, lin_entries_fn *parse, lin_value **out,
                                lin_error *err)
 {
     scattering job = {.reading = reading, .list = list, .chunks = chunks, .parse = parse};
     lin_filler filler = {list->rows, list->cols, LIN_ZERO, fill_cells, &job};
-    lin_status status = lin_fill_matrix(reading, filler, out, err);
+    *out = NULL;
+    lin_status status = try_sparse(&job, out, err);
+    if (status == LIN_OK && !*out) status = lin_fill_matrix(reading, filler, out, err);
     for (size_t i = 0; i < WAVE_CHUNKS; i++)
         free(job.found[i].kept.items);
     free(job.bundles.items);

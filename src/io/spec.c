@@ -7,8 +7,8 @@ static const char *const formats[] = {[LIN_FORMAT_TEXT] = "text",
                                       [LIN_FORMAT_CSV] = "csv",
                                       [LIN_FORMAT_MM] = "mm",
                                       [LIN_FORMAT_NPY] = "npy",
+                                      [LIN_FORMAT_LIBSVM] = "libsvm",
                                       "binary",
-                                      "libsvm",
                                       "compressed",
                                       "jsonl",
                                       "hdf5",
@@ -30,8 +30,8 @@ static const char *const value_types[] = {[LIN_BOOLEAN] = "boolean",
 
 /* SystemDS knows these, but they say nothing about the formats read here. */
 static const char *const idle_options[] = {
-    "rows_in_block", "cols_in_block",       "indSep", "dataset", "author", "created", "privacy",
-    "iofilename",    "fine_grained_privacy"};
+    "rows_in_block", "cols_in_block", "dataset",    "author",
+    "created",       "privacy",       "iofilename", "fine_grained_privacy"};
 
 /* The index of `name` among the names, or -1. */
 static int find_name(const char *const *names, size_t count, const char *name)
@@ -50,7 +50,7 @@ static lin_status refuse(lin_file_option option, const char *wanted, lin_error *
 static lin_status set_format(lin_spec *spec, lin_file_option option, lin_error *err)
 {
     int index = find_name(formats, LIN_COUNT(formats), option.value);
-    if (index < 0) return refuse(option, "\"csv\", \"text\", \"mm\" or \"npy\"", err);
+    if (index < 0) return refuse(option, "\"csv\", \"text\", \"mm\", \"libsvm\" or \"npy\"", err);
     spec->format = (lin_format)index;
     return LIN_OK;
 }
@@ -90,12 +90,13 @@ static lin_status set_number(double *number, lin_file_option option, lin_error *
     return refuse(option, "a number", err);
 }
 
-static lin_status set_separator(lin_csv_dialect *csv, lin_file_option option, lin_error *err)
+static lin_status set_separator(char separator[LIN_SEPARATOR_SIZE], lin_file_option option,
+                                lin_error *err)
 {
     size_t length = strlen(option.value);
-    if (length == 0 || length >= sizeof csv->separator || strpbrk(option.value, "\r\n"))
+    if (length == 0 || length >= LIN_SEPARATOR_SIZE || strpbrk(option.value, "\r\n"))
         return refuse(option, "1 to 31 bytes without a line break", err);
-    memcpy(csv->separator, option.value, length + 1);
+    memcpy(separator, option.value, length + 1);
     return LIN_OK;
 }
 
@@ -119,7 +120,8 @@ lin_status lin_spec_set(lin_spec *spec, lin_file_option option, lin_error *err)
     if (!strcmp(name, "rows")) return set_count(&spec->rows, option, err);
     if (!strcmp(name, "cols")) return set_count(&spec->cols, option, err);
     if (!strcmp(name, "nnz")) return set_count(&spec->nonzeros, option, err);
-    if (!strcmp(name, "sep")) return set_separator(&spec->csv, option, err);
+    if (!strcmp(name, "sep")) return set_separator(spec->csv.separator, option, err);
+    if (!strcmp(name, "indSep")) return set_separator(spec->index_separator, option, err);
     if (!strcmp(name, "header")) return set_flag(&spec->csv.header, option, err);
     if (!strcmp(name, "fill")) return set_flag(&spec->csv.fill, option, err);
     if (!strcmp(name, "sparse")) return set_flag(&spec->csv.sparse, option, err);
@@ -134,10 +136,11 @@ lin_status lin_spec_set(lin_spec *spec, lin_file_option option, lin_error *err)
         return lin_text_status(&spec->schema, err);
     }
     if (find_name(idle_options, LIN_COUNT(idle_options), name) >= 0) return LIN_OK;
-    return lin_fail(err, LIN_ERR_ARGUMENT,
-                    "unknown option %s\nThe options are format, data_type, value_type, rows, cols, "
-                    "nnz, header, sep, fill, default, naStrings, schema, sparse and description.",
-                    lin_quote(lin_span_of(name)).text);
+    return lin_fail(
+        err, LIN_ERR_ARGUMENT,
+        "unknown option %s\nThe options are format, data_type, value_type, rows, cols, "
+        "nnz, header, sep, indSep, fill, default, naStrings, schema, sparse and description.",
+        lin_quote(lin_span_of(name)).text);
 }
 
 lin_status lin_spec_from_options(const lin_file *file, lin_spec *spec, lin_error *err)
@@ -146,7 +149,8 @@ lin_status lin_spec_from_options(const lin_file *file, lin_spec *spec, lin_error
                        .rows = LIN_UNKNOWN,
                        .cols = LIN_UNKNOWN,
                        .nonzeros = LIN_UNKNOWN,
-                       .csv = {.separator = ",", .fill = true}};
+                       .csv = {.separator = ",", .fill = true},
+                       .index_separator = ":"};
     for (size_t i = 0; i < file->option_count; i++) {
         lin_status status = lin_spec_set(spec, file->options[i], err);
         if (status != LIN_OK) return lin_fail(err, status, "%s: %s", file->path, err->message);
@@ -166,10 +170,10 @@ lin_status lin_spec_check_supported(const lin_spec *spec, const char *path, lin_
     if (spec->data_type > LIN_DATA_SCALAR)
         return lin_fail(err, LIN_ERR_TYPE, "%s: the data type must be \"matrix\" here, not \"%s\"",
                         path, data_types[spec->data_type]);
-    if (spec->format > LIN_FORMAT_NPY)
+    if (spec->format > LIN_FORMAT_LIBSVM)
         return lin_fail(err, LIN_ERR_UNSUPPORTED,
                         "%s: the format \"%s\" is not supported\n"
-                        "The formats are \"csv\", \"text\", \"mm\" and \"npy\".",
+                        "The formats are \"csv\", \"text\", \"mm\", \"libsvm\" and \"npy\".",
                         path, formats[spec->format]);
     return LIN_OK;
 }

@@ -5,17 +5,20 @@
 #include "base/text.h"
 #include "io/files.h"
 
-/* Those after LIN_FORMAT_NPY are SystemDS's other formats, known only by name. */
+/* Those after LIN_FORMAT_LIBSVM are SystemDS's other formats, known only by name. */
 typedef enum lin_format {
     LIN_FORMAT_UNSTATED,
     LIN_FORMAT_TEXT,
     LIN_FORMAT_CSV,
     LIN_FORMAT_MM,
-    LIN_FORMAT_NPY
+    LIN_FORMAT_NPY,
+    LIN_FORMAT_LIBSVM
 } lin_format;
 
+enum { LIN_SEPARATOR_SIZE = 32 };
+
 typedef struct lin_csv_dialect {
-    char separator[32];
+    char separator[LIN_SEPARATOR_SIZE];
     bool header;
     bool fill; /* whether an empty field is read as `fill_value`, or refused */
     double fill_value;
@@ -29,6 +32,7 @@ typedef struct lin_spec {
     lin_scalar_type value_type;
     int64_t rows, cols, nonzeros; /* or LIN_UNKNOWN */
     lin_csv_dialect csv;
+    char index_separator[LIN_SEPARATOR_SIZE]; /* of libsvm, whose other separator is csv's */
     lin_text description;
     lin_text schema; /* a frame's types, with commas between or after them */
 } lin_spec;

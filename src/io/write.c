@@ -55,7 +55,15 @@ static lin_status describe_matrix(const lin_file *file, const lin_rows *matrix, 
 {
     LIN_TRY(lin_spec_from_options(file, spec, err));
     LIN_TRY(lin_spec_check_supported(spec, file->path, err));
-    if (spec->format == LIN_FORMAT_CSV && could_be_part_of_a_number(spec->csv.separator))
+    bool is_libsvm = spec->format == LIN_FORMAT_LIBSVM;
+    if (is_libsvm && could_be_part_of_a_number(spec->index_separator))
+        return lin_fail(err, LIN_ERR_ARGUMENT,
+                        "%s: with indSep=\"%s\", the numbers could not be told apart again",
+                        file->path, spec->index_separator);
+    if (is_libsvm && matrix->cols == 0)
+        return lin_fail(err, LIN_ERR_SHAPE, "%s: libsvm needs a column for the labels", file->path);
+    if ((is_libsvm || spec->format == LIN_FORMAT_CSV) &&
+        could_be_part_of_a_number(spec->csv.separator))
         return lin_fail(err, LIN_ERR_ARGUMENT,
                         "%s: with sep=\"%s\", the numbers could not be told apart again",
                         file->path, spec->csv.separator);

@@ -113,7 +113,7 @@ REFUSED = [
     ("1,2\n", 'format="cvs"', ['not "cvs"']),
     ("1,2\n", CSV + ', sep=""', ["sep must be"]),
     ("1,2\n", CSV + ", heading=TRUE", ["heading"]),
-    ("1,2\n", 'format="libsvm"', ['"libsvm" is not supported']),
+    ("1,2\n", 'format="parquet"', ['"parquet" is not supported']),
     ("1 1 5\n", 'format="text"', ["rows and cols"]),
     ("1 1 5\n1 3 5\n", TEXT, ["f:2: column 3 is not between 1 and 2"]),
     ("0 1 5\n", TEXT, ["f:1: row 0 is not between 1 and 2"]),

@@ -271,7 +271,7 @@ def test_a_matrix_in_blocks_is_gathered_for_what_cannot_stream(lineal):
 
 def test_what_fits_nowhere_says_how_much_it_needs(lineal):
     script = "v = matrix(1, 4096, 1)\nprint(sum(diag(v) + 1))"
-    message = lineal.fails(script, "--device", "cpu", "--memory", "10M")
+    message = lineal.fails(script, "--device", "cpu", "--memory", "10M", "--no-sparse")
     assert message.startswith("<script>:2:11: error: out of memory: this needs 128.0 MiB at once")
     assert "Raise --memory" in message
 
