@@ -237,7 +237,11 @@ class Dataset:
 
     def _get(self, key: str, dtype: type) -> NDArray[Any]:
         if not self._comes_in_batches(key):
-            return self._refresh().get(key, np.empty(0, dtype))
+            name = "qid" if key == "group" and "qid" in self._given else key
+            if name not in self._given:
+                return np.empty(0, dtype)
+            groups = self._arrays.get("group")
+            return _targets.convert(name, self._given[name], self._known_rows, groups)
         parts = self._parts(self._spare_pass())
         return np.concatenate([arrays[key] for part, arrays in parts if part.num_row()])
 

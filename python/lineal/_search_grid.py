@@ -38,7 +38,8 @@ class Grids:
     def describe(self, search: Handle, own: Mapping[str, Any]) -> None:
         """`own` has the estimator's parameters, which a grid restores if only others unset them."""
         for grid in self._grids:
-            restored = {key: [own.get(key)] for key in self.unset if key not in grid}
+            varied = {*grid, *_params.other_names(self.unset, grid)}
+            restored = {key: [own.get(key)] for key in self.unset if key not in varied}
             # A key without a value makes an empty grid a candidate.
             for key, values in ({**grid, **restored} or {"": [None]}).items():
                 texts = [_as_text(value) for value in values]

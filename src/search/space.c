@@ -97,8 +97,12 @@ lin_status lin_space_vary(lin_space *space, const char *key, const char *const *
 {
     if (count == 0) return lin_fail(err, LIN_ERR_ARGUMENT, "%s has no values to try", key);
     for (size_t i = space->axes.count; !space->grid_ended && i-- > 0;) {
-        if (strcmp(key, space->axes.items[i].key) == 0)
+        const char *other = space->axes.items[i].key, *meant = lin_tree_params_name(key);
+        if (strcmp(key, other) == 0)
             return lin_fail(err, LIN_ERR_ARGUMENT, "%s is given twice", key);
+        if (meant && meant == lin_tree_params_name(other))
+            return lin_fail(err, LIN_ERR_ARGUMENT,
+                            "%s and %s are the same parameter; give only one", other, key);
         if (space->axes.items[i].starts_grid) break;
     }
     for (size_t i = 0; i < count; i++)

@@ -168,6 +168,7 @@ def test_a_candidate_that_diverges_is_ranked_last(lineal):
         (["max_dept=1,2"], "Did you mean"),
         (["max_depth=1,x"], "max_depth must be a whole number"),
         (["max_depth=1,2", "max_depth=3,4"], "max_depth is given twice"),
+        (["eta=1,2", "learning_rate=3,4"], "eta and learning_rate are the same parameter"),
         (["eta=0.1..0.3"], "eta has a range, which needs a number of draws"),
         (["eta=0.3..0.1", "--draws", 2], "must be LOW..HIGH"),
         (["eta=0..1:log", "--draws", 2], "must start above 0"),
