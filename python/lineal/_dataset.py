@@ -354,7 +354,13 @@ class Dataset:
                 f"its columns are {part._table.names!s:.200}, "
                 f"but those of the first are {self._table.names!s:.200}"
             )
-        part._names, part._categorical = self._names, part._categorical | self._categorical
+        if late := part._categorical - self._categorical:
+            name = (self._names or range(1, self.num_col() + 1))[min(late)]
+            raise ValueError(
+                f"its column {name!r} is categorical, unlike that of the first. If it is only "
+                "empty there, mark it with 'c' in feature_types."
+            )
+        part._names, part._categorical = self._names, self._categorical
         return part._with_columns(self._wanted)
 
     # ---- For the rest of the package ----

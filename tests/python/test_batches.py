@@ -242,3 +242,12 @@ def test_what_batches_cannot_do():
         lineal.train({}, rows, evals=[rows], custom_metric=lambda *_: ("zero", 0))
     with pytest.raises(ValueError, match="dealt into folds"):
         lineal.cv({}, rows)
+
+
+def test_a_text_column_that_is_empty_at_first_needs_its_type():
+    frame = pd.DataFrame({"x": X[:, 1], "kind": np.where(Y > 0, "up", "down")})
+    frame.loc[:49, "kind"] = None
+    batches = [(frame[:50].assign(kind=np.nan), Y[:50]), (frame[50:], Y[50:])]
+    with pytest.raises(ValueError, match=r"batch 2: its column 'kind' is .* in feature_types"):
+        trained(batches)
+    assert saved(trained(batches, feature_types=["q", "c"])) == saved(trained(frame, Y))
