@@ -21,7 +21,9 @@ static const dml_signature outer_signature = {.parameters = {DML_NEEDS("x", DML_
 static lin_status outer(dml_machine *m, const dml_invocation *in)
 {
     const dml_value *x = in->given[0], *y = in->given[1];
-    if (x->node->shape.cols != 1 || y->node->shape.rows != 1)
+    /* SystemDS's raJoin gives a whole matrix for the row. */
+    bool whole = y->node->shape.rows == x->node->shape.rows && y->node->shape.cols > 1;
+    if (x->node->shape.cols != 1 || (y->node->shape.rows != 1 && !whole))
         return lin_fail(m->err, LIN_ERR_SHAPE, "outer needs a column and a row, not %s and %s",
                         dml_describe_matrix(x).text, dml_describe_matrix(y).text);
     const char *name = in->given[2]->string->text;

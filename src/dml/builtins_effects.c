@@ -8,6 +8,7 @@
 #include "dml/value_files.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* ---- Text ---------------------------------------------------------------------------------- */
 
@@ -148,10 +149,26 @@ static lin_status gather_options(dml_machine *m, const dml_invocation *in, dml_l
     return LIN_OK;
 }
 
+/* SystemDS's paths are Hadoop's URIs. Taken as local, hdfs:/x would make a folder "hdfs:". */
+static lin_status find_local_path(const char *uri, const char **path, lin_error *err)
+{
+    size_t scheme = strspn(uri, "abcdefghijklmnopqrstuvwxyz0123456789");
+    *path = uri;
+    if (scheme == 0 || strncmp(uri + scheme, ":/", 2) != 0) return LIN_OK;
+    *path = uri + scheme + 1;
+    bool names_host = (*path)[1] == '/' && (*path)[2] != '/';
+    if (strncmp(uri, "file:", scheme + 1) == 0 && !names_host) return LIN_OK;
+    return lin_fail(err, LIN_ERR_UNSUPPORTED,
+                    "%s: remote file systems are not supported\nWrite ./%s for a local path.", uri,
+                    uri);
+}
+
 /* Calls `use` on the file whose options are the call's further arguments. */
 static lin_status with_file(dml_machine *m, const dml_invocation *in, const dml_value *path,
                             file_fn *use)
 {
+    const char *local;
+    LIN_TRY(find_local_path(path->string->text, &local, m->err));
     dml_value gathered;
     LIN_TRY(dml_list_new(&gathered, m->err));
     const dml_list *list = gathered.list;
@@ -162,8 +179,7 @@ static lin_status with_file(dml_machine *m, const dml_invocation *in, const dml_
         for (size_t i = 0; i < list->count; i++)
             options[i] = (lin_file_option){dml_item_name(&list->items[i]),
                                            list->items[i].value.string->text};
-        lin_file file = {
-            .path = path->string->text, .options = options, .option_count = list->count};
+        lin_file file = {.path = local, .options = options, .option_count = list->count};
         status = use(m, in, &file);
     }
     free(options);

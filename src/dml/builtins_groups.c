@@ -17,6 +17,21 @@ typedef struct table_call {
     int64_t rows, cols; /* both LIN_UNKNOWN unless both were given */
 } table_call;
 
+/* SystemDS pairs a row with a sequence, which is a column, and its km relies on that. */
+static lin_status stand_row_up(dml_machine *m, dml_value *row, const dml_value *column)
+{
+    if (row->type != DML_MATRIX || column->type != DML_MATRIX) return LIN_OK;
+    lin_shape across = row->node->shape, down = column->node->shape;
+    if (across.rows != 1 || down.cols != 1 || across.cols != down.rows || down.rows == 1)
+        return LIN_OK;
+    dml_push_copy(m, row);
+    LIN_TRY(dml_apply(m, m->ops.transpose, NULL, DML_MATRIX));
+    dml_value_clear(row);
+    *row = dml_value_take(dml_top(m, 1));
+    dml_pop(m, 1);
+    return LIN_OK;
+}
+
 static lin_status read_table_call(dml_machine *m, const dml_invocation *in, table_call *out)
 {
     /* A sixth only tells Spark whether to write empty blocks. */
@@ -79,6 +94,7 @@ static lin_status table(dml_machine *m, const dml_invocation *in)
 {
     table_call call;
     LIN_TRY(read_table_call(m, in, &call));
+    LIN_TRY(stand_row_up(m, in->given[0], in->given[1]));
     bool one_hot = is_one_hot(&call);
     double size[2];
     if (one_hot)

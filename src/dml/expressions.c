@@ -269,6 +269,35 @@ static const struct binary {
     [TOKEN_POWER] = {POWER, LIN_CELL_POWER},
 };
 
+/* SystemDS reads (a < b) == 0 and !(a < b) as a >= b. That is false for NaN, and its imputeByMode
+ * relies on it. This turns the instruction `back` from the end into its opposite, if it is such a
+ * comparison. */
+static bool oppose_comparison(dml_parser *p, size_t back, bool only_strict)
+{
+    static const lin_cell_fn opposites[][2] = {{LIN_CELL_LESS, LIN_CELL_GREATER_EQUAL},
+                                               {LIN_CELL_GREATER, LIN_CELL_LESS_EQUAL}};
+    if (p->status != LIN_OK) return false;
+    dml_instruction *comparison = &p->function->code.items[dml_here(p) - back];
+    if (comparison->opcode != DML_CELLWISE) return false;
+    for (size_t i = 0; i < LIN_COUNT(opposites); i++) {
+        for (int side = 0; side < (only_strict ? 1 : 2); side++) {
+            if (comparison->fn != opposites[i][side]) continue;
+            comparison->fn = opposites[i][!side];
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_just_emitted_zero(const dml_parser *p)
+{
+    if (p->status != LIN_OK) return false;
+    const dml_instruction *last = &p->function->code.items[dml_here(p) - 1];
+    return last->opcode == DML_CONSTANT &&
+           (last->constant.type == DML_INTEGER || last->constant.type == DML_DOUBLE) &&
+           dml_value_number(&last->constant) == 0;
+}
+
 static void subexpression(dml_parser *p, level limit);
 
 /* prefixed -> ('!' | '-' | '+') subexpression | primary */
@@ -277,7 +306,7 @@ static void prefixed(dml_parser *p)
     lin_position where = p->token->where;
     if (dml_accept(p, TOKEN_NOT)) {
         subexpression(p, NOT);
-        dml_emit_cellwise(p, LIN_CELL_NOT, where);
+        if (!oppose_comparison(p, 1, true)) dml_emit_cellwise(p, LIN_CELL_NOT, where);
     } else if (dml_accept(p, TOKEN_MINUS)) {
         subexpression(p, SIGN);
         dml_emit_cellwise(p, LIN_CELL_NEGATE, where);
@@ -300,6 +329,9 @@ static void subexpression(dml_parser *p, level limit)
         subexpression(p, binary.level == POWER ? SIGN : binary.level);
         if (token->kind == TOKEN_PRODUCT)
             dml_emit_op(p, DML_PRODUCT, token->where);
+        else if (token->kind == TOKEN_EQUAL && has_just_emitted_zero(p) &&
+                 oppose_comparison(p, 2, false))
+            p->function->code.count--;
         else
             dml_emit_cellwise(p, binary.fn, token->where);
     }

@@ -33,7 +33,9 @@ static lin_key with_instruction(lin_key key, const dml_instruction *instruction)
     case DML_LOAD:
     case DML_EXISTS:
     case DML_STORE: return with_number(key, instruction->variable.slot);
-    case DML_CONVERT: return with_number(key, instruction->parameter.type);
+    case DML_CONVERT:
+        if (instruction->parameter.keeps_fraction) key = with_number(key, DML_DOUBLE);
+        return with_number(key, instruction->parameter.type);
     case DML_CELLWISE: return with_number(key, instruction->fn);
     case DML_CALL: return with_call(key, instruction->call);
     case DML_JUMP:

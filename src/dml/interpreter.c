@@ -60,6 +60,10 @@ static void store(dml_interpreter *in, uint32_t slot, bool dies)
 static lin_status conform(dml_machine *m, dml_value *value, const dml_parameter *declared)
 {
     if (!dml_is_scalar(declared->type)) return LIN_OK;
+    if (declared->keeps_fraction && value->type == DML_DOUBLE) {
+        LIN_TRY(dml_force(m, value));
+        if (value->real != trunc(value->real)) return LIN_OK;
+    }
     return dml_convert(m, value, declared->type, declared->name);
 }
 

@@ -66,6 +66,7 @@ typedef struct dml_parameter {
     const char *name;
     dml_type type;
     bool optional;
+    bool keeps_fraction; /* an integer result that stays a double if it is not whole */
     uint32_t slot;
     lin_position where;
 } dml_parameter;

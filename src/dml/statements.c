@@ -363,7 +363,9 @@ static dml_type type(dml_parser *p)
     if (strcasecmp(name, "scalar") == 0) return cell_type;
     if (strcasecmp(name, "frame") == 0) return DML_FRAME;
     if (strcasecmp(name, "list") == 0) return DML_LIST;
-    if (strcasecmp(name, "unknown") != 0)
+    if (strcasecmp(name, "tensor") == 0)
+        dml_refuse(p, first->where, "SystemDS's tensors are not supported");
+    else if (strcasecmp(name, "unknown") != 0)
         dml_refuse(p, first->where, "unknown type %s\nDid you mean Matrix?", name);
     return DML_ANY;
 }
@@ -426,6 +428,19 @@ static void declarations(dml_parser *p, void (*item)(dml_parser *p))
     dml_close(p, TOKEN_CLOSE_PAREN, opening);
 }
 
+/* SystemDS refuses a double for an integer result, unless a branch or loop hides it from its check.
+ * Then it stays a double, as the distance does that its knnGraph returns in that way. */
+static void spare_fractions(dml_function *function, size_t body)
+{
+    bool branches = false;
+    for (size_t i = body; i < function->code.count; i++)
+        branches |= function->code.items[i].opcode == DML_BRANCH;
+    for (size_t i = 0; i < function->results.count; i++) {
+        dml_parameter *declared = &function->results.items[i];
+        declared->keeps_fraction = branches && declared->type == DML_INTEGER;
+    }
+}
+
 static void emit_return(dml_parser *p)
 {
     for (size_t i = 0; i < p->function->results.count; i++) {
@@ -456,7 +471,9 @@ static void definition(dml_parser *p)
     p->function = function;
     declarations(p, parameter);
     if (dml_accept(p, TOKEN_RETURN)) declarations(p, result);
+    size_t body = dml_here(p);
     block(p);
+    spare_fractions(function, body);
     emit_return(p);
     p->function = outer;
     skip_semicolons(p);

@@ -68,6 +68,37 @@ def test_hints_to_systemds_change_nothing(lineal):
     assert "compression by bins is not" in lineal.fails("[X, M] = compress(as.matrix(1), 2)")
 
 
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        ('write(as.matrix(1), "hdfs:/x")', "hdfs:/x: remote file systems are not supported"),
+        ('print(sum(read("s3a://b/x")))', "s3a://b/x: remote file systems are not supported"),
+        ('write(1, "file://host/x")', "remote file systems are not supported"),
+        ('write(as.matrix(1), "x", format="compressed")', '"compressed" is not supported'),
+        ('write(as.matrix(1), "x", format="federated")', '"federated" is not supported'),
+        ("x = paramserv(model=list(1))", "leaves out the parameter server"),
+        ("x = quantize_compress(as.matrix(1), 2)", "leaves out compression"),
+        ("f = function(Tensor[Double] x) { print(1) }", "tensors are not supported"),
+    ],
+)
+def test_what_is_left_out_is_named_and_writes_nothing(lineal, script, words):
+    assert words in lineal.fails(script)
+    assert not list(lineal.folder.iterdir())
+
+
+def test_a_file_uri_is_a_local_path(lineal):
+    script = f"""write(as.matrix(1), "file://{lineal.folder}/a"); write(as.matrix(2), "./b:/c")
+        print(sum(read("file:{lineal.folder}/a") + read("a") + read("./b:/c")))"""
+    assert lineal.prints(script) == ["4.0"]
+
+
+def test_a_parfor_for_spark_runs_here(lineal):
+    script = """R = matrix(0, 2, 1)
+        parfor (i in 1:2, mode=REMOTE_SPARK, opt=CONSTRAINED) R[i, ] = i
+        print(sum(R))"""
+    assert lineal.prints(script) == ["3.0"]
+
+
 def test_forms_that_systemdss_scripts_use(lineal):
     script = """print(ifelse(FALSE, 1, n = 2))
         write(table(as.matrix(1), as.matrix(2), 1, cols=3), "t", "csv"); print(read("t"))"""
