@@ -3,7 +3,7 @@
 VENV_PYTHON := build/venv/bin/python
 STRICT := -DLINEAL_TESTS=ON -DLINEAL_WERROR=ON
 
-.PHONY: all demo test test-one test-gpu test-peers test-install lint format bench clean help strict-release
+.PHONY: all demo test test-one test-gpu test-peers test-differential test-install lint format bench clean help strict-release
 # The targets share build folders and apt's lock; Ninja uses every core within each.
 .NOTPARALLEL:
 
@@ -31,6 +31,12 @@ test-peers: all ## Compare answers with SystemDS, XGBoost and LightGBM
 	@scripts/install.sh test peers
 	PYTHONPATH=$(CURDIR)/build/peers $(VENV_PYTHON) -m pytest tests/peers
 
+test-differential: all ## Run a checkout's test scripts under SystemDS and Lineal: SYSTEMDS=DIR
+	$(if $(SYSTEMDS),,$(error say where SystemDS's sources are: make $@ SYSTEMDS=../systemds))
+	@scripts/install.sh test peers
+	PYTHONPATH=.:tests/peers $(VENV_PYTHON) -m differential $(SYSTEMDS)/src/test/scripts/functions \
+		--link $(SYSTEMDS)/src --answers $(or $(ANSWERS),$(SYSTEMDS)/../systemds-answers) $(ARGS)
+
 test-install: ## Install the Python package in three ways, and use it outside the checkout
 	@scripts/install.sh build test
 	$(VENV_PYTHON) -m pytest tests/install
@@ -51,7 +57,7 @@ clean: ## Remove all that was built or installed in build/
 	rm -rf build
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-13s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-18s %s\n", $$1, $$2 }' Makefile
 
 strict-release:
 	@scripts/install.sh build test

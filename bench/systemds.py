@@ -19,14 +19,21 @@ def why_missing() -> str | None:
     return "SystemDS or Java is not installed; `scripts/install.sh peers` installs both"
 
 
+def java(*options: str) -> list[str]:
+    """The command for a JVM with SystemDS's classes, up to the name of the main one."""
+    return [
+        "java",
+        "--add-modules=jdk.incubator.vector",
+        *options,
+        f"-Dlog4j.configuration={(HOME / 'conf' / 'log4j.properties').as_uri()}",
+        *("-cp", f"{HOME}/SystemDS.jar:{HOME}/lib/*"),
+    ]
+
+
 def run(flags: Sequence[str], folder: Path | None = None) -> Timing:
     """One run; `printed` has the script's own lines alone."""
     command = [
-        "java",
-        "--add-modules=jdk.incubator.vector",
-        "-XX:MaxRAMPercentage=75",  # its cache is a share of the heap
-        f"-Dlog4j.configuration={(HOME / 'conf' / 'log4j.properties').as_uri()}",
-        *("-cp", f"{HOME}/SystemDS.jar:{HOME}/lib/*"),
+        *java("-XX:MaxRAMPercentage=75"),  # its cache is a share of the heap
         "org.apache.sysds.api.DMLScript",
         *("-exec", "singlenode"),
         *flags,
