@@ -29,7 +29,8 @@ endif()
 
 include(cmake/libraries.cmake)
 
-set(layers base memory data io graph cache sparse engine trees search cpu cpu/trees cpu/fused dml api)
+set(layers base memory data io graph cache sparse engine trees search cpu cpu/trees cpu/fused
+           transform dml api)
 list(TRANSFORM layers REPLACE "(.+)" "src/\\1/*.c")
 file(GLOB core_sources CONFIGURE_DEPENDS ${layers})
 file(GLOB stdlib CONFIGURE_DEPENDS stdlib/*.dml)

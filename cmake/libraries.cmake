@@ -3,8 +3,8 @@
 
 function(lineal_lacks what)
   message(FATAL_ERROR "Lineal needs ${what}, which was not found. This installs all that it needs:
-    Debian, Ubuntu: sudo apt-get install libjson-c-dev libxxhash-dev libexpat1-dev zlib1g-dev libopenblas-dev
-    Fedora, RHEL:   sudo dnf install json-c-devel xxhash-devel expat-devel zlib-devel openblas-devel")
+    Debian, Ubuntu: sudo apt-get install libjson-c-dev libxxhash-dev libexpat1-dev libpcre2-dev zlib1g-dev libopenblas-dev
+    Fedora, RHEL:   sudo dnf install json-c-devel xxhash-devel expat-devel pcre2-devel zlib-devel openblas-devel")
 endfunction()
 
 function(lineal_require name header)
@@ -21,5 +21,6 @@ find_package(Threads REQUIRED)
 lineal_require(json-c json-c/json.h)
 lineal_require(xxhash xxhash.h)
 lineal_require(expat expat.h)
+lineal_require(pcre2-8 pcre2.h)
 lineal_require(z zlib.h)
 list(APPEND system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)

@@ -33,7 +33,7 @@ endif()
 
 set_target_properties(${carried} PROPERTIES INSTALL_RPATH $ORIGIN)
 install(TARGETS ${carried} DESTINATION lineal)
-foreach(package libjson-c-dev libxxhash-dev libexpat1-dev zlib1g-dev libopenblas-dev)
+foreach(package libjson-c-dev libxxhash-dev libexpat1-dev libpcre2-dev zlib1g-dev libopenblas-dev)
   file(REAL_PATH /usr/share/doc/${package}/copyright notice)
   install(FILES ${notice} DESTINATION ${SKBUILD_METADATA_DIR}/licenses RENAME ${package} OPTIONAL)
 endforeach()

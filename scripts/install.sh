@@ -59,7 +59,7 @@ for job; do
         want_program cmake cmake
         want_program ninja ninja-build
         want_packages build-essential libopenblas-dev libjson-c-dev libxxhash-dev libexpat1-dev
-        want_packages zlib1g-dev
+        want_packages libpcre2-dev zlib1g-dev
         ;;
     test)
         want_python

@@ -154,8 +154,7 @@ lin_status lin_frame_type_parse(const char *name, lin_frame_type *out, lin_error
                     "The types are STRING, FP64, FP32, INT64, INT32 and BOOLEAN.");
 }
 
-/* The shortest decimal that reads back as the float nearest to `number`. */
-static double as_float(double number)
+double lin_as_float(double number)
 {
     float single = (float)number;
     for (int digits = FLT_DIG; isfinite(single) && digits <= FLT_DECIMAL_DIG; digits++) {
@@ -172,7 +171,7 @@ static bool holds(lin_frame_type type, double number)
     case LIN_FRAME_BOOLEAN: return number == 0 || number == 1;
     case LIN_FRAME_INT32: return number == floor(number) && number >= -0x1p31 && number < 0x1p31;
     case LIN_FRAME_INT64: return number == floor(number) && number >= -0x1p63 && number < 0x1p63;
-    case LIN_FRAME_FP32: return isnan(number) || as_float(number) == number;
+    case LIN_FRAME_FP32: return isnan(number) || lin_as_float(number) == number;
     default: return true;
     }
 }
@@ -284,7 +283,7 @@ static bool convert(lin_scalar value, lin_frame_type type, lin_frame_cell *out)
     if (!make_numeric(&value)) return false;
     double number = number_of(&value);
     if (type >= LIN_FRAME_FP32)
-        out->real = type == LIN_FRAME_FP32 ? as_float(number) : number;
+        out->real = type == LIN_FRAME_FP32 ? lin_as_float(number) : number;
     else if (type == LIN_FRAME_INT64 && value.type == LIN_INTEGER)
         out->integer = value.integer;
     else if (holds(type, type == LIN_FRAME_BOOLEAN ? number : trunc(number)))

@@ -95,6 +95,8 @@ LIN_CHECKED lin_status lin_frame_set_imputed(lin_frame *frame, int64_t col, cons
 /* Gives a column the type and the cells of one that is as long, without copying them. */
 void lin_frame_share_column(lin_frame *frame, int64_t col, const lin_frame *source,
                             int64_t source_col);
+/* The shortest decimal that reads back as the float nearest to `number`. */
+double lin_as_float(double number);
 /* The narrowest type, from `least` on, that holds the number unchanged. */
 lin_frame_type lin_frame_type_for(double number, lin_frame_type least);
 

@@ -50,6 +50,11 @@ lin_status lin_names_code(lin_names *names, const char *text, size_t length, int
     return LIN_OK;
 }
 
+int32_t lin_names_find(const lin_names *names, const char *text, size_t length)
+{
+    return names->slots ? (int32_t)*find_slot(names, text, length) - 1 : -1;
+}
+
 void lin_names_free(lin_names *names)
 {
     for (size_t code = 0; code < names->list.count; code++)

@@ -13,6 +13,8 @@ typedef struct lin_names {
 /* Copies `text`, which has no NUL, if it is new. */
 LIN_CHECKED lin_status lin_names_code(lin_names *names, const char *text, size_t length,
                                       int32_t *out, lin_error *err);
+/* The code, or -1 for a stranger. */
+int32_t lin_names_find(const lin_names *names, const char *text, size_t length);
 void lin_names_free(lin_names *names);
 
 #endif

@@ -18,6 +18,8 @@ const dml_family dml_families[] = {
     {"Boosted trees", dml_tree_builtins},
     {"Lists", dml_list_builtins},
     {"Frames", dml_frame_builtins},
+    {"Cleaning frames", dml_cleaning_builtins},
+    {"Features from frames", dml_transform_builtins},
     {"Output, files and time", dml_effect_builtins},
     {"Lineage", dml_lineage_builtins},
     {"Hints to SystemDS", dml_idle_builtins},

@@ -63,7 +63,7 @@ struct dml_builtin {
 /* The families. Each ends in a row without a name. */
 extern const dml_builtin dml_math_builtins[], dml_matrix_builtins[], dml_effect_builtins[],
     dml_tree_builtins[], dml_value_builtins[], dml_list_builtins[], dml_frame_builtins[],
-    dml_idle_builtins[];
+    dml_transform_builtins[], dml_cleaning_builtins[], dml_idle_builtins[];
 extern const dml_builtin dml_cell_builtins[], dml_reordering_builtins[], dml_group_builtins[],
     dml_statistics_builtins[], dml_distribution_builtins[], dml_algebra_builtins[],
     dml_image_builtins[], dml_lineage_builtins[];

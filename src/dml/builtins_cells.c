@@ -1,4 +1,5 @@
 /* builtins_cells.c: searching, replacing and combining cells, and running results. */
+#include "dml/builtins_cleaning.h"
 #include "dml/operations.h"
 
 #include <string.h>
@@ -35,13 +36,15 @@ static lin_status outer(dml_machine *m, const dml_invocation *in)
                     "For example, \"+\", \"<=\", \"&\", \"min\" or \"bitwAnd\".");
 }
 
-static const dml_signature replace_signature = {.parameters = {DML_NEEDS("target", DML_MATRIX),
+static const dml_signature replace_signature = {.parameters = {DML_NEEDS("target", DML_ANY),
                                                                DML_NEEDS("pattern", DML_ANY),
                                                                DML_NEEDS("replacement", DML_ANY)}};
 
 /* The two scalars may still be pending, as a mean that fills gaps is. */
 static lin_status replace(dml_machine *m, const dml_invocation *in)
 {
+    if (in->given[0]->type == DML_FRAME) return dml_replace_in_frame(m, in);
+    LIN_TRY(dml_need_matrix(m, in->given[0], in->call->name));
     for (int i = 1; i <= 2; i++)
         LIN_TRY(dml_convert(m, in->given[i], DML_DOUBLE, replace_signature.parameters[i].name));
     return dml_run_operator(m, in);
@@ -90,8 +93,8 @@ const dml_builtin dml_cell_builtins[] = {
     {"outer", &outer_signature, outer,
      .doc = "An operator such as `\"<\"` on each pair from a column and a row."},
     {"replace", &replace_signature, replace, .op = "replace",
-     .doc =
-         "The matrix with another value for each cell that equals the pattern, which may be NaN."},
+     .doc = "The matrix or frame with another value for each cell that equals the pattern, which "
+            "may be NaN."},
     {"contains", &contains_signature, contains,
      .doc = "Whether a cell equals the pattern, which may be NaN, or a row equals it."},
     {"cumsum", &one_matrix, dml_run_operator, .op = "cumsum"},

@@ -1,4 +1,5 @@
 /* builtins_reordering.c: choosing rows, columns and cells. */
+#include "dml/builtins_cleaning.h"
 #include "dml/operations.h"
 #include "graph/reordering.h"
 
@@ -45,7 +46,7 @@ static lin_status order(dml_machine *m, const dml_invocation *in)
 /* ---- removeEmpty() ------------------------------------------------------------------------- */
 
 static const dml_signature remove_signature = {
-    .parameters = {DML_NEEDS("target", DML_MATRIX), DML_NEEDS("margin", DML_STRING),
+    .parameters = {DML_NEEDS("target", DML_ANY), DML_NEEDS("margin", DML_STRING),
                    DML_TAKES("select", DML_MATRIX), DML_TAKES("empty.return", DML_BOOLEAN)}};
 
 /* -- a vector that is not 0 where a row or column is to be kept */
@@ -63,6 +64,8 @@ static lin_status remove_empty(dml_machine *m, const dml_invocation *in)
     static const char *const margins[] = {"rows", "cols"};
     int columns = 0;
     LIN_TRY(dml_choose(m, in->given[1], "margin", margins, LIN_COUNT(margins), &columns));
+    if (in->given[0]->type == DML_FRAME) return dml_remove_empty_from_frame(m, in, columns);
+    LIN_TRY(dml_need_matrix(m, in->given[0], in->call->name));
     dml_push_copy(m, in->given[0]);
     LIN_TRY(push_selection(m, in, columns));
 

@@ -6,10 +6,7 @@
 
 /* Each name is followed by a space. */
 static const char native[] =
-    "applySchema autoDiff detectSchema dropInvalidLength dropInvalidType einsum federated "
-    "freplicate getCategoricalMask map paramserv quantize_compress range sql tensor tokenize "
-    "transformapply transformcolmap transformdecode transformencode transformmeta typeof "
-    "valueSwap ";
+    "autoDiff einsum federated paramserv quantize_compress range sql tensor ";
 
 static const char scripted[] =
     "abstain adasyn alsCG alsDS alsTopkPredict ampute apply_pipeline arima autoencoder_2layer "

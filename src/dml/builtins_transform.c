@@ -1,0 +1,199 @@
+/* builtins_transform.c: between frames and matrices of features. */
+#include "dml/builtins.h"
+#include "transform/tokenize.h"
+#include "transform/transform.h"
+
+enum { TARGET, SPEC, META, EMBEDDING };
+
+static const char *spec_of(const dml_invocation *in)
+{
+    return in->given[SPEC]->string->text;
+}
+
+typedef lin_status fill_fn(const lin_coder *coder, const lin_frame *data, const lin_tile *matrix,
+                           lin_error *err);
+
+/* -- a matrix that `fill` finds as zeros. Its content is its key, so what follows it is reused. */
+static lin_status push_filled(dml_machine *m, lin_shape shape, fill_fn *fill,
+                              const lin_coder *coder, const lin_frame *data)
+{
+    lin_value *matrix = NULL;
+    lin_node *node = NULL;
+    lin_tile cells;
+    LIN_TRY(lin_matrix_new(lin_engine_memory(lin_run_engine(m->run)), shape.rows, shape.cols,
+                           m->where, &matrix, m->err));
+    lin_status status = lin_value_pin(matrix, LIN_HOST, LIN_ZERO, &cells, m->err);
+    if (status == LIN_OK) {
+        status = fill(coder, data, &cells, m->err);
+        lin_value_unpin(matrix, LIN_HOST);
+    }
+    if (status == LIN_OK) status = lin_run_matrix(m->run, matrix, m->where, &node, m->err);
+    if (status == LIN_OK) dml_push(m, dml_matrix(node));
+    lin_value_release(matrix);
+    return status;
+}
+
+/* ---- Encoding ------------------------------------------------------------------------------ */
+
+static lin_status push_features(dml_machine *m, const dml_invocation *in, const lin_frame *metadata,
+                                const lin_tile *embedding)
+{
+    const lin_frame *data = in->given[TARGET]->frame;
+    lin_coder coder;
+    lin_status status = lin_coder_init(&coder, spec_of(in), data, metadata, embedding, m->err);
+    if (status == LIN_OK) {
+        lin_shape shape = {.rows = lin_coder_count_rows(&coder, data), .cols = coder.width};
+        status = push_filled(m, shape, lin_coder_encode, &coder, data);
+    }
+    lin_coder_free(&coder);
+    return status;
+}
+
+static const dml_signature encode_signature = {
+    .parameters = {DML_NEEDS("target", DML_FRAME), DML_NEEDS("spec", DML_STRING)}, .results = 2};
+
+static lin_status encode(dml_machine *m, const dml_invocation *in)
+{
+    lin_frame *metadata;
+    LIN_TRY(lin_transform_learn(spec_of(in), in->given[TARGET]->frame, &metadata, m->err));
+    lin_status status = push_features(m, in, metadata, NULL);
+    dml_push(m, dml_frame(metadata));
+    return status;
+}
+
+static const dml_signature apply_signature = {
+    .parameters = {DML_NEEDS("target", DML_FRAME), DML_NEEDS("spec", DML_STRING),
+                   DML_NEEDS("meta", DML_FRAME), DML_TAKES("embedding", DML_MATRIX)}};
+
+static lin_status apply(dml_machine *m, const dml_invocation *in)
+{
+    const dml_value *embedding = in->given[EMBEDDING];
+    lin_cells cells = {0};
+    if (embedding) LIN_TRY(lin_run_cells(m->run, embedding->node, &cells, m->err));
+    lin_status status =
+        push_features(m, in, in->given[META]->frame, embedding ? &cells.tile : NULL);
+    lin_cells_release(&cells);
+    return status;
+}
+
+/* ---- Decoding ------------------------------------------------------------------------------ */
+
+static const dml_signature decode_signature = {.parameters = {DML_NEEDS("target", DML_MATRIX),
+                                                              DML_NEEDS("spec", DML_STRING),
+                                                              DML_NEEDS("meta", DML_FRAME)}};
+
+static lin_status decode(dml_machine *m, const dml_invocation *in)
+{
+    const lin_frame *metadata = in->given[META]->frame;
+    lin_cells cells;
+    lin_coder coder;
+    lin_frame *frame = NULL;
+    LIN_TRY(lin_run_cells(m->run, in->given[TARGET]->node, &cells, m->err));
+    lin_status status = lin_coder_init(&coder, spec_of(in), metadata, metadata, NULL, m->err);
+    if (status == LIN_OK) status = lin_coder_decode(&coder, metadata, &cells.tile, &frame, m->err);
+    if (status == LIN_OK) dml_push(m, dml_frame(frame));
+    lin_coder_free(&coder);
+    lin_cells_release(&cells);
+    return status;
+}
+
+/* ---- Where the features lie ---------------------------------------------------------------- */
+
+static lin_status fill_map(const lin_coder *coder, const lin_frame *data, const lin_tile *matrix,
+                           lin_error *err)
+{
+    (void)data, (void)err;
+    for (int64_t j = 0; j < coder->cols; j++) {
+        const lin_column_coder *column = &coder->columns[j];
+        double *row = matrix->data + j * matrix->stride;
+        row[0] = (double)(j + 1);
+        row[1] = (double)(column->first + 1);
+        row[2] = (double)(column->first + column->width);
+    }
+    return LIN_OK;
+}
+
+static lin_status fill_mask(const lin_coder *coder, const lin_frame *data, const lin_tile *matrix,
+                            lin_error *err)
+{
+    (void)data, (void)err;
+    for (int64_t j = 0; j < coder->cols; j++) {
+        const lin_column_coder *column = &coder->columns[j];
+        const lin_column_recipe *recipe = column->recipe;
+        for (int64_t k = 0; k < column->width; k++)
+            matrix->data[column->first + k] = recipe->dummy ||
+                                              recipe->coding == LIN_CODING_RECODE ||
+                                              recipe->coding == LIN_CODING_HASH;
+    }
+    return LIN_OK;
+}
+
+static const dml_signature metadata_and_spec = {
+    .parameters = {DML_NEEDS("target", DML_FRAME), DML_NEEDS("spec", DML_STRING)}};
+
+static lin_status push_layout(dml_machine *m, const dml_invocation *in, bool as_mask)
+{
+    const lin_frame *metadata = in->given[TARGET]->frame;
+    lin_coder coder;
+    lin_status status = lin_coder_init(&coder, spec_of(in), metadata, metadata, NULL, m->err);
+    lin_shape shape = {.rows = as_mask ? 1 : coder.cols, .cols = as_mask ? coder.width : 3};
+    if (status == LIN_OK)
+        status = push_filled(m, shape, as_mask ? fill_mask : fill_map, &coder, NULL);
+    lin_coder_free(&coder);
+    return status;
+}
+
+static lin_status column_map(dml_machine *m, const dml_invocation *in)
+{
+    return push_layout(m, in, false);
+}
+
+static lin_status categorical_mask(dml_machine *m, const dml_invocation *in)
+{
+    return push_layout(m, in, true);
+}
+
+/* ---- Others -------------------------------------------------------------------------------- */
+
+static const dml_signature folder_signature = {.parameters = {DML_NEEDS("spec", DML_STRING),
+                                                              DML_NEEDS("meta", DML_STRING),
+                                                              DML_TAKES("sep", DML_STRING)}};
+
+static lin_status read_metadata(dml_machine *m, const dml_invocation *in)
+{
+    lin_frame *metadata;
+    LIN_TRY(lin_run_settle(m->run, m->err));
+    LIN_TRY(lin_transform_read_metadata(in->given[0]->string->text, in->given[1]->string->text,
+                                        dml_string_or(in->given[2], ","), &metadata, m->err));
+    dml_push(m, dml_frame(metadata));
+    return LIN_OK;
+}
+
+static const dml_signature tokenize_signature = {
+    .parameters = {DML_NEEDS("target", DML_FRAME), DML_NEEDS("spec", DML_STRING),
+                   DML_NEEDS("max_tokens", DML_INTEGER)}};
+
+static lin_status tokenize(dml_machine *m, const dml_invocation *in)
+{
+    lin_frame *tokens;
+    LIN_TRY(lin_tokenize(spec_of(in), in->given[TARGET]->frame, in->given[2]->integer, &tokens,
+                         m->err));
+    dml_push(m, dml_frame(tokens));
+    return LIN_OK;
+}
+
+const dml_builtin dml_transform_builtins[] = {
+    {"transformencode", &encode_signature, encode,
+     .doc = "A frame as a matrix of features by [a spec](transform.md), and the metadata learnt."},
+    {"transformapply", &apply_signature, apply, .doc = "The same matrix, by metadata in hand."},
+    {"transformdecode", &decode_signature, decode, .doc = "The frame that features stand for."},
+    {"transformcolmap", &metadata_and_spec, column_map,
+     .doc = "For each column of metadata: its number, its first feature and its last."},
+    {"getCategoricalMask", &metadata_and_spec, categorical_mask,
+     .doc = "A row with 1 for each feature that is recoded, hashed or a dummy."},
+    {"transformmeta", &folder_signature, read_metadata, .has_effect = true,
+     .doc = "The metadata in a folder of SystemML's."},
+    {"tokenize", &tokenize_signature, tokenize,
+     .doc = "[The tokens](transform.md#tokens) of a column of text."},
+    {0},
+};
