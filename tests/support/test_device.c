@@ -37,7 +37,7 @@ typedef struct test_device {
     test_device_controls controls;
     lin_backend cpu;
     test_launcher launcher;
-    size_t blocks;
+    atomic_size_t blocks;
 
     pthread_mutex_t mutex; /* guards the queues */
     work_queue queues[LIN_QUEUES];
@@ -175,7 +175,8 @@ static void release(void *state, void *address)
 static size_t free_bytes_now(void *state)
 {
     const test_device_controls *controls = &((test_device *)state)->controls;
-    return controls->capacity - LIN_MIN(controls->used, controls->capacity);
+    size_t used = controls->used;
+    return controls->capacity - LIN_MIN(used, controls->capacity);
 }
 
 static bool lock_pages(void *state, void *address, size_t bytes)

@@ -7,10 +7,12 @@
 
 #include "graph/backend.h"
 
+#include <stdatomic.h>
+
 typedef struct test_device_controls {
     size_t capacity;
-    size_t used;        /* read only */
-    size_t allocations; /* read only: how many were asked for */
+    atomic_size_t used;        /* read only */
+    atomic_size_t allocations; /* read only: how many were asked for */
     /* Fragmentation: allocations are refused while more than this many blocks are out. */
     size_t most_blocks;
     /* The allocation with this number, from 1, is refused. */
