@@ -135,11 +135,12 @@ def search(seed):
     rng = random.Random(seed)
     rows, cols = rng.choice([(2000, 12), (3000, 40), (3000, 40), (20000, 8), (4000, 400)])
     source = rng.choice(["X", "X", "tanh(X)", f"cbind(X[, 2:{cols}], Y[, 1])"])
+    sparsity = rng.choice([1, 1, 0.02])
     parts = [
         SHOW,
         f"Y = rand(rows={rows}, cols=2, min=-1, seed=1)",
         f"W = rand(rows={cols + 8}, cols=3, min=-1, seed=2) / {cols}",
-        f"X = rand(rows={rows}, cols={cols}, min=-1, seed=3)",
+        f"X = rand(rows={rows}, cols={cols}, min=-1, sparsity={sparsity}, seed=3)",
         f"X = {source}",
     ]
     statements = Search(rng, rows, cols)
