@@ -225,6 +225,7 @@ static const key_row keys[] = {
     {.key = "cache-policy", "costnsize, lru or dagheight", set_cache_policy},
     {.key = "cache-dir", "a path of under 4096 bytes", set_cache_folder},
     SIZE_KEY("cache-dir-size", cache_folder_budget),
+    SIZE_KEY("shard-size", shard_bytes),
     OFF_KEY("reuse", no_reuse),
     OFF_KEY("partial-reuse", no_partial_reuse),
     OFF_KEY("rewrites", no_rewrites),

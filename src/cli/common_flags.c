@@ -160,6 +160,7 @@ const cli_flag cli_common_flags[] = {
     {"--memory", parse_option},
     {"--gpu-memory", parse_option},
     {"--cache-memory", parse_option},
+    {"--shard-size", parse_option},
     {"--cache-dir", parse_cache_folder},
     {"--cache-dir-size", parse_option},
     {"--builtin-path", parse_option},

@@ -12,6 +12,7 @@ static const char common_help[] =
     "  --memory SIZE                      budgets, such as 512M or 2G\n"
     "  --gpu-memory SIZE\n"
     "  --cache-memory SIZE\n"
+    "  --shard-size SIZE                  ranks share a script's matrices from this size (16M)\n"
     "  -config FILE                       a SystemDS configuration\n"
     "\n"
     "Reuse:\n"

@@ -1,5 +1,8 @@
 /* `lineal SCRIPT.dml`. */
+#include "api/context.h"
+#include "base/ranks.h"
 #include "cli/subcommand.h"
+#include "engine/ranks.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,7 +27,7 @@ static lin_status set_arguments(lin_script *script, const cli_command *command, 
     return LIN_OK;
 }
 
-static lin_status run(lin_context *context, const cli_command *command, lin_error *err)
+static lin_status run_script(lin_context *context, const cli_command *command, lin_error *err)
 {
     lin_script *script = NULL;
     LIN_TRY(command->file ? lin_script_from_file(context, command->file, &script, err)
@@ -32,6 +35,16 @@ static lin_status run(lin_context *context, const cli_command *command, lin_erro
     lin_status status = set_arguments(script, command, err);
     if (status == LIN_OK) status = lin_script_run(script, err);
     lin_script_free(script);
+    return status;
+}
+
+static lin_status run(lin_context *context, const cli_command *command, lin_error *err)
+{
+    lin_engine *engine = context->engine;
+    if (lin_own_rank(lin_engine_ranks(engine)) > 0) return lin_serve_rank_0(engine, err);
+    LIN_TRY(lin_lead_ranks(engine, err));
+    lin_status status = run_script(context, command, err);
+    lin_dismiss_ranks(engine, status, err);
     return status;
 }
 
@@ -95,5 +108,6 @@ const cli_subcommand cli_script_subcommand = {
         "  --builtin-path DIR                 SystemDS's scripts, for its other builtins and nn/\n",
     .check = check,
     .run = run,
+    .runs_on_all_ranks = true,
     .times_itself = true,
 };

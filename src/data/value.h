@@ -20,7 +20,10 @@ enum { LIN_UNKNOWN = -1 };
 /* The most rows, or columns, that a matrix may have. */
 #define LIN_MAX_EXTENT INT32_MAX
 
-typedef enum lin_block_format { LIN_DENSE_F64 } lin_block_format;
+typedef enum lin_block_format {
+    LIN_DENSE_F64,
+    LIN_ON_RANK /* the same, but its buffer is a stand-in: see engine/rank_team.h */
+} lin_block_format;
 
 typedef struct lin_block {
     lin_block_format format;

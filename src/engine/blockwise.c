@@ -102,7 +102,7 @@ static lin_status call_kernel(void *user, lin_task *task, int64_t first_row, con
         call.inputs[0] =
             lin_tile_part(call.inputs[0], 0, first_row, call.inputs[0].rows, call.inputs[1].rows);
     call.output = outputs[0];
-    call.first_row = first_row;
+    call.first_row = job->node->first_row + first_row;
     if (op->aim) op->aim(&call);
     return lin_task_call(task, op->kernel, &call, err);
 }

@@ -4,6 +4,7 @@
 #include "cache/folder.h"
 #include "engine/kernels.h"
 #include "engine/mailbox.h"
+#include "engine/rank_team.h"
 #include "graph/operators.h"
 
 #include <stdarg.h>
@@ -41,9 +42,12 @@ static lin_status open_folder(lin_engine *engine, const lin_settings *given, lin
                                 given->host_budget, given->device_budget,
                                 given->no_fusion,   given->eager_fusion,
                                 given->no_rewrites, given->no_partial_reuse};
+    lin_key rounding = lin_hash(choices, sizeof choices);
+    const size_t sharding[] = {(size_t)lin_rank_count(given->ranks), given->shard_bytes};
+    if (given->ranks) rounding = lin_hash_after(rounding, sharding, sizeof sharding);
     lin_folder_settings settings = {.path = given->cache_folder,
                                     .limit = engine->settings.cache_folder_budget,
-                                    .rounding = lin_hash(choices, sizeof choices).low | 1,
+                                    .rounding = rounding.low | 1,
                                     .events = engine->events,
                                     .warn = warn_for_folder,
                                     .user = engine};
@@ -216,6 +220,7 @@ void lin_engine_free(lin_engine *engine)
         return;
     }
     lin_cache_free(engine->cache);
+    lin_team_free(engine->team);
     for (int i = 1; i < LIN_MOST_DEVICES; i++)
         lin_engine_free(engine->shards[i]);
     lin_memory_free(engine->memory);

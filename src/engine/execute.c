@@ -4,6 +4,7 @@
 #include "engine/cost.h"
 #include "engine/kernels.h"
 #include "engine/passes.h"
+#include "engine/rank_steps.h"
 #include "engine/storage.h"
 #include "engine/views.h"
 
@@ -76,8 +77,7 @@ void lin_note_computed(lin_run *run, const lin_step *step, int manner)
         lin_explain(run, step->site, node, LIN_VIEWED, "it shares its input's cells");
         return;
     }
-    lin_explain(run, step->site, node, step->side == LIN_HOST ? LIN_RAN_ON_HOST : LIN_RAN_ON_DEVICE,
-                step->reason);
+    lin_explain(run, step->site, node, lin_where_it_ran(step), step->reason);
     if (lin_is_remembered(run, node))
         lin_sightings_note(&lin_trunk_of(engine)->sightings, node->key,
                            (lin_sighting){step->side, manner});
@@ -112,7 +112,9 @@ lin_status lin_execute(lin_run *run, lin_step *step, lin_error *err)
         return LIN_OK;
     }
 
-    lin_status status = produce(run, step, &result.value, err);
+    lin_status status = run->engine->team
+                            ? lin_produce_with_ranks(run, step, produce, &result.value, err)
+                            : produce(run, step, &result.value, err);
     if (status != LIN_OK) {
         if (step->admitted) lin_cache_abandon(cache, node->key);
         lin_value_release(result.value);

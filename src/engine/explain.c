@@ -3,10 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static const char *const outcomes[] = {[LIN_RAN_ON_HOST] = "CPU",
-                                       [LIN_RAN_ON_DEVICE] = "GPU",
-                                       [LIN_VIEWED] = "view",
-                                       [LIN_REUSED] = "reused"};
+static const char *const outcomes[] = {
+    [LIN_RAN_ON_HOST] = "CPU", [LIN_RAN_ON_DEVICE] = "GPU", [LIN_RAN_ON_RANKS] = "ranks",
+    [LIN_GATHERED] = "gather", [LIN_VIEWED] = "view",       [LIN_REUSED] = "reused"};
 
 static bool is_news(const lin_run *run, lin_site *site, lin_outcome outcome)
 {
@@ -49,15 +48,15 @@ void lin_explain_group(lin_run *run, const lin_step *steps, const uint8_t *membe
                                    member->unstored ? " %s" : " [%s]", member->node->op->name);
     }
     const lin_step *last = &steps[members[count - 1]];
-    uint32_t shown = (uint32_t)lin_hash(names, LIN_MIN(length, sizeof names)).low + last->side;
+    uint32_t shown =
+        (uint32_t)lin_hash(names, LIN_MIN(length, sizeof names)).low + lin_where_it_ran(last);
     for (size_t i = 0; i < LIN_COUNT(last->site->groups_shown); i++) {
         uint32_t *slot = &last->site->groups_shown[i];
         if (*slot == shown) return;
         if (*slot != 0) continue;
         *slot = shown;
         (void)snprintf(shape, sizeof shape, "%" PRId64 " row%s", rows, rows == 1 ? "" : "s");
-        say(run, last->node->where, "fused", shape,
-            last->side == LIN_HOST ? LIN_RAN_ON_HOST : LIN_RAN_ON_DEVICE, names + 1);
+        say(run, last->node->where, "fused", shape, lin_where_it_ran(last), names + 1);
         return;
     }
 }

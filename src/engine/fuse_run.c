@@ -1,6 +1,7 @@
 /* fuse_run.c: one group, from its claims on the cache to its finished nodes. */
 #include "engine/blockwise.h"
 #include "engine/fuse.h"
+#include "engine/rank_steps.h"
 #include "engine/sweep.h"
 #include "graph/cell_math.h"
 
@@ -124,11 +125,12 @@ static lin_status compute(running *self, lin_value **values, lin_error *err)
 /* ---- The group ----------------------------------------------------------------------------- */
 
 /* The kernel's time has been recorded as a whole, and each operator keeps its count. */
-static void note_members(const running *self)
+static void note_members(const running *self, bool on_ranks)
 {
     const lin_group *group = self->group;
     for (int i = 0; i < group->member_count; i++) {
-        const lin_step *step = &self->steps[group->members[i]];
+        lin_step *step = &self->steps[group->members[i]];
+        step->on_ranks = on_ranks;
         lin_tally_fused(self->run, step);
         lin_note_computed(self->run, step, group->manner);
     }
@@ -159,9 +161,11 @@ lin_status lin_execute_group(lin_run *run, lin_step *steps, lin_group *group, li
         return LIN_OK;
     }
     lin_value *values[LIN_FUSED_RESULTS] = {0};
-    lin_status status = compute(&self, values, err);
-    if (status == LIN_OK) {
-        note_members(&self);
+    bool meets_shards = run->engine->team && lin_group_meets_shards(steps, group);
+    lin_status status = meets_shards ? lin_compute_group_on_ranks(run, steps, group, values, err)
+                                     : compute(&self, values, err);
+    if (status == LIN_OK && values[0]) {
+        note_members(&self, meets_shards);
         for (int r = 0; r < group->program.result_count; r++)
             lin_deliver(run, &steps[group->results[r]], values[r]);
         return LIN_OK;
@@ -170,7 +174,8 @@ lin_status lin_execute_group(lin_run *run, lin_step *steps, lin_group *group, li
     abandon_claims(&self);
     for (int r = 0; r < group->program.result_count; r++)
         lin_value_release(values[r]);
-    if (status != LIN_ERR_UNSUPPORTED && status != LIN_ERR_MEMORY) {
+    if (meets_shards ? status != LIN_OK
+                     : status != LIN_ERR_UNSUPPORTED && status != LIN_ERR_MEMORY) {
         run->fault = last_member(&self)->node->where;
         return status;
     }

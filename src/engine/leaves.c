@@ -6,6 +6,8 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "engine/cost.h"
+#include "engine/rank_read.h"
+#include "engine/rank_steps.h"
 #include "engine/storage.h"
 #include "graph/trace.h"
 
@@ -50,11 +52,10 @@ static lin_status hash_sparse(const lin_value *matrix, lin_hasher *hasher, lin_e
     return status;
 }
 
-/* For a sparse matrix, or one from lin_matrix_new_in_blocks, whose blocks are its cells in order.
- */
-static lin_status hash_content(lin_run *run, const lin_value *matrix, lin_key *out, lin_error *err)
+lin_status lin_hash_content(lin_engine *engine, const lin_value *matrix, lin_key *out,
+                            lin_error *err)
 {
-    lin_hasher hasher = {.threads = run->engine->threads};
+    lin_hasher hasher = {.threads = engine->threads};
     bool is_sparse = matrix->kind == LIN_SPARSE;
     lin_status status = is_sparse ? hash_sparse(matrix, &hasher, err) : LIN_OK;
     for (size_t i = 0; i < matrix->count && status == LIN_OK; i++) {
@@ -83,7 +84,7 @@ lin_status lin_other_leaf_key(lin_run *run, const lin_node *leaf, lin_key *out, 
         other = lin_value_retain(leaf->value);
         status = lin_compress_if_sparse(&builder, &other, err);
     }
-    if (status == LIN_OK) status = hash_content(run, other, out, err);
+    if (status == LIN_OK) status = lin_hash_content(run->engine, other, out, err);
     lin_value_release(other);
     return status;
 }
@@ -93,6 +94,8 @@ static lin_status add_leaf(lin_run *run, lin_result leaf, lin_text *origin, lin_
                            lin_node **out, lin_error *err)
 {
     lin_status status = lin_text_status(origin, err);
+    if (status == LIN_OK && run->engine->team)
+        status = lin_shard_if_large(run, &leaf.value, where, err);
     if (status == LIN_OK)
         status =
             lin_graph_leaf(run->graph, leaf.value, leaf.content, origin->data, where, out, err);
@@ -181,7 +184,7 @@ lin_status lin_run_matrix(lin_run *run, lin_value *matrix, lin_position where, l
 {
     *out = NULL;
     lin_key content = {0};
-    LIN_TRY(hash_content(run, matrix, &content, err));
+    LIN_TRY(lin_hash_content(run->engine, matrix, &content, err));
     return lin_run_hashed_matrix(run, matrix, content, where, out, err);
 }
 
@@ -217,8 +220,11 @@ static lin_status parse_file(lin_run *run, const lin_reading *reading, lin_posit
                              lin_result *out, lin_error *err)
 {
     double started = lin_clock_seconds();
-    LIN_TRY(lin_read_matrix(reading, &out->value, err));
-    lin_status status = hash_content(run, out->value, &out->content, err);
+    lin_team *team = run->engine->team;
+    lin_status status = team ? lin_read_on_ranks(team, reading, out, err)
+                             : lin_read_matrix(reading, &out->value, err);
+    if (status == LIN_OK && !team)
+        status = lin_hash_content(run->engine, out->value, &out->content, err);
     if (status != LIN_OK) {
         lin_value_release(out->value);
         return status;

@@ -1,6 +1,7 @@
 /* outputs.c: values that leave for files, and the traces beside them. */
 #include "base/clock.h"
 #include "engine/leaves.h"
+#include "engine/rank_team.h"
 #include "engine/storage.h"
 #include "engine/sweep.h"
 #include "graph/trace.h"
@@ -50,6 +51,8 @@ static lin_status walk_rows(void *matrix, lin_rows_fn *visit, void *job, lin_err
 {
     walk *rows = matrix;
     lin_node *node = rows->node;
+    if (lin_is_sharded(node->value))
+        return lin_team_walk(rows->run->engine->team, node->value, visit, job, err);
     rows->visit = visit;
     rows->job = job;
     lin_task task = lin_task_begin(rows->run->engine, LIN_HOST, node->where);
@@ -65,7 +68,8 @@ static lin_status walk_rows(void *matrix, lin_rows_fn *visit, void *job, lin_err
 static lin_status finish_for_host(lin_run *run, lin_node *node, lin_error *err)
 {
     bool may_be_sparse = node->state == LIN_PENDING ? lin_meets_sparse(node) : node->is_sparse;
-    if (may_be_sparse || lin_is_large(lin_engine_blocking(run->engine), lin_node_bytes(node)))
+    if (may_be_sparse || run->engine->team ||
+        lin_is_large(lin_engine_blocking(run->engine), lin_node_bytes(node)))
         return lin_run_evaluate(run, &node, 1, err);
     lin_cells cells;
     LIN_TRY(lin_run_cells(run, node, &cells, err));

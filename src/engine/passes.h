@@ -58,7 +58,21 @@ void lin_tally_fused(lin_run *run, const lin_step *step);
 void lin_report_tallies(lin_run *run);
 
 /* explain.c: reports what became of a node, once for each site and outcome. */
-typedef enum lin_outcome { LIN_RAN_ON_HOST, LIN_RAN_ON_DEVICE, LIN_VIEWED, LIN_REUSED } lin_outcome;
+typedef enum lin_outcome {
+    LIN_RAN_ON_HOST,
+    LIN_RAN_ON_DEVICE,
+    LIN_RAN_ON_RANKS,
+    LIN_GATHERED,
+    LIN_VIEWED,
+    LIN_REUSED
+} lin_outcome;
+
+static inline lin_outcome lin_where_it_ran(const lin_step *step)
+{
+    if (step->on_ranks) return LIN_RAN_ON_RANKS;
+    return step->side == LIN_HOST ? LIN_RAN_ON_HOST : LIN_RAN_ON_DEVICE;
+}
+
 void lin_explain(lin_run *run, lin_site *site, const lin_node *node, lin_outcome outcome,
                  const char *reason);
 void lin_explain_group(lin_run *run, const lin_step *steps, const uint8_t *members, int count,

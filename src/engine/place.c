@@ -8,6 +8,7 @@ const char *lin_device_obstacle(lin_run *run, const lin_step *step)
 {
     const lin_engine *engine = run->engine;
     const lin_op *op = step->node->op;
+    if (step->on_ranks) return "each rank chooses its own side";
     if (step->runs_sparse) return lin_sparse_obstacle(run, step);
     if (op->flags & LIN_OP_VIEW) return NULL;
     if (op->compose || (op->kernel && engine->device_state == LIN_DEVICE_READY &&

@@ -2,6 +2,7 @@
 #include "engine/cost.h"
 #include "engine/kernels.h"
 #include "engine/passes.h"
+#include "engine/rank_steps.h"
 #include "engine/views.h"
 
 #include <stdlib.h>
@@ -88,6 +89,7 @@ lin_graph *lin_run_graph(lin_run *run)
 
 static lin_status decide(lin_run *run, lin_error *err)
 {
+    if (run->engine->team) lin_expect_ranks(run);
     lin_claim_for_cache(run);
     LIN_TRY(lin_preview_fusion(run, err));
     lin_place(run);

@@ -36,6 +36,8 @@ typedef struct lin_settings {
     lin_eviction eviction;
     bool eager_release;
 
+    size_t shard_bytes; /* from which a script's matrix is shared among ranks */
+
     bool no_reuse;
     bool no_rewrites, no_fusion, no_partial_reuse, no_sparse;
     bool eager_fusion; /* on a device too, whether or not it repays compiling */

@@ -18,6 +18,8 @@ typedef enum lin_device_state {
     LIN_DEVICE_ABSENT
 } lin_device_state;
 
+typedef struct lin_team lin_team;
+
 struct lin_engine {
     lin_engine *root;  /* itself, unless it is a lane, which borrows the root's threads and log */
     lin_engine *trunk; /* of a branch, which borrows its memory, cache and device; else NULL */
@@ -39,6 +41,7 @@ struct lin_engine {
     size_t device_budget;
 
     lin_sightings sightings;
+    lin_team *team; /* on rank 0, while it leads others through a script; else NULL */
 };
 
 /* Whose sightings and device_mutex count. */
@@ -118,6 +121,8 @@ typedef struct lin_step {
     double fused_seconds[LIN_SIDES]; /* its share of the group that it would join there, or 0 */
     bool ends_new_program;           /* that group is one that the device has yet to compile */
 
+    bool on_ranks, is_sharded; /* it runs on the shards; its result is expected to stay there */
+
     lin_side side;
     const char *reason;
     bool precedes_trip;        /* it is left over from before this trip of a loop */
@@ -164,6 +169,7 @@ struct lin_run {
     double forgone_seconds; /* that the GPU would have saved so far, had it been started */
     double work;
     lin_position fault;
+    char turnout[48]; /* the ranks that ran the last step, for -explain */
 
     /* The operators that rewrites look for or make. */
     struct {

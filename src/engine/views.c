@@ -1,6 +1,7 @@
 #include "engine/views.h"
 
 #include "engine/cost.h"
+#include "engine/rank_steps.h"
 #include "engine/storage.h"
 #include "engine/sweep.h"
 
@@ -120,6 +121,8 @@ lin_status lin_node_whole(lin_run *run, lin_node *node, lin_side side, lin_value
         node->whole = cell;
     }
     if (!node->whole && node->is_sparse) LIN_TRY(lin_dense_whole(run, node, &node->whole, err));
+    if (!node->whole && run->engine->team && lin_is_sharded(node->value))
+        LIN_TRY(lin_gather_whole(run, node, side, &node->whole, err));
     if (!node->whole && node->value->kind == LIN_MATRIX && node->value->count > 1)
         LIN_TRY(gather_or_reuse(run, node, side, err));
     *out = node->whole ? node->whole : node->value;

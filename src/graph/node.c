@@ -482,6 +482,14 @@ lin_status lin_node_become(lin_node *node, const lin_node *other, lin_error *err
     return LIN_OK;
 }
 
+void lin_node_rekey(lin_node *node, lin_key key)
+{
+    unlink_node(node);
+    node->key = key;
+    node->graph->node_count++;
+    link_node(node->graph, node);
+}
+
 lin_signature lin_node_signature(const lin_node *node)
 {
     lin_signature signature = {.op = node->op, .params = node->params};

@@ -44,8 +44,9 @@ struct lin_node {
     /* Where a slice's or a bind's cells come from. None for a matrix that is its own source. */
     int piece_count;
     lin_view_piece only_piece, *pieces;
-    bool is_piece; /* it was made for others to be assembled from */
-    double bound;  /* on its cells' magnitude, once that is known to be finite; else 0 */
+    bool is_piece;     /* it was made for others to be assembled from */
+    int32_t first_row; /* of its matrix, where a generator makes one rank's rows alone */
+    double bound;      /* on its cells' magnitude, once that is known to be finite; else 0 */
 
     uint64_t serial; /* nodes count up in the order in which they were written */
     size_t owners;
@@ -107,6 +108,8 @@ void lin_node_rewrite(lin_node *node, const lin_op *op, lin_node *first, lin_nod
 LIN_CHECKED lin_status lin_node_become(lin_node *node, const lin_node *other, lin_error *err);
 /* Has a pending node read `twin`, which has the same cells, wherever it read `input`. */
 void lin_node_exchange_input(lin_node *node, const lin_node *input, lin_node *twin);
+/* For a node that nothing has been made from yet. */
+void lin_node_rekey(lin_node *node, lin_key key);
 /* For a pending node. */
 lin_signature lin_node_signature(const lin_node *node);
 /* Of a matrix that is not empty; at least one. */

@@ -59,6 +59,19 @@ bool lin_reading_is_stale(const lin_reading *reading);
 /* The caller owns *out, a sparse matrix or one from lin_matrix_new_in_blocks. */
 LIN_CHECKED lin_status lin_read_matrix(const lin_reading *reading, lin_value **out, lin_error *err);
 
+/* Once the shape is known, it may narrow the rows from *first to *end, which arrive as all. */
+typedef struct lin_row_chooser {
+    lin_status (*choose)(void *user, int64_t rows, int64_t cols, int64_t *first, int64_t *end,
+                         lin_error *err);
+    void *user;
+} lin_row_chooser;
+
+/* lin_read_matrix, of the chosen rows alone. A part is always dense. A format that has no way to a
+ * given row does not ask, and gives all. */
+LIN_CHECKED lin_status lin_read_chosen_rows(const lin_reading *reading, lin_row_chooser chooser,
+                                            lin_value **out, lin_error *err);
+const lin_file *lin_reading_file(const lin_reading *reading);
+
 /* The caller frees a string. */
 LIN_CHECKED lin_status lin_read_scalar(const lin_file *file, lin_scalar *out, lin_error *err);
 

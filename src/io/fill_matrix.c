@@ -36,13 +36,14 @@ static lin_status new_matrix(const lin_reading *reading, int64_t rows, int64_t c
     return status == LIN_OK ? LIN_OK : lin_fail(err, status, "%s: %s", path, err->message);
 }
 
-static lin_status fill_block(const char *path, lin_filler filler, lin_block *block, lin_error *err)
+static lin_status fill_block(const char *path, lin_filler filler, int64_t first_row,
+                             lin_block *block, lin_error *err)
 {
     lin_tile cells;
     lin_status status = lin_block_pin(block, LIN_HOST, filler.access, &cells, err);
     if (status != LIN_OK) return lin_fail(err, status, "%s: %s", path, err->message);
     block->nonzeros = 0;
-    status = filler.fill(filler.job, block->row, cells, &block->nonzeros, err);
+    status = filler.fill(filler.job, first_row + block->row, cells, &block->nonzeros, err);
     lin_buffer_unpin(block->buffer, LIN_HOST);
     return status;
 }
@@ -51,14 +52,18 @@ lin_status lin_fill_matrix(const lin_reading *reading, lin_filler filler, lin_va
                            lin_error *err)
 {
     lin_value *matrix = NULL;
-    LIN_TRY(new_matrix(reading, filler.rows, filler.cols, &matrix, err));
+    lin_row_chooser chooser = reading->chooser;
+    int64_t first = 0, end = filler.rows;
+    if (chooser.choose && filler.starts_anywhere)
+        LIN_TRY(chooser.choose(chooser.user, filler.rows, filler.cols, &first, &end, err));
+    LIN_TRY(new_matrix(reading, end - first, filler.cols, &matrix, err));
     lin_status status = LIN_OK;
     if (matrix->count == 0) {
         lin_tile none = {NULL, filler.rows, filler.cols, filler.cols, 0};
         status = filler.fill(filler.job, 0, none, &(int64_t){0}, err);
     }
     for (size_t i = 0; i < matrix->count && status == LIN_OK; i++)
-        status = fill_block(reading->source.path, filler, &matrix->blocks[i], err);
+        status = fill_block(reading->source.path, filler, first, &matrix->blocks[i], err);
     if (status == LIN_OK)
         *out = matrix;
     else

@@ -59,7 +59,7 @@ lin_status lin_reading_open(const lin_io *io, const lin_file *file, lin_reading 
 {
     lin_reading *reading = *out = malloc(sizeof *reading);
     if (!reading) return lin_fail_memory(err);
-    *reading = (lin_reading){.io = io};
+    *reading = (lin_reading){.io = io, .file = file};
     const lin_spec *spec = &reading->spec;
     LIN_TRY(lin_spec_for_reading(file, &reading->spec, err));
     LIN_TRY(lin_spec_check_supported(spec, file->path, err));
@@ -101,6 +101,35 @@ lin_status lin_read_matrix(const lin_reading *reading, lin_value **out, lin_erro
     lin_value_release(*out);
     *out = NULL;
     return lin_fail(err, status, "%s: %s", reading->source.path, err->message);
+}
+
+typedef struct narrowing {
+    lin_row_chooser chooser;
+    lin_io io;
+} narrowing;
+
+static lin_status narrow(void *user, int64_t rows, int64_t cols, int64_t *first, int64_t *end,
+                         lin_error *err)
+{
+    narrowing *self = user;
+    LIN_TRY(self->chooser.choose(self->chooser.user, rows, cols, first, end, err));
+    self->io.dense_only |= *end - *first < rows;
+    return LIN_OK;
+}
+
+lin_status lin_read_chosen_rows(const lin_reading *reading, lin_row_chooser chooser,
+                                lin_value **out, lin_error *err)
+{
+    narrowing job = {chooser, *reading->io};
+    lin_reading choosing = *reading;
+    choosing.io = &job.io;
+    if (chooser.choose) choosing.chooser = (lin_row_chooser){narrow, &job};
+    return lin_read_matrix(&choosing, out, err);
+}
+
+const lin_file *lin_reading_file(const lin_reading *reading)
+{
+    return reading->file;
 }
 
 /* ---- Knowing a file again ------------------------------------------------------------------ */

@@ -138,7 +138,10 @@ static lin_status fill_rows(void *job, int64_t first_row, lin_tile cells, int64_
     reader->first_row = first_row;
     reader->nonzeros = 0;
     const lin_chunk *chunks = reader->chunks.items;
-    size_t first = reader->first_chunk, end = first;
+    size_t first = reader->first_chunk;
+    while (first + 1 < reader->chunks.count && chunks[first + 1].first_record <= first_row)
+        first++;
+    size_t end = first;
     while (end < reader->chunks.count && chunks[end].first_record < first_row + cells.rows)
         end++;
     if (end == first) return LIN_OK;
@@ -223,7 +226,8 @@ lin_status lin_read_csv(const lin_reading *reading, lin_value **out, lin_error *
     lin_status status = survey(&reader, reading, err);
     if (status == LIN_OK) status = check_shape(&reader, reading, err);
     if (status == LIN_OK) {
-        lin_filler filler = {reader.rows, reader.cols, LIN_WRITE, fill_rows, &reader};
+        lin_filler filler = {reader.rows, reader.cols, LIN_WRITE,
+                             fill_rows,   &reader,     .starts_anywhere = true};
         status = lin_fill_matrix(reading, filler, out, err);
     }
     free(reader.chunks.items);

@@ -150,7 +150,8 @@ lin_status lin_read_npy(const lin_reading *reading, lin_value **out, lin_error *
                          .arrays = calloc(reading->source.parts.count + 1, sizeof(lin_npy_array))};
     lin_status status = reader.arrays ? survey(&reader, err) : lin_fail_memory(err);
     if (status == LIN_OK) {
-        lin_filler filler = {reader.rows, reader.cols, LIN_WRITE, fill_rows, &reader};
+        lin_filler filler = {reader.rows, reader.cols, LIN_WRITE,
+                             fill_rows,   &reader,     .starts_anywhere = true};
         status = lin_fill_matrix(reading, filler, out, err);
     }
     free(reader.arrays);

@@ -9,6 +9,8 @@ struct lin_reading {
     const lin_io *io;
     lin_spec spec;
     lin_source source;
+    const lin_file *file;
+    lin_row_chooser chooser; /* or zero */
 };
 
 LIN_CHECKED lin_status lin_read_csv(const lin_reading *reading, lin_value **out, lin_error *err);
@@ -61,6 +63,7 @@ typedef struct lin_filler {
     lin_status (*fill)(void *job, int64_t first_row, lin_tile cells, int64_t *nonzeros,
                        lin_error *err);
     void *job;
+    bool starts_anywhere; /* the first block need not be that of the first row */
 } lin_filler;
 
 /* fill_matrix.c: refuses a shape other than the one that the options or the .mtd file give. */

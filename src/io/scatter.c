@@ -222,7 +222,7 @@ lin_status lin_scatter_entries(const lin_reading *reading, const lin_cell_list *
                                lin_error *err)
 {
     scattering job = {.reading = reading, .list = list, .chunks = chunks, .parse = parse};
-    lin_filler filler = {list->rows, list->cols, LIN_ZERO, fill_cells, &job};
+    lin_filler filler = {list->rows, list->cols, LIN_ZERO, fill_cells, .job = &job};
     *out = NULL;
     lin_status status = try_sparse(&job, out, err);
     if (status == LIN_OK && !*out) status = lin_fill_matrix(reading, filler, out, err);

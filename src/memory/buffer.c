@@ -31,6 +31,17 @@ lin_buffer *lin_buffer_retain(lin_buffer *buffer)
     return buffer;
 }
 
+void lin_buffer_stand_in(lin_buffer *buffer, void *original, void (*release)(void *original))
+{
+    buffer->original = original;
+    buffer->release_original = release;
+}
+
+void *lin_buffer_original(const lin_buffer *buffer)
+{
+    return buffer->original;
+}
+
 static void drop_copy(lin_buffer *buffer, lin_side side)
 {
     atomic_store_explicit(&buffer->resides[side], false, memory_order_relaxed);
@@ -62,6 +73,7 @@ void lin_buffer_release(lin_buffer *buffer)
             drop_copy(buffer, side);
         }
         lin_extent_free(&buffer->extent);
+        if (buffer->original) buffer->release_original(buffer->original);
         *(buffer->previous ? &buffer->previous->next : &memory->buffers) = buffer->next;
         if (buffer->next) buffer->next->previous = buffer->previous;
         buffer->version++;
@@ -106,6 +118,8 @@ static lin_status zero(lin_buffer *buffer, lin_side side, lin_error *err)
 static lin_status make_resident(lin_buffer *buffer, lin_side side, bool with_content,
                                 lin_error *err)
 {
+    if (buffer->original)
+        return lin_fail(err, LIN_ERR_UNSUPPORTED, "these cells are with another rank");
     lin_chunk chunk = buffer->copies[side];
     if (!chunk.address)
         LIN_TRY(

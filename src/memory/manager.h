@@ -27,6 +27,9 @@ struct lin_buffer {
     bool on_disk;
     atomic_bool lost;
 
+    void *original; /* NULL unless it is a stand-in */
+    void (*release_original)(void *original);
+
     uint64_t last_use, uses; /* by the manager's count of pins */
     size_t sent_in_parts;
 

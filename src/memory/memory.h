@@ -76,6 +76,11 @@ LIN_CHECKED lin_status lin_buffer_new(lin_memory *memory, size_t bytes, lin_posi
 lin_buffer *lin_buffer_retain(lin_buffer *buffer);
 void lin_buffer_release(lin_buffer *buffer);
 
+/* Makes a new buffer stand in for content that another process has. It cannot be read.
+ * `release` is called when it is freed, under the manager's lock. */
+void lin_buffer_stand_in(lin_buffer *buffer, void *original, void (*release)(void *original));
+void *lin_buffer_original(const lin_buffer *buffer);
+
 /* Only a buffer's sole owner may ask for more than LIN_READ. */
 LIN_CHECKED lin_status lin_buffer_pin(lin_buffer *buffer, lin_side side, lin_access access,
                                       void **address, lin_error *err);
