@@ -98,9 +98,12 @@ static lin_status carry_out(const cli_command *command, lin_options *options, li
     if (command->request != CLI_ACT) return LIN_OK;
     lin_context *context = NULL;
     lin_options_set_output(options, show, NULL);
-    LIN_TRY(lin_context_new(options, &context, err));
-    cancel_on_interrupt(context);
-    lin_status status = act(context, command, err);
+    lin_status status = lin_context_new(options, &context, err);
+    status = lin_ranks_settle(options->settings.ranks, status, err);
+    if (status == LIN_OK) {
+        cancel_on_interrupt(context);
+        status = act(context, command, err);
+    }
     interruptible = NULL;
     lin_context_free(context);
     return status;
