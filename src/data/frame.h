@@ -102,6 +102,11 @@ lin_frame_type lin_frame_type_for(double number, lin_frame_type least);
 
 /* ---- Whole frames: frame_operations.c ------------------------------------------------------ */
 
+static inline double lin_tile_cell(const lin_tile *cells, int64_t row, int64_t col)
+{
+    return cells->data ? cells->data[row * cells->stride + col] : cells->immediate;
+}
+
 /* Hands the frame over if `status` is LIN_OK, and else releases it. */
 static inline lin_status lin_frame_deliver(lin_frame *frame, lin_status status, lin_frame **out)
 {

@@ -7,23 +7,18 @@
 
 /* ---- Matrices ------------------------------------------------------------------------------ */
 
-static double cell_of(const lin_tile *cells, int64_t row, int64_t col)
-{
-    return cells->data ? cells->data[row * cells->stride + col] : cells->immediate;
-}
-
 static void fill_column(lin_frame_column *column, const lin_tile *cells, int64_t col)
 {
     /* A type need not hold all that a narrower one does, so a change starts the search again. */
     lin_frame_type type = LIN_FRAME_BOOLEAN;
     for (int64_t i = 0; i < cells->rows && type != LIN_FRAME_FP64;) {
-        lin_frame_type needed = lin_frame_type_for(cell_of(cells, i, col), type);
+        lin_frame_type needed = lin_frame_type_for(lin_tile_cell(cells, i, col), type);
         i = needed == type ? i + 1 : 0;
         type = needed;
     }
     column->type = type;
     for (int64_t i = 0; i < cells->rows; i++) {
-        double number = cell_of(cells, i, col);
+        double number = lin_tile_cell(cells, i, col);
         column->present[i] = true;
         if (type >= LIN_FRAME_FP32)
             column->cells[i].real = number;

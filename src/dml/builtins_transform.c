@@ -1,5 +1,6 @@
 /* builtins_transform.c: between frames and matrices of features. */
 #include "dml/builtins.h"
+#include "engine/storage.h"
 #include "transform/tokenize.h"
 #include "transform/transform.h"
 
@@ -10,24 +11,16 @@ static const char *spec_of(const dml_invocation *in)
     return in->given[SPEC]->string->text;
 }
 
-typedef lin_status fill_fn(const lin_coder *coder, const lin_frame *data, const lin_tile *matrix,
-                           lin_error *err);
-
-/* -- a matrix that `fill` finds as zeros. Its content is its key, so what follows it is reused. */
-static lin_status push_filled(dml_machine *m, lin_shape shape, fill_fn *fill,
-                              const lin_coder *coder, const lin_frame *data)
+static lin_builder builder_of(dml_machine *m)
 {
-    lin_value *matrix = NULL;
+    return lin_engine_builder(lin_run_engine(m->run), m->where);
+}
+
+/* Takes the matrix over. Its content is its key, so what follows it is reused. */
+static lin_status push_matrix(dml_machine *m, lin_value *matrix)
+{
     lin_node *node = NULL;
-    lin_tile cells;
-    LIN_TRY(lin_matrix_new(lin_engine_memory(lin_run_engine(m->run)), shape.rows, shape.cols,
-                           m->where, &matrix, m->err));
-    lin_status status = lin_value_pin(matrix, LIN_HOST, LIN_ZERO, &cells, m->err);
-    if (status == LIN_OK) {
-        status = fill(coder, data, &cells, m->err);
-        lin_value_unpin(matrix, LIN_HOST);
-    }
-    if (status == LIN_OK) status = lin_run_matrix(m->run, matrix, m->where, &node, m->err);
+    lin_status status = lin_run_matrix(m->run, matrix, m->where, &node, m->err);
     if (status == LIN_OK) dml_push(m, dml_matrix(node));
     lin_value_release(matrix);
     return status;
@@ -39,14 +32,13 @@ static lin_status push_features(dml_machine *m, const dml_invocation *in, const 
                                 const lin_tile *embedding)
 {
     const lin_frame *data = in->given[TARGET]->frame;
+    lin_builder builder = builder_of(m);
     lin_coder coder;
+    lin_value *features = NULL;
     lin_status status = lin_coder_init(&coder, spec_of(in), data, metadata, embedding, m->err);
-    if (status == LIN_OK) {
-        lin_shape shape = {.rows = lin_coder_count_rows(&coder, data), .cols = coder.width};
-        status = push_filled(m, shape, lin_coder_encode, &coder, data);
-    }
+    if (status == LIN_OK) status = lin_coder_encode(&coder, data, &builder, &features, m->err);
     lin_coder_free(&coder);
-    return status;
+    return status == LIN_OK ? push_matrix(m, features) : status;
 }
 
 static const dml_signature encode_signature = {
@@ -99,33 +91,28 @@ static lin_status decode(dml_machine *m, const dml_invocation *in)
 
 /* ---- Where the features lie ---------------------------------------------------------------- */
 
-static lin_status fill_map(const lin_coder *coder, const lin_frame *data, const lin_tile *matrix,
-                           lin_error *err)
+static void put_map(const void *job, lin_band band, const lin_sink *to)
 {
-    (void)data, (void)err;
-    for (int64_t j = 0; j < coder->cols; j++) {
+    const lin_coder *coder = job;
+    for (int64_t j = band.first; j < band.end; j++) {
         const lin_column_coder *column = &coder->columns[j];
-        double *row = matrix->data + j * matrix->stride;
-        row[0] = (double)(j + 1);
-        row[1] = (double)(column->first + 1);
-        row[2] = (double)(column->first + column->width);
+        lin_put(to, j, 0, (double)(j + 1));
+        lin_put(to, j, 1, (double)(column->first + 1));
+        lin_put(to, j, 2, (double)(column->first + column->width));
     }
-    return LIN_OK;
 }
 
-static lin_status fill_mask(const lin_coder *coder, const lin_frame *data, const lin_tile *matrix,
-                            lin_error *err)
+static void put_mask(const void *job, lin_band band, const lin_sink *to)
 {
-    (void)data, (void)err;
+    const lin_coder *coder = job;
     for (int64_t j = 0; j < coder->cols; j++) {
         const lin_column_coder *column = &coder->columns[j];
-        const lin_column_recipe *recipe = column->recipe;
+        lin_coding coding = column->recipe->coding;
+        bool marked =
+            column->recipe->dummy || coding == LIN_CODING_RECODE || coding == LIN_CODING_HASH;
         for (int64_t k = 0; k < column->width; k++)
-            matrix->data[column->first + k] = recipe->dummy ||
-                                              recipe->coding == LIN_CODING_RECODE ||
-                                              recipe->coding == LIN_CODING_HASH;
+            lin_put(to, band.first, column->first + k, marked);
     }
-    return LIN_OK;
 }
 
 static const dml_signature metadata_and_spec = {
@@ -134,13 +121,15 @@ static const dml_signature metadata_and_spec = {
 static lin_status push_layout(dml_machine *m, const dml_invocation *in, bool as_mask)
 {
     const lin_frame *metadata = in->given[TARGET]->frame;
+    lin_builder builder = builder_of(m);
     lin_coder coder;
+    lin_value *layout = NULL;
     lin_status status = lin_coder_init(&coder, spec_of(in), metadata, metadata, NULL, m->err);
-    lin_shape shape = {.rows = as_mask ? 1 : coder.cols, .cols = as_mask ? coder.width : 3};
-    if (status == LIN_OK)
-        status = push_filled(m, shape, as_mask ? fill_mask : fill_map, &coder, NULL);
+    lin_recipe mask = {1, coder.width, put_mask, &coder, .storage = LIN_AS_DENSE};
+    lin_recipe map = {coder.cols, 3, put_map, &coder, .storage = LIN_AS_DENSE};
+    if (status == LIN_OK) status = lin_build(&builder, as_mask ? mask : map, &layout, m->err);
     lin_coder_free(&coder);
-    return status;
+    return status == LIN_OK ? push_matrix(m, layout) : status;
 }
 
 static lin_status column_map(dml_machine *m, const dml_invocation *in)

@@ -175,7 +175,8 @@ static lin_status read_row(reader *r, int64_t row, lin_span record, const char *
     for (int64_t j = 0; next_field(&fields, &field); j++) {
         if (j >= r->frame->cols && !lin_span_is_empty(field)) return refuse_long_row(r, record);
         if (j >= r->frame->cols) continue;
-        if (!is_missing(&r->spec.csv, field))
+        bool is_string = r->frame->columns[j]->type == LIN_FRAME_STRING;
+        if (!is_missing(&r->spec.csv, field) && (is_string || !lin_span_spells(field, "\"\"")))
             LIN_TRY(set_cell(r, row, j, field, record));
         else if (*filling)
             LIN_TRY(set_cell(r, row, j, lin_span_of(filling), record));

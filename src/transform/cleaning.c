@@ -7,11 +7,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-static double cell_of(const lin_tile *cells, int64_t row, int64_t col)
-{
-    return cells->data ? cells->data[row * cells->stride + col] : cells->immediate;
-}
-
 static lin_status check_shape(const char *what, int64_t rows, int64_t cols, int64_t wanted_rows,
                               int64_t wanted_cols, lin_error *err)
 {
@@ -40,7 +35,7 @@ lin_status lin_frame_drop_long(lin_frame *frame, const lin_tile *limits, lin_err
 {
     LIN_TRY(check_shape("the lengths", limits->rows, limits->cols, 1, frame->cols, err));
     for (int64_t j = 0; j < frame->cols; j++) {
-        double limit = cell_of(limits, 0, j);
+        double limit = lin_tile_cell(limits, 0, j);
         for (int64_t i = 0; limit != -1 && i < frame->rows; i++) {
             char buffer[LIN_NUMBER_TEXT_SIZE];
             const char *text = lin_frame_text(frame, i, j, buffer);
@@ -104,7 +99,7 @@ static bool is_filled(const lin_frame_column *column, int64_t row)
 
 static bool is_kept(const lin_frame *frame, bool columns, const lin_tile *select, int64_t index)
 {
-    if (select) return cell_of(select, columns ? 0 : index, columns ? index : 0) != 0;
+    if (select) return lin_tile_cell(select, columns ? 0 : index, columns ? index : 0) != 0;
     for (int64_t k = 0; k < (columns ? frame->rows : frame->cols); k++)
         if (is_filled(frame->columns[columns ? index : k], columns ? k : index)) return true;
     return false;

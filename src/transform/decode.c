@@ -7,11 +7,9 @@
 
 static double code_at(const lin_column_coder *column, const lin_tile *matrix, int64_t row)
 {
-    const double *features =
-        matrix->data ? matrix->data + row * matrix->stride + column->first : &matrix->immediate;
-    if (!column->recipe->dummy) return *features;
+    if (!column->recipe->dummy) return lin_tile_cell(matrix, row, column->first);
     for (int64_t k = 0; k < column->width; k++)
-        if (features[k] != 0) return (double)k + 1;
+        if (lin_tile_cell(matrix, row, column->first + k) != 0) return (double)k + 1;
     return NAN;
 }
 

@@ -3,6 +3,7 @@
 #include "transform/transform.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 lin_status lin_feature_at(const lin_frame *data, int64_t row, int64_t col, double *out,
                           lin_error *err)
@@ -80,45 +81,47 @@ static lin_status find_code(const lin_column_coder *column, const lin_frame *dat
     return LIN_OK;
 }
 
-static lin_status count_words(const lin_column_coder *column, const char *text, lin_words *words,
-                              double *counts, lin_error *err)
+/* ---- First the codes, which can fail ------------------------------------------------------- */
+
+typedef struct encoding {
+    const lin_coder *coder;
+    int64_t rows;
+    double *codes;            /* by row and column. A bag of words has its start in `bags` */
+    LIN_VECTOR(int32_t) bags; /* the words' codes, ascending, with a 0 after each bag */
+    lin_words words;
+} encoding;
+
+static int by_code(const void *first, const void *second)
 {
-    if (!text) return LIN_OK;
-    LIN_TRY(lin_words_find(words, text, err));
-    for (size_t i = 0; i < words->list.count; i++) {
-        double code = code_of_token(column, words->list.items[i]);
-        if (!isnan(code)) counts[(int64_t)code - 1]++;
+    return *(const int32_t *)first - *(const int32_t *)second;
+}
+
+static lin_status add_bag(encoding *e, const lin_column_coder *column, const char *text,
+                          lin_error *err)
+{
+    size_t start = e->bags.count;
+    LIN_TRY(lin_words_find(&e->words, text ? text : "", err));
+    for (size_t i = 0; i < e->words.list.count; i++) {
+        double code = code_of_token(column, e->words.list.items[i]);
+        if (!isnan(code)) LIN_TRY(LIN_PUSH(&e->bags, (int32_t)code, err));
     }
+    LIN_TRY(LIN_PUSH(&e->bags, 0, err));
+    qsort(e->bags.items + start, e->bags.count - start - 1, sizeof *e->bags.items, by_code);
     return LIN_OK;
 }
 
-static void copy_embedding(const lin_tile *embedding, int64_t row, double *features)
+static lin_status add_row(encoding *e, const lin_frame *data, int64_t row, lin_error *err)
 {
-    const double *from =
-        embedding->data ? embedding->data + row * embedding->stride : &embedding->immediate;
-    memcpy(features, from, (size_t)embedding->cols * sizeof *features);
-}
-
-static lin_status encode_row(const lin_coder *coder, const lin_frame *data, int64_t row,
-                             lin_words *words, double *out, lin_error *err)
-{
-    for (int64_t j = 0; j < coder->cols; j++) {
-        const lin_column_coder *column = &coder->columns[j];
-        double *features = out + column->first, code;
+    double *codes = e->codes + e->rows++ * data->cols;
+    for (int64_t j = 0; j < data->cols; j++) {
+        const lin_column_coder *column = &e->coder->columns[j];
         if (column->recipe->coding == LIN_CODING_WORDS) {
             char buffer[LIN_NUMBER_TEXT_SIZE];
-            LIN_TRY(count_words(column, lin_token_at(data, row, j, buffer), words, features, err));
-            continue;
-        }
-        LIN_TRY(find_code(column, data, row, j, &code, err));
-        if (isnan(code)) code = column->stand_in;
-        bool known = code >= 1 && code <= (double)column->range;
-        if (column->recipe->coding == LIN_CODING_EMBEDDING) {
-            if (known) copy_embedding(&coder->embedding, (int64_t)code - 1, features);
-        } else if (column->recipe->dummy) {
-            if (known) features[(int64_t)code - 1] = 1;
+            codes[j] = (double)e->bags.count;
+            LIN_TRY(add_bag(e, column, lin_token_at(data, row, j, buffer), err));
         } else {
-            *features = code;
+            LIN_TRY(find_code(column, data, row, j, &codes[j], err));
+            if (isnan(codes[j])) codes[j] = column->stand_in;
         }
     }
     return LIN_OK;
@@ -132,23 +135,55 @@ static bool is_omitted(const lin_coder *coder, const lin_frame *data, int64_t ro
     return false;
 }
 
-int64_t lin_coder_count_rows(const lin_coder *coder, const lin_frame *data)
+/* ---- Then the features --------------------------------------------------------------------- */
+
+static void put_bag(const int32_t *codes, const lin_sink *to, int64_t row, int64_t first)
 {
-    int64_t kept = 0;
-    for (int64_t i = 0; i < data->rows; i++)
-        kept += !is_omitted(coder, data, i);
-    return kept;
+    for (int64_t count; *codes; codes += count) {
+        for (count = 1; codes[count] == *codes;)
+            count++;
+        lin_put(to, row, first + *codes - 1, (double)count);
+    }
 }
 
-lin_status lin_coder_encode(const lin_coder *coder, const lin_frame *data, const lin_tile *matrix,
-                            lin_error *err)
+static void put_features(const encoding *e, const lin_column_coder *column, double code,
+                         const lin_sink *to, int64_t row)
 {
-    lin_words words = {0};
-    lin_status status = LIN_OK;
-    for (int64_t i = 0, kept = 0; status == LIN_OK && matrix->data && i < data->rows; i++)
-        if (!is_omitted(coder, data, i))
-            status =
-                encode_row(coder, data, i, &words, matrix->data + kept++ * matrix->stride, err);
-    lin_words_free(&words);
+    bool known = code >= 1 && code <= (double)column->range;
+    if (column->recipe->coding == LIN_CODING_WORDS) {
+        put_bag(e->bags.items + (size_t)code, to, row, column->first);
+    } else if (column->recipe->coding == LIN_CODING_EMBEDDING) {
+        for (int64_t k = 0; known && k < column->width; k++)
+            lin_put(to, row, column->first + k,
+                    lin_tile_cell(&e->coder->embedding, (int64_t)code - 1, k));
+    } else if (column->recipe->dummy) {
+        if (known) lin_put(to, row, column->first + (int64_t)code - 1, 1);
+    } else {
+        lin_put(to, row, column->first, code);
+    }
+}
+
+static void put_rows(const void *job, lin_band band, const lin_sink *to)
+{
+    const encoding *e = job;
+    for (int64_t i = band.first, cols = e->coder->cols; i < band.end; i++)
+        for (int64_t j = 0; j < cols; j++)
+            put_features(e, &e->coder->columns[j], e->codes[i * cols + j], to, i);
+}
+
+lin_status lin_coder_encode(const lin_coder *coder, const lin_frame *data,
+                            const lin_builder *builder, lin_value **out, lin_error *err)
+{
+    *out = NULL;
+    size_t cells = (size_t)(data->rows * data->cols);
+    encoding e = {coder, .codes = calloc(cells + 1, sizeof *e.codes)};
+    lin_status status = e.codes ? LIN_OK : lin_fail_memory(err);
+    for (int64_t i = 0; status == LIN_OK && i < data->rows; i++)
+        if (!is_omitted(coder, data, i)) status = add_row(&e, data, i, err);
+    lin_recipe features = {e.rows, coder->width, put_rows, &e, .work = (double)cells};
+    if (status == LIN_OK) status = lin_build(builder, features, out, err);
+    lin_words_free(&e.words);
+    free(e.bags.items);
+    free(e.codes);
     return status;
 }

@@ -5,6 +5,7 @@
 #ifndef LIN_TRANSFORM_TRANSFORM_H
 #define LIN_TRANSFORM_TRANSFORM_H
 
+#include "data/builder.h"
 #include "data/names.h"
 #include "transform/pattern.h"
 #include "transform/recipe.h"
@@ -59,10 +60,10 @@ LIN_CHECKED lin_status lin_coder_init(lin_coder *coder, const char *spec, const 
                                       lin_error *err);
 void lin_coder_free(lin_coder *coder);
 
-/* encode.c: the matrix has a row for each that is not omitted, and starts as zeros. */
-int64_t lin_coder_count_rows(const lin_coder *coder, const lin_frame *data);
+/* encode.c: the matrix has a row for each that is not omitted. */
 LIN_CHECKED lin_status lin_coder_encode(const lin_coder *coder, const lin_frame *data,
-                                        const lin_tile *matrix, lin_error *err);
+                                        const lin_builder *builder, lin_value **out,
+                                        lin_error *err);
 /* decode.c */
 LIN_CHECKED lin_status lin_coder_decode(const lin_coder *coder, const lin_frame *metadata,
                                         const lin_tile *matrix, lin_frame **out, lin_error *err);
