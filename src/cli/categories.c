@@ -131,9 +131,12 @@ lin_status cli_settle_categories(cli_data *data, lin_error *err)
     for (int64_t j = 0; j < data->sheet.cols; j++) {
         lin_column *column = data->plan[j].values;
         if (!has_vocabulary(data, &data->plan[j])) continue;
-        cli_recoding recoding = {.array = CLI_LABEL};
-        if (column != &data->classes)
-            recoding = (cli_recoding){CLI_CELLS, column - data->features, NULL};
+        LIN_TRY(cli_pool_vocabulary(data->ranks, &data->vocabularies[j], err));
+        cli_recoding recoding = {.array = CLI_LABEL, .count = data->vocabularies[j].count};
+        if (column == &data->classes)
+            data->pass.has_other_labels |= recoding.count > 2;
+        else
+            recoding = (cli_recoding){CLI_CELLS, column - data->features, NULL, recoding.count};
         LIN_TRY(cli_vocabulary_hand_over(&data->vocabularies[j], column, &recoding.codes, err));
         if (recoding.codes && LIN_PUSH(&data->store.recodings, recoding, err) != LIN_OK) {
             free(recoding.codes);

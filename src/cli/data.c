@@ -1,6 +1,7 @@
 #include "cli/data.h"
 
 #include "io/fields.h"
+#include "io/source_share.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -31,7 +32,13 @@ lin_status cli_relieve_heap(cli_data *data, lin_error *err)
 static lin_status open_feed(cli_data *data, lin_error *err)
 {
     lin_feed_options options = cli_feed_options(data);
-    return lin_feed_open(data->path, &options, &data->feed, err);
+    size_t window_bytes = options.window_bytes;
+    if (lin_engine_ranks(data->engine)) LIN_TRY(lin_check_shareable(data->path, err));
+    /* A rank reads the first window only for the layout. */
+    if (data->ranks) options.window_bytes = LEAST_WINDOW_BYTES;
+    LIN_TRY(lin_feed_open(data->path, &options, &data->feed, err));
+    data->feed.options.window_bytes = window_bytes;
+    return LIN_OK;
 }
 
 static void note_encoding(const cli_data *data)
@@ -52,7 +59,9 @@ lin_status cli_open_data(cli_data *data, lin_error *err)
     LIN_TRY(open_feed(data, err));
     if (data->feed.converted) note_encoding(data);
     bool sparse = !data->command->layout.separator && lin_is_libsvm(&data->feed.window);
-    return sparse ? cli_open_libsvm(data, err) : cli_open_sheet(data, err);
+    LIN_TRY(sparse ? cli_open_libsvm(data, err) : cli_open_sheet(data, err));
+    if (!data->ranks) return LIN_OK;
+    return lin_feed_take_share(&data->feed, data->ranks, sparse ? NULL : &data->sheet, err);
 }
 
 static void free_values(cli_data *data)
@@ -81,6 +90,7 @@ lin_status cli_read_window(cli_data *data, lin_error *err)
 lin_status cli_end_data(cli_data *data, lin_error *err)
 {
     data->set.table.rows = data->pass.rows_before;
+    if (data->ranks) LIN_TRY(cli_pool_rows(data, err));
     return data->sheet.cols ? cli_settle_categories(data, err) : cli_end_libsvm(data, err);
 }
 
@@ -99,9 +109,11 @@ static lin_status read_again(cli_data *data, lin_error *err)
     cli_store_free(&data->store);
     free(data->pass.groups.slots);
     data->pass = (cli_pass){0};
-    lin_feed_close(&data->feed);
-    LIN_TRY(open_feed(data, err));
-    return read_windows(data, err);
+    if (!data->ranks) lin_feed_close(&data->feed);
+    LIN_TRY(data->ranks ? lin_feed_restart(&data->feed, data->feed.range, err)
+                        : open_feed(data, err));
+    LIN_TRY(read_windows(data, err));
+    return cli_pool_types(data, err);
 }
 
 static void close_file(cli_data *data)
@@ -118,20 +130,23 @@ static lin_status parse_data(cli_data *data, lin_error *err)
     bool late_text = false;
     LIN_TRY(cli_open_data(data, err));
     LIN_TRY(read_windows(data, err));
+    LIN_TRY(cli_pool_types(data, err));
     LIN_TRY(cli_find_late_text(data, &late_text, err));
     if (late_text) LIN_TRY(read_again(data, err));
     LIN_TRY(cli_end_data(data, err));
-    if (pass->rows_before == 0) return lin_fail(err, LIN_ERR_SHAPE, "%s has no rows", data->path);
+    if (cli_total_rows(data) == 0)
+        return lin_fail(err, LIN_ERR_SHAPE, "%s has no rows", data->path);
     if (pass->fault.status != LIN_OK)
         return lin_fail(err, pass->fault.status, "%s", pass->fault.message);
-    close_file(data);
+    cli_close_sheet(data);
+    lin_feed_close(&data->feed);
     return LIN_OK;
 }
 
 static lin_status parse_or_load(cli_data *data, lin_error *err)
 {
     lin_key key;
-    bool has_key = lin_engine_folder(data->engine) && cli_data_key(data, &key);
+    bool has_key = !data->ranks && lin_engine_folder(data->engine) && cli_data_key(data, &key);
     if (has_key && cli_load_parsed(data, key)) {
         set_missing(data);
         cli_note("%s is unchanged, and is taken from the cache folder", data->path);
@@ -146,6 +161,8 @@ lin_status cli_read_data(cli_data *data, lin_error *err)
 {
     LIN_TRY(parse_or_load(data, err));
     LIN_TRY(cli_read_side_files(data, err));
+    LIN_TRY(cli_keep_groups_whole(data, err));
+    close_file(data);
     LIN_TRY(cli_store_serve(&data->store, &data->set, err));
     data->groups = cli_store_view(&data->store, data->set.table).queries;
     if (data->pass.groups.scattered) {

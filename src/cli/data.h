@@ -44,10 +44,13 @@ typedef struct cli_data {
     bool predicts;
     bool whole; /* `set` must be one table, however large, and a group's rows may lie apart */
 
-    lin_data_set set;      /* table.rows is set with batches too */
-    const int64_t *groups; /* without batches: an id for each row, or NULL */
-    lin_column classes;    /* of text labels */
-    lin_text unused;       /* as in CLI_UNUSED */
+    lin_ranks *ranks; /* among which the rows are divided, or NULL */
+
+    int64_t first_row, others_rows; /* of this rank's share as it was read, and beside it */
+    lin_data_set set;               /* table.rows is set with batches too */
+    const int64_t *groups;          /* without batches: an id for each row, or NULL */
+    lin_column classes;             /* of text labels */
+    lin_text unused;                /* as in CLI_UNUSED */
     cli_indices chosen[CLI_ROLES];
     lin_column *features;
     cli_store store;
@@ -64,7 +67,7 @@ typedef struct cli_data {
     lin_column group_names;       /* in the window */
 } cli_data;
 
-/* Reads a file to train on or to score. The caller sets the first seven members, and frees the data
+/* Reads a file to train on or to score. The caller sets the first eight members, and frees the data
  * whether or not this succeeds. The data must not move. */
 LIN_CHECKED lin_status cli_read_data(cli_data *data, lin_error *err);
 
@@ -74,6 +77,11 @@ LIN_CHECKED lin_status cli_open_data(cli_data *data, lin_error *err);
 LIN_CHECKED lin_status cli_read_window(cli_data *data, lin_error *err);
 /* After the window that the feed calls the last. */
 LIN_CHECKED lin_status cli_end_data(cli_data *data, lin_error *err);
+
+static inline int64_t cli_total_rows(const cli_data *data)
+{
+    return data->set.table.rows + data->others_rows;
+}
 
 void cli_data_free(cli_data *data);
 void cli_column_free(lin_column *column);
@@ -102,12 +110,22 @@ void cli_close_sheet(cli_data *data);
 LIN_CHECKED lin_status cli_gather_categories(cli_data *data, lin_error *err);
 LIN_CHECKED lin_status cli_settle_categories(cli_data *data, lin_error *err);
 
+/* data_ranks.c: collectives, which follow the last window. */
+LIN_CHECKED lin_status cli_pool_types(cli_data *data, lin_error *err);
+LIN_CHECKED lin_status cli_pool_rows(cli_data *data, lin_error *err);
+LIN_CHECKED lin_status cli_pool_vocabulary(lin_ranks *ranks, cli_vocabulary *vocabulary,
+                                           lin_error *err);
+/* Moves the rows of a group that two shares divide to the rank on which it begins. */
+LIN_CHECKED lin_status cli_keep_groups_whole(cli_data *data, lin_error *err);
+
 LIN_CHECKED lin_status cli_open_libsvm(cli_data *data, lin_error *err);
 LIN_CHECKED lin_status cli_read_libsvm(cli_data *data, lin_error *err);
 LIN_CHECKED lin_status cli_end_libsvm(cli_data *data, lin_error *err);
 
 /* Checks the window's `values`, and stores them. */
 LIN_CHECKED lin_status cli_store_targets(cli_data *data, lin_error *err);
+/* A libsvm line without a weight has 1, if any line has one. */
+LIN_CHECKED lin_status cli_pad_weights(cli_data *data, int64_t rows, lin_error *err);
 /* What is wrong with a target, or NULL. */
 const char *cli_target_fault(cli_role role, float value);
 LIN_CHECKED lin_status cli_read_side_files(cli_data *data, lin_error *err);

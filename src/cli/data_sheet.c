@@ -1,6 +1,8 @@
 /* Features and targets from delimited text. */
 #include "cli/data.h"
 
+#include "base/consensus.h"
+
 #include <stdlib.h>
 
 enum { MOST_HINTS = 64 };
@@ -153,6 +155,7 @@ lin_status cli_find_late_text(cli_data *data, bool *found, lin_error *err)
                  data->path, lin_sheet_title(&data->sheet, j).text);
         *found = true;
     }
+    LIN_TRY(lin_ranks_any(data->ranks, found, err));
     for (int64_t j = 0; *found && j < data->sheet.cols; j++) {
         lin_sheet_column_restart(&data->plan[j]);
         cli_vocabulary_free(&data->vocabularies[j]);

@@ -1,5 +1,6 @@
 /* `lineal predict`. */
 #include "api/context.h"
+#include "base/consensus.h"
 #include "cli/data.h"
 #include "cli/subcommand.h"
 #include "io/output.h"
@@ -10,7 +11,8 @@
 enum {
     NUMBERS_PER_TASK = 1 << 14,
     TASKS_PER_WRITE = 64,
-    NUMBERS_PER_WRITE = NUMBERS_PER_TASK * TASKS_PER_WRITE
+    NUMBERS_PER_WRITE = NUMBERS_PER_TASK * TASKS_PER_WRITE,
+    PIECE_BYTES = 4 << 20
 };
 
 typedef struct job {
@@ -22,6 +24,7 @@ typedef struct job {
     size_t width; /* numbers for each row */
     size_t task_rows;
     lin_output output;
+    lin_strip *waiting; /* in its place, the text of a rank after the first */
 
     /* Of one window. */
     lin_batch window;
@@ -114,7 +117,10 @@ static lin_status write_rows(job *self, lin_error *err)
     lin_parallel_for(lin_engine_threads(self->data.engine), tasks, word_rows, self);
     for (const lin_text *text = self->texts; text < self->texts + tasks; text++) {
         LIN_TRY(lin_text_status(text, err));
-        LIN_TRY(lin_output_write(&self->output, lin_text_string(text), text->length, err));
+        LIN_TRY(
+            self->waiting
+                ? lin_strip_append(self->waiting, lin_text_string(text), (int64_t)text->length, err)
+                : lin_output_write(&self->output, lin_text_string(text), text->length, err));
     }
     return cli_check_interrupt(err);
 }
@@ -154,6 +160,31 @@ static lin_status predict_windows(job *self, lin_error *err)
     return cli_end_data(&self->data, err);
 }
 
+static lin_status write_share_of(job *self, int rank, char *piece, lin_error *err)
+{
+    lin_ranks *ranks = self->data.ranks;
+    int own = lin_own_rank(ranks);
+    int64_t total = rank == own ? lin_strip_count(self->waiting) : 0;
+    LIN_TRY(lin_ranks_broadcast(ranks, rank, &total, sizeof total, err));
+    for (int64_t done = 0; done < total; done += PIECE_BYTES) {
+        int64_t bytes = LIN_MIN(total - done, PIECE_BYTES);
+        if (rank == own) LIN_TRY(lin_strip_read(self->waiting, done, bytes, piece, err));
+        LIN_TRY(lin_ranks_broadcast(ranks, rank, piece, (size_t)bytes, err));
+        if (own == 0) LIN_TRY(lin_output_write(&self->output, piece, (size_t)bytes, err));
+    }
+    return LIN_OK;
+}
+
+static lin_status write_other_shares(job *self, lin_error *err)
+{
+    char *piece = malloc(PIECE_BYTES);
+    lin_status status = piece ? LIN_OK : lin_fail_memory(err);
+    for (int rank = 1; status == LIN_OK && rank < lin_rank_count(self->data.ranks); rank++)
+        status = write_share_of(self, rank, piece, err);
+    free(piece);
+    return status;
+}
+
 static lin_status choose_output(job *self, const cli_command *command, lin_error *err)
 {
     const lin_model_header *header = lin_model_describe(self->model);
@@ -179,7 +210,8 @@ static lin_status predict(job *self, const cli_command *command, cli_schema *sch
     LIN_TRY(cli_load_model(command->file, &self->model, err));
     LIN_TRY(cli_get_classes(self->model, &self->classes, err));
     LIN_TRY(choose_output(self, command, err));
-    LIN_TRY(cli_check_output(command, command->file, err));
+    if (cli_speaks()) LIN_TRY(cli_check_output(command, command->file, err));
+    LIN_TRY(lin_ranks_wait(self->data.ranks, err));
 
     *schema = cli_schema_of(self->model, &self->classes);
     self->data.missing = command->missing ? command->missing
@@ -192,9 +224,13 @@ static lin_status predict(job *self, const cli_command *command, cli_schema *sch
                         "--base-margin names %d columns, but the model has %d outputs", margins,
                         outputs);
 
-    LIN_TRY(lin_output_open(command->output ? command->output : "/dev/fd/1", LIN_REPLACE_FILE,
-                            &self->output, err));
+    LIN_TRY(cli_speaks()
+                ? lin_output_open(command->output ? command->output : "/dev/fd/1", LIN_REPLACE_FILE,
+                                  &self->output, err)
+                : lin_strip_new(lin_engine_memory(self->data.engine), 1, &self->waiting, err));
     LIN_TRY(predict_windows(self, err));
+    if (self->data.ranks) LIN_TRY(write_other_shares(self, err));
+    if (self->waiting) return LIN_OK;
     LIN_TRY(lin_output_finish(&self->output, err));
     return lin_output_commit(&self->output, err);
 }
@@ -206,10 +242,12 @@ static lin_status run(lin_context *context, const cli_command *command, lin_erro
                          .command = command,
                          .path = command->data,
                          .schema = &schema,
-                         .predicts = true},
+                         .predicts = true,
+                         .ranks = lin_engine_ranks(context->engine)},
                 .output = LIN_OUTPUT_CLOSED};
     lin_status status = predict(&self, command, &schema, err);
     lin_output_close(&self.output);
+    lin_strip_free(self.waiting);
     for (size_t i = 0; i < TASKS_PER_WRITE; i++)
         lin_text_free(&self.texts[i]);
     free(self.kept.items);
@@ -250,4 +288,5 @@ const cli_subcommand cli_predict_subcommand = {
     .word = add_word,
     .check = check,
     .run = run,
+    .runs_on_all_ranks = true,
 };

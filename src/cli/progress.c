@@ -15,7 +15,8 @@ static const double least_pause = 0.1;
 const char *cli_clear_line(void)
 {
     const char *kind = getenv("TERM");
-    return isatty(STDERR_FILENO) && !(kind && strcmp(kind, "dumb") == 0) ? "\r\033[K" : "";
+    bool draws = isatty(STDERR_FILENO) && !(kind && strcmp(kind, "dumb") == 0) && cli_speaks();
+    return draws ? "\r\033[K" : "";
 }
 
 void cli_note(const char *format, ...)

@@ -1,5 +1,6 @@
 /* `lineal search`. */
 #include "api/context.h"
+#include "base/consensus.h"
 #include "cli/data.h"
 #include "cli/search_report.h"
 #include "cli/subcommand.h"
@@ -65,8 +66,9 @@ static lin_status check_outputs(const job *self, lin_error *err)
 {
     cli_command predictions = *self->command;
     predictions.output = self->flags->out_of_fold;
-    LIN_TRY(cli_check_output(self->command, NULL, err));
-    return cli_check_output(&predictions, NULL, err);
+    if (cli_speaks()) LIN_TRY(cli_check_output(self->command, NULL, err));
+    if (cli_speaks()) LIN_TRY(cli_check_output(&predictions, NULL, err));
+    return lin_ranks_wait(lin_engine_ranks(self->data.engine), err);
 }
 
 static lin_status read_data(job *self, lin_error *err)
@@ -99,11 +101,13 @@ static lin_status search(job *self, lin_error *err)
                              .options = self->flags->options,
                              .groups = set->targets.group_starts ? NULL : self->data.groups,
                              .refit = model != NULL,
+                             .ranks = lin_engine_ranks(self->data.engine),
                              .report = cli_report_fits,
                              .user = &shown};
     lin_status status = lin_cross_validate(self->data.engine, &request, &self->found, err);
     (void)fputs(cli_clear_line(), stderr);
     LIN_TRY(status);
+    if (!cli_speaks()) return LIN_OK;
 
     const lin_scoreboard *board = &self->found.board;
     cli_note("the scores are over %d %s folds, and %s is better", board->folds,
@@ -185,4 +189,5 @@ const cli_subcommand cli_search_subcommand = {
     .word = cli_add_table_word,
     .check = check,
     .run = run,
+    .runs_on_all_ranks = true,
 };

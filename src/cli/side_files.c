@@ -1,6 +1,7 @@
 /* DATA.weight and DATA.query, which stand in for columns that the data lack. */
 #include "cli/data.h"
 
+#include "base/consensus.h"
 #include "io/fields.h"
 #include "io/paths.h"
 
@@ -31,7 +32,8 @@ static lin_status add_line(side_file *self, const lin_part *part, lin_span line,
 
     int64_t first = self->rows;
     self->rows += counts ? (int64_t)value : 1;
-    for (int64_t i = first; i < LIN_MIN(self->rows, data->set.table.rows); i++) {
+    int64_t end = LIN_MIN(self->rows, data->first_row + data->set.table.rows);
+    for (int64_t i = LIN_MAX(first, data->first_row); i < end; i++) {
         LIN_TRY(cli_store_append(&data->store, self->role,
                                  counts ? (void *)&first : (void *)&weight, 1, err));
         if (i % (1 << 16) == 0) LIN_TRY(cli_relieve_heap(data, err));
@@ -59,7 +61,11 @@ static lin_status read_side_file(cli_data *data, cli_role role, lin_error *err)
     if (access(path.text, F_OK) != 0 && dot && strcmp(dot, ".gz") == 0)
         LIN_TRY(
             lin_path_format(&path, err, "%.*s.%s", (int)(dot - data->path), data->path, ending));
-    if (cli_store_count(&data->store, role) > 0 || access(path.text, F_OK) != 0) return LIN_OK;
+    bool has_column = cli_store_count(&data->store, role) > 0,
+         exists = access(path.text, F_OK) == 0;
+    LIN_TRY(lin_ranks_any(data->ranks, &has_column, err));
+    LIN_TRY(lin_ranks_any(data->ranks, &exists, err));
+    if (has_column || !exists) return LIN_OK;
 
     side_file self = {data, role, 0};
     lin_feed feed;
@@ -69,9 +75,9 @@ static lin_status read_side_file(cli_data *data, cli_role role, lin_error *err)
     if (status == LIN_OK) status = add_lines(&self, &feed, err);
     lin_feed_close(&feed);
     LIN_TRY(status);
-    if (self.rows != data->set.table.rows)
+    if (self.rows != cli_total_rows(data))
         return lin_fail(err, LIN_ERR_SHAPE, "%s covers %" PRId64 " rows, but %s has %" PRId64,
-                        path.text, self.rows, data->path, data->set.table.rows);
+                        path.text, self.rows, data->path, cli_total_rows(data));
     cli_note("%s are read from %s", role == CLI_GROUP ? "groups" : "weights", path.text);
     return LIN_OK;
 }

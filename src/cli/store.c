@@ -232,7 +232,7 @@ static lin_status rewind_batches(void *state, lin_error *err)
 {
     (void)err;
     cli_store *store = state;
-    store->next_row = 0;
+    store->next_row = store->skipped_rows;
     return LIN_OK;
 }
 
@@ -241,13 +241,16 @@ lin_status cli_store_serve(cli_store *store, lin_data_set *set, lin_error *err)
     if (store->spooled) {
         free_heap(store);
         store->shape = set->table;
+        store->shape.rows += store->skipped_rows;
         store->batches = (lin_batches){store, rewind_batches, next_batch, LIN_REREAD_TRUSTED};
         set->batches = &store->batches;
         return LIN_OK;
     }
     int64_t rows = set->table.rows;
-    recode(store, rows);
-    lin_batch all = cli_store_view(store, set->table);
+    lin_table stored = set->table;
+    stored.rows += store->skipped_rows;
+    recode(store, stored.rows);
+    lin_batch all = lin_batch_rows(cli_store_view(store, stored), store->skipped_rows, rows);
     *set = (lin_data_set){.table = all.table, .targets = all.targets};
     if (!all.queries) return LIN_OK;
     for (int64_t i = 0; i <= rows; i++)

@@ -3,6 +3,7 @@
 #ifndef LIN_CLI_STORE_H
 #define LIN_CLI_STORE_H
 
+#include "base/text.h"
 #include "cli/command.h"
 #include "data/strip.h"
 #include "trees/boost.h"
@@ -26,6 +27,7 @@ typedef struct cli_recoding {
     int array;
     int64_t column;
     uint32_t *codes;
+    size_t count;
 } cli_recoding;
 
 /* Start from zeros. */
@@ -34,6 +36,7 @@ typedef struct cli_store {
     bool spooled;
     LIN_VECTOR(cli_recoding) recodings; /* owns their codes */
 
+    int64_t skipped_rows; /* the first ones, which have gone to another rank and are not served */
     lin_table shape;
     int64_t next_row;
     lin_batches batches;
@@ -55,6 +58,11 @@ size_t cli_store_item_bytes(int array);
  * whole and not yet served. */
 LIN_CHECKED lin_status cli_store_copy_out(const cli_store *store, int array, int64_t rows,
                                           int64_t first, int64_t count, void *out, lin_error *err);
+/* store_transfer.c. The first is for a table as above; the second adds what it gave. */
+LIN_CHECKED lin_status cli_store_pack(const cli_store *store, int64_t rows, int64_t first_rows,
+                                      lin_text *out, lin_error *err);
+LIN_CHECKED lin_status cli_store_unpack(cli_store *store, const char *packed, int64_t rows,
+                                        lin_error *err);
 /* Forgets the rows in the heap. */
 void cli_store_clear(cli_store *store);
 size_t cli_store_heap_bytes(const cli_store *store);

@@ -11,13 +11,14 @@ static lin_status refuse_cell(const cli_data *data, cli_role role, int64_t row, 
                               const char *fault, lin_error *err)
 {
     int64_t number = data->pass.rows_before + row + 1;
+    const char *within = lin_own_rank(data->ranks) > 0 ? " of this rank's share" : "";
     if (data->chosen[role].count == 0)
-        return lin_fail(err, LIN_ERR_FORMAT, "%s: the %s of row %" PRId64 " %s", data->path,
-                        role_nouns[role], number, fault);
+        return lin_fail(err, LIN_ERR_FORMAT, "%s: the %s of row %" PRId64 "%s %s", data->path,
+                        role_nouns[role], number, within, fault);
     int64_t column = data->chosen[role].items[k];
     lin_place place = lin_sheet_cell(&data->sheet, row, column);
-    return lin_fail_at(err, place.part, place.text, "the %s of row %" PRId64 ", %s in %s, %s",
-                       role_nouns[role], number, lin_quote(place.text).text,
+    return lin_fail_at(err, place.part, place.text, "the %s of row %" PRId64 "%s, %s in %s, %s",
+                       role_nouns[role], number, within, lin_quote(place.text).text,
                        lin_sheet_title(&data->sheet, column).text, fault);
 }
 
@@ -117,8 +118,7 @@ static lin_status store_floats(cli_data *data, cli_role role, lin_error *err)
     return LIN_OK;
 }
 
-/* A libsvm line without a weight has 1, if any line has one. */
-static lin_status pad_weights(cli_data *data, int64_t rows, lin_error *err)
+lin_status cli_pad_weights(cli_data *data, int64_t rows, lin_error *err)
 {
     enum { STEP_ROWS = 1 << 16 };
     for (int64_t left; (left = rows - cli_store_count(&data->store, CLI_WEIGHT)) > 0;) {
@@ -141,7 +141,7 @@ lin_status cli_store_targets(cli_data *data, lin_error *err)
         LIN_TRY(renumber_classes(data, data->schema->classes, err));
     LIN_TRY(store_floats(data, CLI_LABEL, err));
     if (data->values[CLI_WEIGHT] || cli_store_count(&data->store, CLI_WEIGHT) > 0)
-        LIN_TRY(pad_weights(
+        LIN_TRY(cli_pad_weights(
             data, pass->rows_before + (data->values[CLI_WEIGHT] ? 0 : pass->window_rows), err));
     LIN_TRY(store_floats(data, CLI_WEIGHT, err));
     return data->values[CLI_GROUP] ? store_groups(data, err) : LIN_OK;

@@ -1,5 +1,6 @@
 /* `lineal train`. */
 #include "api/context.h"
+#include "base/consensus.h"
 #include "cli/data.h"
 #include "cli/progress.h"
 #include "cli/subcommand.h"
@@ -60,10 +61,11 @@ static lin_status read_file(job *self, size_t index, const char *path, lin_error
                        .command = self->command,
                        .path = path,
                        .missing = self->missing,
-                       .schema = self->schema.classes ? &self->schema : NULL};
+                       .schema = self->schema.classes ? &self->schema : NULL,
+                       .ranks = lin_engine_ranks(self->engine)};
     LIN_TRY(cli_read_data(data, err));
-    const lin_table *table = &data->set.table;
-    cli_note("%s has %" PRId64 " rows and %" PRId64 " features", path, table->rows, table->cols);
+    cli_note("%s has %" PRId64 " rows and %" PRId64 " features", path, cli_total_rows(data),
+             data->set.table.cols);
     self->schema = cli_schema_of_data(data);
     return LIN_OK;
 }
@@ -74,8 +76,11 @@ static lin_status prepare(job *self, lin_error *err)
     const train_flags *own = command->own;
     if (command->file) LIN_TRY(load_start(self, err));
     LIN_TRY(set_parameters(self, err));
-    LIN_TRY(cli_check_output(command, NULL, err));
-    if (own->checkpoint) LIN_TRY(cli_check_checkpoint(command, own->checkpoint, err));
+    if (cli_speaks()) LIN_TRY(cli_check_output(command, NULL, err));
+    if (cli_speaks() && own->checkpoint)
+        LIN_TRY(cli_check_checkpoint(command, own->checkpoint, err));
+    /* No rank may list the parts while those checks have files among them. */
+    LIN_TRY(lin_ranks_wait(lin_engine_ranks(self->engine), err));
     LIN_TRY(read_file(self, 0, command->data, err));
     LIN_TRY(cli_settle_objective(self->files, &self->params, err));
     LIN_TRY(lin_tree_params_finish(&self->params, self->schema.features, self->schema.feature_count,
@@ -98,6 +103,7 @@ static lin_status train(job *self, lin_error *err)
                              .valid_count = command->valid.count,
                              .start = self->start,
                              .checkpoint = own->checkpoint,
+                             .ranks = lin_engine_ranks(self->engine),
                              .wants_scores = cli_wants_scores,
                              .report = cli_report_round,
                              .user = &self->progress};
@@ -105,6 +111,7 @@ static lin_status train(job *self, lin_error *err)
     (void)fputs(cli_clear_line(), stderr);
     LIN_TRY(status);
     LIN_TRY(cli_check_interrupt(err));
+    if (!cli_speaks()) return LIN_OK;
     if (command->output)
         LIN_TRY(cli_save_trained(self->files, self->model, err));
     else
@@ -197,4 +204,5 @@ const cli_subcommand cli_train_subcommand = {
     .word = cli_add_table_word,
     .check = check,
     .run = run,
+    .runs_on_all_ranks = true,
 };

@@ -3,6 +3,24 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+lin_batch lin_batch_rows(lin_batch batch, int64_t first, int64_t count)
+{
+    lin_table *table = &batch.table;
+    lin_targets *targets = &batch.targets;
+    table->rows = targets->rows = count;
+    table->key = NULL;
+    if (table->row_starts)
+        table->row_starts += first;
+    else
+        table->cells = (const char *)table->cells +
+                       (size_t)(first * table->stride) * lin_cell_bytes(table->type);
+    if (targets->labels) targets->labels += first * targets->columns;
+    if (targets->weights) targets->weights += first;
+    if (targets->base_margins) targets->base_margins += first * targets->margin_columns;
+    if (batch.queries) batch.queries += first;
+    return batch;
+}
+
 lin_status lin_query_list_add(lin_query_list *list, const int64_t *ids, int64_t rows,
                               lin_error *err)
 {

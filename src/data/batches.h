@@ -13,6 +13,9 @@ typedef struct lin_batch {
     const int64_t *queries; /* an id for each row, or NULL; a query's rows are consecutive */
 } lin_batch;
 
+/* Some of its rows, which it still owns. */
+lin_batch lin_batch_rows(lin_batch batch, int64_t first, int64_t count);
+
 typedef enum lin_rereading {
     LIN_REREAD_CHECKED, /* a later pass that gives other rows is an error */
     LIN_REREAD_TRUSTED, /* every pass gives the same rows */

@@ -80,6 +80,8 @@ typedef struct lin_sheet_column {
  * LIN_COLUMN_EITHER comes with the last window. */
 LIN_CHECKED lin_status lin_sheet_read(lin_threads *threads, const lin_sheet *sheet,
                                       lin_sheet_column *columns, lin_error *err);
+/* With a partial feed that is left to the caller, who first adds to `seen` what the rest has. */
+LIN_CHECKED lin_status lin_sheet_column_conclude(lin_sheet_column *column, lin_error *err);
 /* Prepares for a second pass, in which the column has the type that the first has found. */
 void lin_sheet_column_restart(lin_sheet_column *column);
 /* One column's text, for each row. Doubled quotes stay doubled. */

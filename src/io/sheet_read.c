@@ -116,6 +116,22 @@ static lin_status refuse_word(const lin_sheet *sheet, int64_t index, const lin_s
                        column->advice ? "\n" : "", column->advice ? column->advice : "");
 }
 
+static bool is_mostly_text(const lin_sheet_column *column)
+{
+    const int64_t *seen = column->seen;
+    return column->text_from_start ||
+           seen[LIN_CELL_WORD] > seen[LIN_CELL_NUMBER] + seen[LIN_CELL_DRESSED];
+}
+
+lin_status lin_sheet_column_conclude(lin_sheet_column *column, lin_error *err)
+{
+    if (column->type != LIN_COLUMN_EITHER) return LIN_OK;
+    column->is_text = is_mostly_text(column);
+    if (column->is_text) column->values->categorical = true;
+    if (column->is_text || !column->stray) return LIN_OK;
+    return lin_fail(err, LIN_ERR_FORMAT, "%s", column->stray);
+}
+
 static lin_status settle_type(const lin_sheet *sheet, int64_t index, lin_sheet_column *column,
                               tally counts, lin_error *err)
 {
@@ -129,8 +145,7 @@ static lin_status settle_type(const lin_sheet *sheet, int64_t index, lin_sheet_c
         sheet->rows - counts.cells[LIN_CELL_MISSING] - odd_cells(&counts);
     for (int kind = 0; kind < LIN_CELL_KINDS; kind++)
         seen[kind] += counts.cells[kind];
-    column->is_text = column->text_from_start ||
-                      seen[LIN_CELL_WORD] > seen[LIN_CELL_NUMBER] + seen[LIN_CELL_DRESSED];
+    column->is_text = is_mostly_text(column);
     column->read_as_numbers |= !column->is_text && counts.absent < sheet->rows;
 
     /* Only the last window tells whether a word was a stray one, and by then its place is gone. */
@@ -140,8 +155,8 @@ static lin_status settle_type(const lin_sheet *sheet, int64_t index, lin_sheet_c
         column->stray = strdup(stray.message);
         if (!column->stray) return lin_fail_memory(err);
     }
-    if (!sheet->feed->last || column->is_text || !column->stray) return LIN_OK;
-    return lin_fail(err, LIN_ERR_FORMAT, "%s", column->stray);
+    bool has_all = sheet->feed->last && !sheet->feed->partial;
+    return has_all ? lin_sheet_column_conclude(column, err) : LIN_OK;
 }
 
 lin_status lin_sheet_read(lin_threads *threads, const lin_sheet *sheet, lin_sheet_column *columns,

@@ -67,11 +67,16 @@ static lin_status read_more(lin_feed *feed, size_t size, bool first, lin_error *
 static lin_status open_file(lin_feed *feed, lin_error *err)
 {
     size_t start = feed->bytes.length;
-    LIN_TRY(lin_input_open(feed->paths.items[feed->opened++], &feed->input, err));
-    LIN_TRY(add_piece(feed, start, 0, err));
-    LIN_TRY(read_more(feed, feed->options.window_bytes - start, true, err));
+    const lin_feed_range *range = &feed->range;
+    size_t part = feed->opened++, from = part == range->first.part ? range->first.byte : 0;
+    size_t end = part == range->end.part ? range->end.byte : SIZE_MAX;
+    LIN_TRY(lin_input_open(feed->paths.items[part], &feed->input, err));
+    if (from > 0 || end < SIZE_MAX) LIN_TRY(lin_input_confine(feed->input, from, end, err));
+    if (from > 0) feed->decoder.encoding = feed->options.encoding;
+    LIN_TRY(add_piece(feed, start, from > 0 ? range->lines_before : 0, err));
+    LIN_TRY(read_more(feed, feed->options.window_bytes - start, from == 0, err));
     lin_span text = open_text(feed);
-    if (lin_span_starts_with(text, LIN_BYTE_ORDER_MARK)) {
+    if (from == 0 && lin_span_starts_with(text, LIN_BYTE_ORDER_MARK)) {
         text.begin += strlen(LIN_BYTE_ORDER_MARK);
         memmove(feed->bytes.data + start, text.begin, lin_span_length(text));
         feed->bytes.length = start + lin_span_length(text);
@@ -100,9 +105,14 @@ static bool has_enough_lines(lin_span text)
     return count == LEAST_LINES;
 }
 
+static bool has_more_files(const lin_feed *feed)
+{
+    return feed->opened < feed->range.end.part + (feed->range.end.byte > 0);
+}
+
 static lin_status fill(lin_feed *feed, lin_error *err)
 {
-    while (!feed->input && feed->opened < feed->paths.count &&
+    while (!feed->input && has_more_files(feed) &&
            feed->bytes.length <= feed->options.window_bytes / 2)
         LIN_TRY(open_file(feed, err));
     while (feed->input && !has_enough_lines(whole_lines(open_text(feed))) &&
@@ -123,7 +133,7 @@ static lin_status fill(lin_feed *feed, lin_error *err)
     }
     feed->unread = NULL;
     if (feed->input) feed->unread = last_piece(feed)->text.end = whole_lines(open_text(feed)).end;
-    feed->last = !feed->input && feed->opened == feed->paths.count;
+    feed->last = !feed->input && !has_more_files(feed);
     return LIN_OK;
 }
 
@@ -145,6 +155,7 @@ lin_status lin_feed_open(const char *path, const lin_feed_options *options, lin_
 {
     *feed = (lin_feed){.window = {.path = path}, .options = *options};
     LIN_TRY(lin_list_parts(path, &feed->paths, err));
+    feed->range.end.part = feed->paths.count;
     if (!map_whole(feed)) return fill(feed, err);
     LIN_TRY(lin_check_signature(feed->mapped.path, feed->mapped.text, err));
     return LIN_PUSH(&feed->window.parts, feed->mapped, err);
@@ -168,6 +179,17 @@ lin_status lin_feed_next(lin_feed *feed, lin_error *err)
     }
     /* The file may have ended just where the last window did. */
     if (!feed->input && feed->bytes.length == 0) feed->starts.count = feed->window.parts.count = 0;
+    return fill(feed, err);
+}
+
+lin_status lin_feed_restart(lin_feed *feed, lin_feed_range range, lin_error *err)
+{
+    close_file(feed);
+    lin_part_free_text(&feed->mapped);
+    feed->range = range;
+    feed->partial = true;
+    feed->opened = range.first.part;
+    feed->bytes.length = feed->starts.count = feed->window.parts.count = 0;
     return fill(feed, err);
 }
 

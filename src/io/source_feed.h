@@ -17,6 +17,16 @@ typedef struct lin_feed_options {
     const char *encoding; /* NULL to detect it */
 } lin_feed_options;
 
+/* The start of a line. Only in a file that needs no unpacking may the byte be above 0. */
+typedef struct lin_feed_place {
+    size_t part, byte;
+} lin_feed_place;
+
+typedef struct lin_feed_range {
+    lin_feed_place first, end;
+    size_t lines_before; /* in the first's file */
+} lin_feed_range;
+
 typedef struct lin_feed {
     lin_source window; /* may be empty */
     bool last;         /* no window follows */
@@ -27,7 +37,9 @@ typedef struct lin_feed {
 
     lin_feed_options options;
     lin_part_paths paths;
-    size_t opened;    /* how many of those */
+    lin_feed_range range;
+    bool partial;     /* there may be text outside it */
+    size_t opened;    /* the first of the paths that is still to come */
     lin_input *input; /* NULL between files */
     lin_decoder decoder;
     lin_part mapped;
@@ -39,6 +51,8 @@ typedef struct lin_feed {
 LIN_CHECKED lin_status lin_feed_open(const char *path, const lin_feed_options *options,
                                      lin_feed *feed, lin_error *err);
 LIN_CHECKED lin_status lin_feed_next(lin_feed *feed, lin_error *err);
+/* Reads the first window of a range, and none beyond it. */
+LIN_CHECKED lin_status lin_feed_restart(lin_feed *feed, lin_feed_range range, lin_error *err);
 void lin_feed_close(lin_feed *feed);
 
 #endif

@@ -18,6 +18,7 @@ struct lin_input {
     const char *path;
     int descriptor;
     bool exhausted; /* a terminal would wait, were it read again */
+    size_t left;    /* the most that may yet be read */
     bool packed, within_member;
     z_stream stream;
     lin_span waiting; /* in `buffer` */
@@ -28,10 +29,11 @@ struct lin_input {
 static lin_status read_bytes(lin_input *input, char *to, size_t room, size_t *size, lin_error *err)
 {
     for (*size = 0; *size < room && !input->exhausted;) {
-        ssize_t got = read(input->descriptor, to + *size, room - *size);
+        ssize_t got = read(input->descriptor, to + *size, LIN_MIN(room - *size, input->left));
         if (got < 0 && errno == EINTR) continue;
         if (got < 0) return lin_fail_system(err, "read", input->path);
         input->exhausted = got == 0;
+        input->left -= (size_t)got;
         *size += (size_t)got;
     }
     return LIN_OK;
@@ -51,12 +53,23 @@ lin_status lin_input_open(const char *path, lin_input **out, lin_error *err)
     if (!input) return lin_fail_memory(err);
     memset(input, 0, offsetof(lin_input, buffer));
     input->path = path;
+    input->left = SIZE_MAX;
     input->descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (input->descriptor < 0) return lin_fail_system(err, "read", path);
     LIN_TRY(refill(input, strlen(LIN_GZIP_SIGNATURE), err));
     if (!lin_span_starts_with(input->waiting, LIN_GZIP_SIGNATURE)) return LIN_OK;
     input->packed = inflateInit2(&input->stream, GZIP_WINDOW) == Z_OK;
     return input->packed ? LIN_OK : lin_fail_memory(err);
+}
+
+lin_status lin_input_confine(lin_input *input, size_t first, size_t end, lin_error *err)
+{
+    if (lseek(input->descriptor, (off_t)first, SEEK_SET) < 0)
+        return lin_fail_system(err, "read", input->path);
+    input->waiting.end = input->waiting.begin;
+    input->exhausted = false;
+    input->left = end - first;
+    return LIN_OK;
 }
 
 void lin_input_close(lin_input *input)

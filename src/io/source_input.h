@@ -13,6 +13,9 @@ typedef struct lin_input lin_input;
 /* Borrows the path. Close the input whether or not this succeeds. */
 LIN_CHECKED lin_status lin_input_open(const char *path, lin_input **out, lin_error *err);
 void lin_input_close(lin_input *input);
+/* Before any read, for a file that is not packed: reads from byte `first` up to byte `end`. */
+LIN_CHECKED lin_status lin_input_confine(lin_input *input, size_t first, size_t end,
+                                         lin_error *err);
 /* Appends `size` bytes, or fewer if the input ends. */
 LIN_CHECKED lin_status lin_input_read(lin_input *input, size_t size, lin_text *out, bool *ended,
                                       lin_error *err);

@@ -1,6 +1,7 @@
 #include "search/crew.h"
 
 #include "base/clock.h"
+#include "search/spread.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -18,8 +19,8 @@ typedef struct worker {
 } worker;
 
 typedef struct fold_queue {
-    size_t next;   /* family */
-    double levels; /* of that and those after it */
+    size_t next, end; /* families */
+    double levels;    /* of that and those after it */
     int workers;
 } fold_queue;
 
@@ -70,12 +71,12 @@ static const lin_family *next_family(crew *self, int *fold)
 {
     const lin_plan *plan = self->job->plan;
     fold_queue *queue = *fold == NO_FOLD ? NULL : &self->queues[*fold];
-    if (!queue || queue->next == plan->count) {
+    if (!queue || queue->next == queue->end) {
         queue = NULL;
         for (fold_queue *other = self->queues; other < self->queues + self->job->folds->count;
              other++)
-            if (other->next < plan->count && (!queue || other->levels / (other->workers + 1) >
-                                                            queue->levels / (queue->workers + 1)))
+            if (other->next < other->end && (!queue || other->levels / (other->workers + 1) >
+                                                           queue->levels / (queue->workers + 1)))
                 queue = other;
         if (!queue) return NULL;
         queue->workers++;
@@ -196,9 +197,12 @@ static lin_status run(crew *self, lin_error *err)
 {
     const lin_assignment *job = self->job;
     const lin_layout *layout = job->layout;
-    for (size_t i = 0; i < job->plan->count; i++)
-        for (int fold = 0; fold < job->folds->count; fold++)
+    for (int fold = 0; fold < job->folds->count; fold++) {
+        lin_family_run own = lin_own_families(job->plan, job->ranks, job->folds->count, fold);
+        self->queues[fold] = (fold_queue){.next = own.first, .end = own.end};
+        for (size_t i = own.first; i < own.end; i++)
             self->queues[fold].levels += job->plan->families[i].levels;
+    }
     for (int i = 0; i < layout->lanes; i++) {
         self->workers[i] = (worker){.crew = self,
                                     .fitter = {.data = &layout->data[i % layout->places],

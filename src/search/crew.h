@@ -12,7 +12,8 @@ typedef struct lin_assignment {
     const lin_candidates *candidates;
     const lin_plan *plan;
     const lin_folds *folds;
-    const char *scoring; /* NULL if `receive` scores */
+    const lin_ranks *ranks; /* that divide the plan, or NULL */
+    const char *scoring;    /* NULL if `receive` scores */
 
     /* Gets each fit, in no fixed order. */
     lin_status (*receive)(void *user, lin_fit *fit, lin_error *err);

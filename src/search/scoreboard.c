@@ -83,19 +83,26 @@ static void complete(lin_scoreboard *board, size_t candidate)
     if (loser < board->count) drop_predictions_of(board, loser);
 }
 
+lin_status lin_keep_predictions(lin_memory *memory, const void *predictions, size_t bytes,
+                                lin_buffer **out, lin_error *err)
+{
+    void *kept = NULL;
+    LIN_TRY(lin_buffer_new(memory, bytes, LIN_NOWHERE, out, err));
+    LIN_TRY(lin_buffer_pin(*out, LIN_HOST, LIN_WRITE, &kept, err));
+    memcpy(kept, predictions, bytes);
+    lin_buffer_unpin(*out, LIN_HOST);
+    return LIN_OK;
+}
+
 lin_status lin_scoreboard_add(lin_scoreboard *board, lin_memory *memory, const lin_fit *fit,
                               lin_error *err)
 {
     size_t at = fit->candidate * (size_t)board->folds + (size_t)fit->fold;
     board->scores[at] = fit->score;
     board->rounds[at] = fit->rounds;
-    if (fit->predictions) {
-        void *kept = NULL;
-        LIN_TRY(lin_buffer_new(memory, fit->bytes, LIN_NOWHERE, &board->predictions[at], err));
-        LIN_TRY(lin_buffer_pin(board->predictions[at], LIN_HOST, LIN_WRITE, &kept, err));
-        memcpy(kept, fit->predictions, fit->bytes);
-        lin_buffer_unpin(board->predictions[at], LIN_HOST);
-    }
+    if (fit->predictions)
+        LIN_TRY(lin_keep_predictions(memory, fit->predictions, fit->bytes, &board->predictions[at],
+                                     err));
     if (++board->standings[fit->candidate].folds_done == board->folds)
         complete(board, fit->candidate);
     return LIN_OK;

@@ -34,6 +34,9 @@ void lin_scoreboard_free(lin_scoreboard *board);
 
 LIN_CHECKED lin_status lin_scoreboard_add(lin_scoreboard *board, lin_memory *memory,
                                           const lin_fit *fit, lin_error *err);
+/* *out is one of a board's `predictions`. */
+LIN_CHECKED lin_status lin_keep_predictions(lin_memory *memory, const void *predictions,
+                                            size_t bytes, lin_buffer **out, lin_error *err);
 /* Once all fits are in. */
 void lin_scoreboard_rank(lin_scoreboard *board);
 /* [row][output]: the mean over the folds that hold a row out, or NaN. The caller frees *out,

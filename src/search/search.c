@@ -1,8 +1,10 @@
 #include "search/search.h"
 
 #include "base/clock.h"
+#include "base/consensus.h"
 #include "search/crew.h"
 #include "search/scoring.h"
+#include "search/spread.h"
 #include "trees/objective.h"
 
 #include <math.h>
@@ -120,11 +122,40 @@ static lin_status receive(void *user, lin_fit *fit, lin_error *err)
                               fit, err);
 }
 
+static size_t count_own_fits(const searcher *self)
+{
+    size_t fits = 0;
+    for (int fold = 0; fold < self->folds->count; fold++) {
+        lin_family_run own =
+            lin_own_families(&self->plan, self->request->ranks, self->folds->count, fold);
+        for (size_t i = own.first; i < own.end; i++)
+            fits += self->plan.families[i].count;
+    }
+    return fits;
+}
+
+static lin_status compare_plans(const searcher *self, lin_error *err)
+{
+    const lin_searching *request = self->request;
+    const lin_candidates *candidates = &self->found->candidates;
+    lin_key key = {0};
+    for (size_t i = 0; request->ranks && i < candidates->count; i++) {
+        const lin_tree_params *params = &candidates->items[i].params;
+        const lin_key own[] = {lin_tree_params_key(params), {(uint64_t)params->rounds, 0}};
+        key = lin_hash_after(key, own, sizeof own);
+    }
+    int64_t facts[] = {(int64_t)key.low, self->folds->count, request->data->table.rows};
+    size_t disputed = 0;
+    LIN_TRY(lin_ranks_compare(request->ranks, true, facts, LIN_COUNT(facts), &disputed, err));
+    if (disputed == LIN_COUNT(facts)) return LIN_OK;
+    return lin_fail(err, LIN_ERR_ARGUMENT,
+                    "the ranks were given different candidates, folds or rows");
+}
+
 static lin_status fit_folds(searcher *self, lin_error *err)
 {
     const lin_searching *request = self->request;
     const lin_candidates *candidates = &self->found->candidates;
-    LIN_TRY(lin_plan_search(candidates, &request->data->targets, &self->plan, err));
     lin_workload work = {request->data, candidates, &self->plan, self->folds->count,
                          request->options.jobs};
     LIN_TRY(lin_layout_open(&self->layout, lin_run_engine(self->run), &work, err));
@@ -132,11 +163,14 @@ static lin_status fit_folds(searcher *self, lin_error *err)
                                  .candidates = candidates,
                                  .plan = &self->plan,
                                  .folds = self->folds,
+                                 .ranks = request->ranks,
                                  .scoring = request->score ? NULL : self->found->scoring,
                                  .receive = receive,
                                  .poll = report,
                                  .user = self};
-    return lin_run_crew(&assignment, err);
+    LIN_TRY(lin_run_crew(&assignment, err));
+    return lin_pool_scores(&self->found->board, &self->plan, request->ranks,
+                           lin_engine_memory(self->layout.engine), err);
 }
 
 static lin_status conclude(searcher *self, lin_error *err)
@@ -174,11 +208,20 @@ static lin_status refit(searcher *self, lin_error *err)
     params.rounds = found->board.standings[found->board.best].rounds;
     params.early_stopping_rounds = 0;
     bool one_device = lin_engine_settings(self->layout.engine)->device_count == 1;
+    const lin_data_set *all = one_device ? &self->layout.data[0] : self->request->data;
+    /* Without groups a ranking is one query, which every rank then fits alone. */
+    bool divides = all->targets.group_starts || !lin_loss_has_queries(&params.loss);
+    lin_ranks *ranks = divides ? self->request->ranks : NULL;
+    lin_data_set own;
+    int64_t *group_starts = NULL;
+    if (ranks) LIN_TRY(lin_own_rows(all, ranks, &own, &group_starts, err));
     lin_training training = {.params = &params,
-                             .train = one_device ? &self->layout.data[0] : self->request->data,
+                             .train = ranks ? &own : all,
+                             .ranks = ranks,
                              .report = refit_goes_on,
                              .user = self};
     lin_status status = lin_boost(self->layout.engine, &training, &found->model, err);
+    free(group_starts);
     if (status != LIN_OK && status != LIN_ERR_CANCELLED)
         return lin_fail(err, status, "the refit: %s", err->message);
     self->fits_done++;
@@ -200,7 +243,9 @@ static lin_status search(searcher *self, lin_error *err)
     LIN_TRY(choose_folds(self, err));
     LIN_TRY(lin_scoreboard_open(&found->board, found->candidates.count, self->folds->count,
                                 maximise, err));
-    self->fits = found->candidates.count * (size_t)self->folds->count + request->refit;
+    LIN_TRY(lin_plan_search(&found->candidates, &request->data->targets, &self->plan, err));
+    LIN_TRY(compare_plans(self, err));
+    self->fits = count_own_fits(self) + request->refit;
     LIN_TRY(report(self, err));
     LIN_TRY(fit_folds(self, err));
     LIN_TRY(conclude(self, err));

@@ -14,6 +14,9 @@ typedef struct lin_searching {
     const int64_t *groups;  /* an id for each row, or NULL */
     const lin_folds *folds; /* the caller's own, or NULL */
     bool refit;
+    /* Or NULL. All give the same request and rows, and get the same findings. A rank scores and
+     * reports its own fits. */
+    lin_ranks *ranks;
 
     /* Both may be NULL, are called on the searching thread, and return false to end the search.
      * `score` sets the fit's score, where higher is better, and may take its model. `report` comes

@@ -184,24 +184,6 @@ static int64_t slice_rows(const pass *self, const lin_table *table, int64_t firs
     return rows;
 }
 
-static lin_batch rows_of(lin_batch batch, int64_t first, int64_t count)
-{
-    lin_table *table = &batch.table;
-    lin_targets *targets = &batch.targets;
-    table->rows = targets->rows = count;
-    table->key = NULL;
-    if (table->row_starts)
-        table->row_starts += first;
-    else
-        table->cells = (const char *)table->cells +
-                       (size_t)(first * table->stride) * lin_cell_bytes(table->type);
-    if (targets->labels) targets->labels += first * targets->columns;
-    if (targets->weights) targets->weights += first;
-    if (targets->base_margins) targets->base_margins += first * targets->margin_columns;
-    if (batch.queries) batch.queries += first;
-    return batch;
-}
-
 static lin_status take_slice(pass *self, lin_slice *slice, lin_error *err)
 {
     lin_batch_reader *reader = self->reader;
@@ -230,7 +212,8 @@ static lin_status take_batch(pass *self, const lin_batch *batch, lin_error *err)
     reader->known_rows = LIN_MAX(reader->known_rows, end);
 
     for (int64_t first = 0; first < batch->table.rows;) {
-        lin_slice slice = {.batch = rows_of(*batch, first, slice_rows(self, &batch->table, first))};
+        lin_slice slice = {
+            .batch = lin_batch_rows(*batch, first, slice_rows(self, &batch->table, first))};
         slice.raw = lin_raw_of(self->engine, &slice.batch.table, reader->side);
         slice.raw.first_row = self->digest.rows;
         lin_status status = take_slice(self, &slice, err);

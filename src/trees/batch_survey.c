@@ -66,12 +66,19 @@ static lin_status add_names(const lin_slice *slice, const lin_table *table, int6
     return lin_fail_categories(&slice->raw, col, err);
 }
 
-static lin_status gather_names(lin_batch_source *source, lin_slice *slice, lin_error *err)
+void lin_show_names(lin_batch_source *source, int64_t col)
 {
     static char *no_names[1];
+    const lin_names *names = &source->names[col];
+    lin_column *column = (lin_column *)&source->whole.columns[col];
+    column->categories = names->list.items ? names->list.items : no_names;
+    column->category_count = names->list.count;
+}
+
+static lin_status gather_names(lin_batch_source *source, lin_slice *slice, lin_error *err)
+{
     const lin_column *own = slice->batch.table.columns;
-    lin_column *all = (lin_column *)source->whole.columns;
-    for (int64_t col = 0; all && own && col < source->whole.cols; col++) {
+    for (int64_t col = 0; source->whole.columns && own && col < source->whole.cols; col++) {
         if (!lin_has_names(own, col)) continue;
         lin_names *names = &source->names[col];
         lin_status status = LIN_OK;
@@ -82,8 +89,7 @@ static lin_status gather_names(lin_batch_source *source, lin_slice *slice, lin_e
             status = seen ? add_names(slice, &table, col, seen, names, err) : lin_fail_memory(err);
             free(seen);
         }
-        all[col].categories = names->list.items ? names->list.items : no_names;
-        all[col].category_count = names->list.count;
+        lin_show_names(source, col);
         LIN_TRY(status);
     }
     return LIN_OK;
@@ -119,7 +125,8 @@ static lin_status survey_slice(void *user, lin_slice *slice, lin_error *err)
     source->zeros_differ |= !lin_key_equal(zeros, source->zeros);
     source->stored_cells += lin_stored_cells(table);
     LIN_TRY(lin_census_add(&source->census, table, SAMPLED_CELLS, err));
-    return weights || source->max_bin == 0 ? LIN_OK : lin_count_slice(source, slice, err);
+    if (weights || source->max_bin == 0 || source->ranks) return LIN_OK;
+    return lin_count_slice(source, slice, err);
 }
 
 static lin_status describe_whole(lin_batch_source *source, lin_error *err)
@@ -143,11 +150,12 @@ lin_status lin_survey_batches(lin_batch_source *source, lin_error *err)
     if (reader->passes > 0) return LIN_OK;
     LIN_TRY(describe_whole(source, err));
     LIN_TRY(lin_batch_reader_pass(reader, survey_slice, source, err));
-    if (reader->first.rows == 0) return lin_fail(err, LIN_ERR_SHAPE, "the data have no rows");
+    if (reader->first.rows == 0 && !source->ranks)
+        return lin_fail(err, LIN_ERR_SHAPE, "the data have no rows");
     source->whole.rows = reader->first.rows;
     source->whole.missing = reader->model.table.missing;
     source->whole.absent_missing = reader->absent_missing;
-    if (reader->model.targets.weights && source->max_bin > 0)
+    if (reader->model.targets.weights && source->max_bin > 0 && !source->ranks)
         LIN_TRY(lin_weight_range_check(source->weights, err));
     if (!source->targets || !reader->model.queries) return LIN_OK;
     return lin_query_list_finish(&source->queries, &source->targets->group_starts,

@@ -44,7 +44,7 @@ static lin_status deal_to(lin_binned_rows *rows, int index, int claim, lin_error
 
 lin_status lin_binned_rows_deal(lin_binned_rows *rows, int claim, lin_error *err)
 {
-    rows->pages = calloc(rows->bins->page_count, sizeof *rows->pages);
+    rows->pages = calloc(rows->bins->page_count + 1, sizeof *rows->pages);
     if (!rows->pages) return lin_fail_memory(err);
     for (int shard = 0; shard < rows->state.shards->count; shard++)
         LIN_TRY(deal_to(rows, shard, claim, err));

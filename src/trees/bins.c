@@ -161,8 +161,6 @@ static lin_status check_request(const lin_binning *binning, lin_error *err)
     if (binning->max_bin < 2 || binning->max_bin > LIN_MOST_BINS)
         return lin_fail(err, LIN_ERR_ARGUMENT, "max_bin is %d, but must be from 2 to %d",
                         binning->max_bin, LIN_MOST_BINS);
-    if (binning->table->rows == 0 && !binning->batches)
-        return lin_fail(err, LIN_ERR_SHAPE, "the table has no rows");
     return LIN_OK;
 }
 
@@ -249,6 +247,8 @@ lin_status lin_bin_table(lin_run *run, const lin_binning *binning, lin_value **o
     *out = NULL;
     lin_raw_table source;
     LIN_TRY(check_request(binning, err));
+    if (binning->table->rows == 0 && !binning->reference)
+        return lin_fail(err, LIN_ERR_SHAPE, "the table has no rows");
     LIN_TRY(lin_raw_open(&source, lin_run_engine(run), binning->table, binning->side, err));
     return bin_open_table(run, binning, source, out, err);
 }
@@ -286,5 +286,26 @@ lin_status lin_bin_batches(lin_run *run, const lin_binning *binning, lin_value *
     batches.targets = targets;
     lin_status status = survey_and_bin(run, binning, &batches, out, err);
     lin_batch_source_close(&batches);
+    return status;
+}
+
+/* ---- A rank's share ------------------------------------------------------------------------ */
+
+lin_status lin_bin_share(lin_run *run, lin_ranks *ranks, const lin_binning *binning,
+                         bool identifies, lin_value **out, lin_stored_targets *targets,
+                         lin_error *err)
+{
+    *out = NULL;
+    *targets = (lin_stored_targets){0};
+    LIN_TRY(check_request(binning, err));
+    only_batch only = {.batch = {.table = *binning->table, .targets.weights = binning->weights}};
+    const lin_batches table = {&only, rewind_only, next_only, LIN_REREAD_TRUSTED};
+    lin_batch_source source =
+        batch_source_of(run, binning, binning->batches ? binning->batches : &table);
+    source.ranks = ranks;
+    source.targets = binning->batches ? targets : NULL;
+    lin_status status =
+        lin_bin_with_ranks(&source, binning, out, identifies ? &targets->table_key : NULL, err);
+    lin_batch_source_close(&source);
     return status;
 }

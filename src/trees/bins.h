@@ -77,6 +77,12 @@ typedef struct lin_stored_targets {
  * failure too. */
 LIN_CHECKED lin_status lin_bin_batches(lin_run *run, const lin_binning *binning, lin_value **out,
                                        lin_stored_targets *targets, lin_error *err);
+/* A collective for a table or batches of which each rank has a run of the rows, perhaps empty. The
+ * cuts are those of all rows. *targets gets those of batches, and its key if `identifies`. Nothing
+ * is cached. Release both results on failure too. */
+LIN_CHECKED lin_status lin_bin_share(lin_run *run, lin_ranks *ranks, const lin_binning *binning,
+                                     bool identifies, lin_value **out, lin_stored_targets *targets,
+                                     lin_error *err);
 void lin_stored_targets_free(lin_stored_targets *targets);
 
 /* Says that the column has distinct values that are equal as float32. */

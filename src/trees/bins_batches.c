@@ -5,15 +5,18 @@ enum { EXPECTED_BATCHES = 8 }; /* while only the first is known */
 
 /* ---- Cuts ---------------------------------------------------------------------------------- */
 
+static lin_status start_counting(lin_batch_source *source, lin_raw_table *first, lin_error *err)
+{
+    const lin_batch_reader *reader = &source->reader;
+    int64_t rows = reader->known_rows * (reader->passes == 0 ? EXPECTED_BATCHES : 1);
+    return lin_counting_new(first, LIN_MAX(rows, reader->described->rows), source->max_bin,
+                            source->ranks, source->pooled.leader, &source->counting, err);
+}
+
 lin_status lin_count_slice(void *user, lin_slice *slice, lin_error *err)
 {
     lin_batch_source *source = user;
-    const lin_batch_reader *reader = &source->reader;
-    if (!source->counting) {
-        int64_t rows = reader->known_rows * (reader->passes == 0 ? EXPECTED_BATCHES : 1);
-        LIN_TRY(lin_counting_new(&slice->raw, LIN_MAX(rows, reader->described->rows),
-                                 source->max_bin, &source->counting, err));
-    }
+    if (!source->counting) LIN_TRY(start_counting(source, &slice->raw, err));
     return lin_counting_add(source->counting, &slice->raw, slice->batch.targets.weights,
                             source->weights, err);
 }
@@ -28,6 +31,7 @@ lin_status lin_cut_batches(lin_raw_table *whole, lin_value **out, lin_error *err
     if (source->counting) LIN_TRY(lin_counting_end_pass(source->counting, &surveyed, out, err));
     while (!*out) {
         LIN_TRY(lin_batch_reader_pass(&source->reader, lin_count_slice, source, err));
+        if (!source->counting) LIN_TRY(start_counting(source, &surveyed, err));
         LIN_TRY(lin_counting_end_pass(source->counting, &surveyed, out, err));
     }
     whole->side = source->reader.side;
@@ -47,14 +51,24 @@ typedef struct paging_pass {
 static double density_of(const lin_batch_source *source, const lin_table *slice, double sampled)
 {
     if (source->zeros_differ) return 1;
-    if (!slice->row_starts) return sampled;
-    return (double)source->stored_cells / ((double)source->whole.rows * (double)slice->cols);
+    double rows = (double)(source->ranks ? source->pooled.rows : source->whole.rows);
+    double density =
+        slice->row_starts ? (double)source->stored_cells / (rows * (double)slice->cols) : sampled;
+    return source->pooled.uses_device && !lin_pages_are_sparse(density, LIN_DEVICE) ? 1 : density;
+}
+
+static lin_status digest_share(lin_batch_source *source, lin_slice *slice, lin_error *err)
+{
+    return lin_digest_rows(slice->raw.engine, &slice->batch.table,
+                           source->pooled.first_row + slice->raw.first_row, true,
+                           &source->pooled.digest, err);
 }
 
 static lin_status page_slice(void *user, lin_slice *slice, lin_error *err)
 {
     paging_pass *self = user;
-    const lin_batch_source *source = self->whole->batches;
+    lin_batch_source *source = self->whole->batches;
+    if (source->pooled.identifies) LIN_TRY(digest_share(source, slice, err));
     lin_encoding encoding;
     lin_status status =
         lin_encoding_new(&slice->raw, self->cuts->opaque.object, &source->census, &encoding, err);

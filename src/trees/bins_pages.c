@@ -79,9 +79,15 @@ lin_status lin_value_of_bins(const lin_bins *bins, lin_value **out, lin_error *e
     return value_of(self, out, err);
 }
 
+bool lin_pages_are_sparse(double density, lin_side side)
+{
+    return density < sparse_below[side];
+}
+
 static lin_page_layout choose_layout(const lin_cuts *cuts, double density, lin_side side)
 {
-    if (density < sparse_below[side] && cuts->total_bins <= UINT32_MAX) return LIN_PAGE_SPARSE;
+    if (lin_pages_are_sparse(density, side) && cuts->total_bins <= UINT32_MAX)
+        return LIN_PAGE_SPARSE;
     for (int32_t col = 0; col < cuts->feature_count; col++)
         if (lin_feature_bins(&cuts->features[col]) > BINS_IN_A_BYTE) return LIN_PAGE_SHORTS;
     return LIN_PAGE_BYTES;

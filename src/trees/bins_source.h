@@ -135,6 +135,7 @@ typedef struct lin_paging {
     lin_side side; /* which the layout suits, and where the pages are left if it has room */
 } lin_paging;
 
+bool lin_pages_are_sparse(double density, lin_side side);
 LIN_CHECKED lin_status lin_make_bins(lin_raw_table *source, lin_value *cuts, lin_paging paging,
                                      lin_value **out, lin_error *err);
 /* Takes over all that the bins point to, on failure too. */

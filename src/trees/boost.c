@@ -1,6 +1,7 @@
 /* boost.c: the rounds of a training, and the model that they make. */
 #include "trees/boosting.h"
 
+#include "base/consensus.h"
 #include "base/number.h"
 #include "engine/run.h"
 #include "trees/custom_objective.h"
@@ -77,6 +78,7 @@ static lin_status run_rounds(lin_boosting *self, lin_error *err)
         if (self->forest.trees.count == trees_of(self, round))
             LIN_TRY(grow_round(self, round, err));
         bool scored = wants_scores(self, round + 1);
+        LIN_TRY(lin_ranks_any(training->ranks, &scored, err));
         double watched = 0;
         if (scored) LIN_TRY(score_sets(self, round + 1, &watched, err));
         self->rounds_done = round + 1;
@@ -89,7 +91,9 @@ static lin_status run_rounds(lin_boosting *self, lin_error *err)
                                    .metric_count = self->metric_count,
                                    .scores = scored ? self->scores : NULL,
                                    .boosting = self};
-        if ((training->report && !training->report(training->user, &report)) || stalled) break;
+        bool stops = (training->report && !training->report(training->user, &report)) || stalled;
+        LIN_TRY(lin_ranks_any(training->ranks, &stops, err));
+        if (stops) break;
     }
     return LIN_OK;
 }
@@ -100,7 +104,7 @@ lin_status lin_boosting_margins(lin_boosting *self, size_t valid, float *out, li
         return lin_fail(err, LIN_ERR_ARGUMENT, "there is no validation set %zu", valid + 1);
     lin_binned_rows *rows = &self->sets[valid + 1].rows;
     LIN_TRY(lin_binned_rows_catch_up(rows, trees_of(self, self->rounds_done), err));
-    float *spare = malloc((size_t)(rows->bins->rows * self->outputs) * sizeof *spare);
+    float *spare = malloc((size_t)(rows->bins->rows * self->outputs + 1) * sizeof *spare);
     if (!spare) return lin_fail_memory(err);
     lin_status status = lin_gather_margins_by_row(&rows->state, out, spare, err);
     free(spare);
@@ -164,13 +168,13 @@ static lin_status find_trees(lin_boosting *self, lin_error *err)
 {
     const lin_training *training = self->training;
     const lin_cuts *cuts = lin_bins_of(self->sets)->cuts;
-    bool cached =
-        !training->objective && !training->uncached && !lin_engine_settings(self->engine)->no_reuse;
+    bool cached = !training->objective && !training->uncached && !training->ranks &&
+                  !lin_engine_settings(self->engine)->no_reuse;
     self->forest.outputs = self->outputs;
     if (!cached && !training->checkpoint) return LIN_OK;
     /* A checkpoint must know its rows again, whether they come as a table or in batches. */
     lin_key rows = training->checkpoint ? self->sets->stored.table_key : cuts->key;
-    if (training->checkpoint && !training->train->batches)
+    if (training->checkpoint && !training->train->batches && !training->ranks)
         LIN_TRY(lin_rounded_table_key(self->engine, &training->train->table, &rows, err));
     LIN_TRY(lin_forest_identify(&self->forest, self->engine, rows, &self->sets[0].targets,
                                 self->params, self->first_round, training->objective != NULL, err));
@@ -182,12 +186,14 @@ static lin_status find_trees(lin_boosting *self, lin_error *err)
 
 static lin_status prepare(lin_boosting *self, lin_error *err)
 {
+    LIN_TRY(lin_boosting_compare_requests(self, err));
     LIN_TRY(lin_boosting_check(self, err));
     LIN_TRY(lin_boosting_choose_side(self, err));
     LIN_TRY(lin_boosting_bin(self, err));
     LIN_TRY(lin_boosting_check(self, err));
     if (self->training->train->batches && self->side == LIN_HOST)
         LIN_TRY(lin_boosting_choose_side(self, err));
+    if (lin_bins_of(self->sets)->rows == 0) self->side = LIN_HOST;
     LIN_TRY(lin_boosting_choose_start(self, err));
     return find_trees(self, err);
 }
@@ -200,23 +206,29 @@ static lin_status attempt(lin_boosting *self, lin_error *err)
     if (status == LIN_OK && self->forest.trees.count > at_hand)
         status = lin_workspace_record(&self->shards.items[0].space, "boost", err);
     lin_boosting_close(self);
-    lin_forest_drop_partial_round(&self->forest);
-    return status;
+    lin_forest_truncate(&self->forest, lin_forest_whole_trees(&self->forest));
+    return lin_boosting_regroup(self, status, err);
+}
+
+static void ask_less_of_device(lin_boosting *self)
+{
+    self->share /= 4;
+    if (self->share >= least_share) return;
+    lin_engine_warn(self->engine,
+                    "the GPU has no room for this training, so the CPU makes the same model");
+    self->side = LIN_HOST;
+    self->share = 1;
 }
 
 /* Each attempt goes on from the rounds of the last. */
 static lin_status run_somewhere(lin_boosting *self, lin_error *err)
 {
     lin_status status = attempt(self, err);
-    while (status == LIN_ERR_MEMORY && self->side == LIN_DEVICE) {
-        self->share /= 4;
-        if (self->share < least_share) {
-            lin_engine_warn(
-                self->engine,
-                "the GPU has no room for this training, so the CPU makes the same model");
-            self->side = LIN_HOST;
-            self->share = 1;
-        }
+    while (status == LIN_ERR_MEMORY) {
+        bool on_device = self->side == LIN_DEVICE;
+        if (on_device) ask_less_of_device(self);
+        LIN_TRY(lin_ranks_any(self->training->ranks, &on_device, err));
+        if (!on_device) break;
         status = lin_boosting_bin(self, err);
         if (status == LIN_OK) status = attempt(self, err);
     }
@@ -255,7 +267,7 @@ lin_status lin_boost(lin_engine *engine, const lin_training *training, lin_model
                          .engine = engine,
                          .loss = training->params->loss,
                          .set_count = 1 + training->valid_count,
-                         .checkpoint.path = training->checkpoint,
+                         .checkpoint = {training->checkpoint, training->ranks},
                          .learning_rate = training->params->growth.learning_rate,
                          .share = 1};
     self.sets = calloc(self.set_count, sizeof *self.sets);

@@ -37,6 +37,10 @@ typedef struct lin_training {
     /* A file, or NULL, that is saved atomically as rounds finish. If it holds rounds of this very
      * training, they are not grown again. */
     const char *checkpoint;
+    /* Or NULL. Each then gives its own run of every set's rows, in their order, and all get the
+     * model of all rows. A group is on one rank. Rank 0 alone reads and writes the checkpoint. If
+     * `wants_scores` says yes, or `report` no, on any rank, that holds for all. */
+    lin_ranks *ranks;
     bool uncached; /* its trees are neither taken from the cache nor given to it */
 
     /* A custom objective, or NULL. All three arrays are [row][output] on the host; weights are

@@ -140,10 +140,11 @@ static lin_status bin_set(lin_boosting *self, lin_scored_set *set, lin_error *er
                            .reference = trains ? NULL : lin_bins_of(self->sets),
                            .side = self->side};
     size_pages(self, set->data, &binning);
-    if (set->data->batches)
-        return set->bins ? LIN_OK : lin_boosting_read_batches(self, set, binning, err);
+    if (set->bins && (set->data->batches || self->training->ranks)) return LIN_OK;
+    if (set->data->batches) return lin_boosting_read_batches(self, set, binning, err);
     lin_value_release(set->bins);
-    binning.weights = trains ? set->data->targets.weights : NULL;
+    binning.weights = trains || self->training->ranks ? set->data->targets.weights : NULL;
+    if (self->training->ranks) return lin_boosting_bin_share(self, set, &binning, err);
     return lin_bin_table(self->run, &binning, &set->bins, err);
 }
 
@@ -223,10 +224,11 @@ lin_status lin_boosting_open(lin_boosting *self, lin_error *err)
 {
     lin_scored_set *train = self->sets, *end = train + self->set_count;
     lin_scored_set *first = fields_of(self, train) ? train : train + 1;
-    size_t shards = LIN_MIN((size_t)devices_of(self), lin_bins_of(train)->page_count);
+    size_t shards = LIN_MIN((size_t)devices_of(self), LIN_MAX(lin_bins_of(train)->page_count, 1));
     LIN_TRY(
         lin_shards_open(&self->shards, self->engine, self->side, (int)shards, self->share, err));
     self->shards.run = self->run;
+    self->shards.ranks = self->training->ranks;
 
     for (lin_scored_set *set = first; set < end; set++) {
         set->rows = (lin_binned_rows){

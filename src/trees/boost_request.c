@@ -18,20 +18,23 @@ static lin_status check_set(lin_boosting *self, lin_scored_set *set, lin_error *
 {
     int64_t labels = set->targets.all.rows;
     int64_t rows = set->data->batches ? lin_bins_of(set)->rows : set->data->table.rows;
-    if (rows == 0) return lin_fail(err, LIN_ERR_SHAPE, "the data have no rows");
+    lin_ranks *ranks = self->training->ranks;
+    if (rows == 0 && !ranks) return lin_fail(err, LIN_ERR_SHAPE, "the data have no rows");
     if (rows > LIN_MAX_EXTENT && !set->data->batches)
         return lin_fail(err, LIN_ERR_SHAPE, "the data have over %d rows", LIN_MAX_EXTENT);
     if (labels != rows)
         return lin_fail(err, LIN_ERR_SHAPE, "the data have %" PRId64 " rows but %" PRId64 " labels",
                         rows, labels);
     int outputs = 0;
+    if (ranks) LIN_TRY(lin_target_set_join(&set->targets, ranks, err));
     LIN_TRY(lin_target_set_check(&self->loss, &set->targets, &outputs, err));
     if (set == self->sets) self->outputs = outputs;
     if (outputs != self->outputs)
         return lin_fail(err, LIN_ERR_SHAPE, "it has %d targets, and the training set has %d",
                         outputs, self->outputs);
     set->checked = true;
-    return lin_weigh_targets(&set->targets, err);
+    LIN_TRY(lin_weigh_targets(&set->targets, err));
+    return set->targets.grouped ? lin_weigh_queries(&set->targets, err) : LIN_OK;
 }
 
 static lin_status choose_metrics(lin_boosting *self, lin_error *err)
@@ -54,7 +57,8 @@ lin_status lin_boosting_check(lin_boosting *self, lin_error *err)
     if (training->train->table.cols == 0)
         return lin_fail(err, LIN_ERR_SHAPE, "the data have no features");
     for (lin_scored_set *set = self->sets; set < self->sets + self->set_count; set++) {
-        if (set->data->batches && !set->bins) break;
+        /* Another rank's rows may be batches, and all must check at the same step. */
+        if ((set->data->batches || training->ranks) && !set->bins) break;
         if (!set->checked) LIN_TRY(lin_boosting_blame(self, set, check_set(self, set, err), err));
     }
     if (self->params->early_stopping_rounds > 0 && self->set_count == 1)
@@ -105,6 +109,14 @@ static lin_status next_predicted(void *state, lin_batch *out, bool *more, lin_er
     return status;
 }
 
+lin_status lin_boosting_bin_share(lin_boosting *self, lin_scored_set *set,
+                                  const lin_binning *binning, lin_error *err)
+{
+    bool identifies = set == self->sets && self->training->checkpoint;
+    return lin_bin_share(self->run, self->training->ranks, binning, identifies, &set->bins,
+                         &set->stored, err);
+}
+
 lin_status lin_boosting_read_batches(lin_boosting *self, lin_scored_set *set, lin_binning binning,
                                      lin_error *err)
 {
@@ -117,7 +129,9 @@ lin_status lin_boosting_read_batches(lin_boosting *self, lin_scored_set *set, li
     const lin_batches wrapped = {&predicted, rewind_predicted, next_predicted,
                                  set->data->batches->rereading};
     binning.batches = start ? &wrapped : set->data->batches;
-    LIN_TRY(lin_bin_batches(self->run, &binning, &set->bins, &set->stored, err));
+    LIN_TRY(self->training->ranks
+                ? lin_boosting_bin_share(self, set, &binning, err)
+                : lin_bin_batches(self->run, &binning, &set->bins, &set->stored, err));
     return lin_target_set_of_strips(&set->stored, &set->targets, err);
 }
 
@@ -135,7 +149,7 @@ static lin_status continue_from(lin_boosting *self, const lin_model *start, lin_
     memcpy(self->base_scores, header->base_scores, (size_t)self->outputs * sizeof(float));
     self->first_round = lin_model_rounds(start);
     for (lin_scored_set *set = self->sets; set < self->sets + self->set_count; set++) {
-        if (!set->data->batches)
+        if (!set->data->batches && set->data->table.rows > 0)
             LIN_TRY(predict_start(self, &set->data->table, set->targets.all.base_margins,
                                   &set->start_margins, err));
         set->targets.all.base_margins = set->start_margins;

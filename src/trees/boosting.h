@@ -63,9 +63,17 @@ static inline const lin_bins *lin_bins_of(const lin_scored_set *set)
 LIN_CHECKED lin_status lin_boosting_check(lin_boosting *self, lin_error *err);
 /* Sets the base scores, and the margins that a continued model gives. */
 LIN_CHECKED lin_status lin_boosting_choose_start(lin_boosting *self, lin_error *err);
+LIN_CHECKED lin_status lin_boosting_bin_share(lin_boosting *self, lin_scored_set *set,
+                                              const lin_binning *binning, lin_error *err);
 /* Bins a set's batches, and has a continued model predict them as they go by. */
 LIN_CHECKED lin_status lin_boosting_read_batches(lin_boosting *self, lin_scored_set *set,
                                                  lin_binning binning, lin_error *err);
+
+/* boost_ranks.c: collectives, which do nothing without ranks. */
+LIN_CHECKED lin_status lin_boosting_compare_requests(const lin_boosting *self, lin_error *err);
+/* After an attempt that came to `status` here. Gives the status of all, and takes them back to the
+ * last round that all have. */
+LIN_CHECKED lin_status lin_boosting_regroup(lin_boosting *self, lin_status status, lin_error *err);
 
 /* boost_place.c */
 double lin_boosting_seconds_per_tree(const lin_boosting *self, lin_side side);

@@ -60,7 +60,8 @@ static void put_tree(lin_text *file, const lin_bin_tree *tree)
 lin_status lin_checkpoint_save(lin_checkpoint *checkpoint, const lin_forest *forest, lin_error *err)
 {
     size_t count = lin_forest_whole_trees(forest);
-    if (!checkpoint->path || count <= checkpoint->saved) return LIN_OK;
+    if (!checkpoint->path || count <= checkpoint->saved || lin_own_rank(checkpoint->ranks) > 0)
+        return LIN_OK;
     double started = lin_clock_seconds();
     lin_text file = {0};
     lin_text_append(&file, magic, sizeof magic);
@@ -195,14 +196,19 @@ static lin_status take_forest(reader *file, const lin_cuts *cuts, lin_forest *fo
 lin_status lin_checkpoint_load(lin_checkpoint *checkpoint, const lin_cuts *cuts, lin_forest *forest,
                                lin_error *err)
 {
-    if (!checkpoint->path || (access(checkpoint->path, F_OK) != 0 && errno == ENOENT))
-        return LIN_OK;
-    lin_text bytes = {0};
-    lin_status status = lin_read_whole_file(checkpoint->path, &bytes, err);
-    if (status == LIN_OK && bytes.length > 0) {
-        reader file = {checkpoint->path, bytes.data, bytes.data + bytes.length};
+    if (!checkpoint->path) return LIN_OK;
+    bool reads = lin_own_rank(checkpoint->ranks) == 0 &&
+                 (access(checkpoint->path, F_OK) == 0 || errno != ENOENT);
+    lin_text own = {0};
+    lin_gathered bytes = {0};
+    lin_status status = reads ? lin_read_whole_file(checkpoint->path, &own, err) : LIN_OK;
+    if (status == LIN_OK)
+        status = lin_ranks_gather(checkpoint->ranks, own.data, own.length, &bytes, err);
+    lin_text_free(&own);
+    if (status == LIN_OK && bytes.starts[1] > 0) {
+        reader file = {checkpoint->path, bytes.data, bytes.data + bytes.starts[1]};
         status = take_forest(&file, cuts, forest, &checkpoint->saved, err);
     }
-    lin_text_free(&bytes);
+    lin_gathered_free(&bytes);
     return status;
 }

@@ -6,11 +6,12 @@
 
 #include "trees/forest.h"
 
-/* Set `path`, or leave it NULL for none, and leave the rest zero. */
+/* Set the first two members, or leave them NULL, and leave the rest zero. */
 typedef struct lin_checkpoint {
     const char *path;
-    size_t saved; /* trees in the file */
-    double due;   /* by lin_clock_seconds */
+    lin_ranks *ranks; /* of which the first has the file, so loading is a collective */
+    size_t saved;     /* trees in the file */
+    double due;       /* by lin_clock_seconds */
 } lin_checkpoint;
 
 /* Gives a keyed forest the file's trees that it lacks. A missing or empty file has none. One of

@@ -66,7 +66,7 @@ lin_status lin_custom_gradients(const lin_training *training, lin_row_state *sta
                                 lin_error *err)
 {
     /* The pool hands the same memory back each round. */
-    lin_workspace host = lin_workspace_open(state->blocks[0].space->task.engine, LIN_HOST);
+    lin_workspace host = lin_workspace_open(state->shards->items[0].space.task.engine, LIN_HOST);
     lin_status status = call_objective(training, state, &host, round, err);
     lin_workspace_release(&host, 0);
     return status;

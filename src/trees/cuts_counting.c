@@ -20,6 +20,8 @@ enum { COLUMNS, ZONES, LOWS, COUNTERS, ARRAYS };
 
 struct lin_counting {
     lin_engine *engine;
+    lin_ranks *ranks;
+    int leader;
     int64_t cols;
     uint64_t room; /* in counters */
     lin_buffer *arrays[ARRAYS];
@@ -128,25 +130,34 @@ static void plan_first_zones(const column_work *work, int64_t col)
 static lin_status plan_first_pass(lin_counting *self, lin_raw_table *first, int64_t expected_rows,
                                   lin_workspace *host, lin_error *err)
 {
-    uint64_t counters = LIN_MIN(self->room / (uint64_t)self->cols, (uint64_t)expected_rows / 16);
+    bool leads = lin_own_rank(self->ranks) == self->leader;
+    int64_t agreed[] = {-(int64_t)self->room, expected_rows, leads && !first->table->row_starts};
+    LIN_TRY(lin_ranks_reduce(self->ranks, LIN_COMBINE_MAX, agreed, LIN_COUNT(agreed), err));
+    self->room = (uint64_t)-agreed[0];
+    bool dense = agreed[2];
+
+    uint64_t counters = LIN_MIN(self->room / (uint64_t)self->cols, (uint64_t)agreed[1] / 16);
     counters = LIN_MAX(LIN_MIN(counters, MOST_FIRST_COUNTERS), LIN_LEAST_FIRST_ZONES);
     if (counters * (uint64_t)self->cols > UINT32_MAX)
         return lin_fail(err, LIN_ERR_SHAPE, "the batches have too many columns");
     column_work work = {
         .counting = self, .most_zones = LIN_LEAST_FIRST_ZONES, .counters = (uint32_t)counters};
     lin_table sampled;
-    if (!first->table->row_starts && counters >= LEAST_ALLOWANCE) {
-        LIN_TRY(lin_raw_view(first, LIN_HOST, &sampled, err));
+    if (dense && counters >= LEAST_ALLOWANCE) {
+        if (leads) LIN_TRY(lin_raw_view(first, LIN_HOST, &sampled, err));
         work.table = &sampled;
         work.most_zones = (uint32_t)LIN_MIN(counters / FIRST_ZONE_COUNTERS, LIN_MOST_FIRST_ZONES);
     }
     LIN_TRY(new_plan(&work, host, (size_t)self->cols * work.most_zones, err));
-    for_each_column(&work, plan_first_zones);
+    if (leads) for_each_column(&work, plan_first_zones);
+    for (int i = 0; i < COUNTERS; i++)
+        LIN_TRY(lin_ranks_broadcast(self->ranks, self->leader, work.arrays[i],
+                                    lin_buffer_bytes(self->arrays[i]), err));
     return new_array(self, COUNTERS, (size_t)self->cols * counters * sizeof(lin_counter), err);
 }
 
 lin_status lin_counting_new(lin_raw_table *first, int64_t expected_rows, int max_bin,
-                            lin_counting **out, lin_error *err)
+                            lin_ranks *ranks, int leader, lin_counting **out, lin_error *err)
 {
     lin_counting *self = *out = malloc(sizeof *self);
     if (!self) return lin_fail_memory(err);
@@ -156,6 +167,8 @@ lin_status lin_counting_new(lin_raw_table *first, int64_t expected_rows, int max
     lin_workspace host = lin_workspace_open(first->engine, LIN_HOST);
     *self =
         (lin_counting){.engine = first->engine,
+                       .ranks = ranks,
+                       .leader = leader,
                        .cols = first->table->cols,
                        .room = LIN_MIN(budget / BUDGET_PARTS / sizeof(lin_counter), MOST_COUNTERS),
                        .held = host,
@@ -315,15 +328,33 @@ static void cut_column(const column_work *work, int64_t col)
     if (!summary->is_cut) lin_summary_cut(summary, &work->counting->draft.job, col);
 }
 
+static lin_status merge_ranks(const column_work *work, bool first, lin_error *err)
+{
+    lin_counting *self = work->counting;
+    int64_t sums[] = {self->weighted, (int64_t)self->total_weight};
+    LIN_TRY(lin_ranks_reduce(self->ranks, LIN_COMBINE_SUM, sums, first ? 2 : 1, err));
+    self->weighted = sums[0] > 0;
+    self->total_weight = (uint64_t)sums[1];
+    const lin_count_job job = {.table.cols = self->cols,
+                               .columns = work->arrays[COLUMNS],
+                               .zones = work->arrays[ZONES],
+                               .counters = work->arrays[COUNTERS]};
+    size_t count = lin_buffer_bytes(self->arrays[COUNTERS]) / sizeof(lin_counter);
+    /* Listed cells, which come after the first pass, always have a weight. */
+    return lin_merge_counters(self->ranks, &job, count, self->weighted || !first, err);
+}
+
 static lin_status summarise(column_work *work, lin_workspace *host, lin_error *err)
 {
     lin_counting *self = work->counting;
     bool first = !self->summaries;
     if (first) self->summaries = calloc((size_t)self->cols, sizeof *self->summaries);
     if (!self->summaries) return lin_fail_memory(err);
+    lin_access counters = self->counted ? LIN_UPDATE : LIN_ZERO;
     for (int i = 0; i < ARRAYS; i++)
-        LIN_TRY(lin_workspace_pin(host, self->arrays[i], i == COUNTERS ? LIN_UPDATE : LIN_READ,
+        LIN_TRY(lin_workspace_pin(host, self->arrays[i], i == COUNTERS ? counters : LIN_READ,
                                   &work->arrays[i], err));
+    if (self->ranks) LIN_TRY(merge_ranks(work, first, err));
     LIN_TRY(make_room(work, host, err));
     for_each_column(work, first ? start_column : refine_column);
     if (first) {

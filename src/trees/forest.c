@@ -78,9 +78,9 @@ lin_status lin_forest_add(lin_forest *forest, lin_value *tree, lin_error *err)
     return status;
 }
 
-void lin_forest_drop_partial_round(lin_forest *forest)
+void lin_forest_truncate(lin_forest *forest, size_t trees)
 {
-    for (size_t whole = lin_forest_whole_trees(forest); forest->trees.count > whole;)
+    while (forest->trees.count > trees)
         lin_value_release(forest->trees.items[--forest->trees.count]);
 }
 

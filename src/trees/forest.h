@@ -30,7 +30,7 @@ void lin_forest_remember(const lin_forest *forest, lin_engine *engine, double se
 
 /* Takes the tree over, on failure too. */
 LIN_CHECKED lin_status lin_forest_add(lin_forest *forest, lin_value *tree, lin_error *err);
-void lin_forest_drop_partial_round(lin_forest *forest);
+void lin_forest_truncate(lin_forest *forest, size_t trees);
 void lin_forest_free(lin_forest *forest);
 
 /* The trees of whole rounds. */

@@ -29,7 +29,7 @@ static lin_growth *job_on(lin_grower *grower, const lin_row_block *block)
 {
     lin_growth *job = &grower->jobs[block->range.shard];
     job->pass = grower->pass;
-    job->first_row = block->range.first_row;
+    job->first_row = grower->rows->state.targets->first_row + block->range.first_row;
     job->rows = block->range.rows;
     job->gradients = lin_block_gradients(block, grower->output);
     job->margins = lin_block_margins(block, grower->output);
@@ -116,7 +116,8 @@ static lin_status pass_over_root(lin_grower *grower, unsigned reads, unsigned wr
                                 (lin_page_pass){reads, writes, add_to_root, grower}, err);
 }
 
-/* Leaves the gradients made, whether or not the guess was *right. */
+/* Leaves the gradients made and their grid in the host's header, whether or not the guess was
+ * *right. */
 static lin_status sum_root_on_last_grid(lin_grower *grower, bool *right, lin_error *err)
 {
     const lin_scale guess = lin_scale_of(grower->jobs, grower->header);
@@ -135,11 +136,12 @@ static lin_status sum_root_on_last_grid(lin_grower *grower, bool *right, lin_err
 
 static lin_status sum_root(lin_grower *grower, lin_error *err)
 {
-    bool summed = false;
-    if (grower->late_scorer) LIN_TRY(sum_root_on_last_grid(grower, &summed, err));
+    bool summed = false, late = grower->late_scorer != NULL;
+    if (late) LIN_TRY(sum_root_on_last_grid(grower, &summed, err));
     if (!summed) {
         LIN_TRY(run_on_shards(grower, "tree_begin", err));
-        LIN_TRY(find_grid(grower, err));
+        /* Every rank finds the grid once, whether or not its gradients are late. */
+        LIN_TRY(late ? put_grid(grower, grower->header, err) : find_grid(grower, err));
         LIN_TRY(run_on_pages(grower, "tree_quantise", NULL, WEIGHED, QUANTISED, err));
         LIN_TRY(pass_over_root(grower, QUANTISED, 0, err));
     }
@@ -164,7 +166,7 @@ static lin_status queue_passes(lin_grower *grower, int32_t count, lin_error *err
 /* If so, a pass too many costs far more than a look at the header. */
 static bool passes_move_data(const lin_grower *grower)
 {
-    return grower->shards->count > 1 || grower->rows->state.paged ||
+    return lin_shards_are_several(grower->shards) || grower->rows->state.paged ||
            lin_binned_rows_stream(grower->rows);
 }
 

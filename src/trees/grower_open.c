@@ -42,26 +42,27 @@ static void describe_weights(const lin_target_set *targets, lin_growth *job)
 }
 
 /* Beyond these, larger passes gain little. Sparse data have few rows for so many bins. */
-static double histogram_budget(const lin_grower *grower)
+static lin_status find_histogram_budget(const lin_grower *grower, double *out, lin_error *err)
 {
     double budget = grower->rows->bins->layout == LIN_PAGE_SPARSE ? 0x1p29 : 0x1p32;
     for (int shard = 0; shard < grower->shards->count; shard++)
         budget = LIN_MIN(budget, (double)grower->shards->items[shard].room / 4);
-    return budget;
+    *out = budget;
+    return lin_ranks_reduce_doubles(grower->shards->ranks, LIN_COMBINE_MIN, out, 1, err);
 }
 
 /* Gives the bytes of the histograms of even and of odd passes. */
-static void plan_passes(lin_grower *grower, lin_growth *job, size_t bytes[2])
+static void plan_passes(lin_grower *grower, lin_growth *job, double budget, size_t bytes[2])
 {
     lin_growth_rules *rules = &job->rules;
-    double leaves = fmin((double)grower->rows->bins->rows,
+    double leaves = fmin((double)lin_total_rows(grower->rows->state.targets),
                          rules->max_depth ? ldexp(1, rules->max_depth) : INFINITY);
     if (rules->max_leaves >= leaves) rules->max_leaves = 0;
     double nodes = rules->max_leaves ? (double)LIN_NODES_PER_LEAF * rules->max_leaves : INFINITY;
     grower->most_nodes = (int32_t)fmin(fmin(nodes, 2 * leaves), 0x1p30) + 1;
 
     double slot_bytes = (double)LIN_MAX(job->total_bins, 1) * sizeof(lin_sums);
-    double affordable = histogram_budget(grower) / slot_bytes;
+    double affordable = budget / slot_bytes;
     double widest = rules->max_depth ? ldexp(1, rules->max_depth - 1) : INFINITY;
     grower->level_by_level =
         !rules->max_leaves && widest <= LIN_MOST_EXPANSIONS && 1.5 * widest <= affordable;
@@ -87,7 +88,8 @@ static lin_status place_job(lin_grower *grower, int shard, const size_t histogra
     const lin_dealt_pages *pages = &grower->rows->shards[shard];
     size_t features = (size_t)job->feature_count;
     job->features = pages->features;
-    job->page_count = (int32_t)pages->cells->steps;
+    job->page_count = pages->cells ? (int32_t)pages->cells->steps : 0;
+    if (!pages->cells) job->features = grower->rows->bins->features;
     LIN_TRY(lin_workspace_share(space, job->monotone, features, &job->monotone, err));
     LIN_TRY(lin_workspace_share(space, job->interaction_groups, features * sizeof *grower->groups,
                                 &job->interaction_groups, err));
@@ -132,11 +134,13 @@ lin_status lin_grower_open(lin_grower *grower, lin_binned_rows *rows, const lin_
                       .feature_count = bins->cuts->feature_count,
                       .total_bins = bins->cuts->total_bins,
                       .page.layout = bins->layout,
-                      .only_page = bins->page_count == 1};
+                      .only_page = bins->page_count == 1 && !grower->shards->ranks};
     size_t histogram_bytes[2] = {0};
     LIN_TRY(list_constraints(grower, params, &job, err));
     describe_weights(rows->state.targets, &job);
-    plan_passes(grower, &job, histogram_bytes);
+    double budget = 0;
+    LIN_TRY(find_histogram_budget(grower, &budget, err));
+    plan_passes(grower, &job, budget, histogram_bytes);
     for (int shard = 0; shard < grower->shards->count; shard++) {
         grower->jobs[shard] = job;
         LIN_TRY(place_job(grower, shard, histogram_bytes, err));

@@ -52,13 +52,16 @@ static lin_status sum_built_children(lin_grower *grower, int32_t expansions, lin
     void *histograms[LIN_MOST_DEVICES];
     for (int shard = 0; shard < grower->shards->count; shard++)
         histograms[shard] = lin_histogram_at(&grower->jobs[shard], grower->pass, 0);
+    /* A rank without rows works on the host, and no kernel has cleared its slots. */
+    for (size_t i = 0; grower->rows->bins->page_count == 0 && i < count; i++)
+        memset((char *)histograms[0] + grower->ranges[i].offset, 0, bytes);
     lin_reduction reduction = {LIN_FOLD_SUM_64, histograms, grower->ranges, count};
     return lin_reduce(grower->shards, &reduction, err);
 }
 
 lin_status lin_sum_histogram(lin_grower *grower, lin_error *err)
 {
-    if (grower->shards->count == 1) return LIN_OK;
+    if (!lin_shards_are_several(grower->shards)) return LIN_OK;
     const lin_growth *job = &grower->jobs[0];
     lin_workspace *space = &grower->shards->items[0].space;
     lin_tree_header header;

@@ -110,7 +110,7 @@ typedef struct lin_growth {
     bool weighted;
     bool may_narrow; /* there is enough data for 16-bit gradients */
 
-    /* For each row of the block. */
+    /* For each row of the block. Rows are numbered through all ranks. */
     int64_t first_row, rows;
     const lin_gradient *gradients;
     const float *weights; /* or NULL */

@@ -30,7 +30,8 @@ static lin_status set_up(lin_scorer *scorer, lin_error *err)
                                    (size_t)LIN_MAX(state->outputs, 2) * sizeof(lin_exact_sum),
                                    &scorer->totals[shard], err));
     }
-    if (state->block_count > 1) return LIN_OK;
+    if (state->block_count == 0) scorer->space = &state->shards->items[0].space;
+    if (state->block_count != 1) return LIN_OK;
     scorer->space = state->blocks[0].space;
     scorer->rows = lin_scorer_rows(scorer, &state->blocks[0]);
     if (!lin_loss_has_queries(&scorer->loss)) return LIN_OK;
@@ -73,6 +74,7 @@ lin_status lin_host_scorer_open(lin_host_scorer *self, lin_engine *engine, const
 {
     self->state.shards = &self->host;
     LIN_TRY(lin_shards_open(&self->host, engine, LIN_HOST, 1, 1, err));
+    self->host.ranks = self->state.targets->ranks;
     LIN_TRY(lin_row_state_open_alone(&self->state, block_rows, err));
     return lin_scorer_new(&self->state, loss, &self->scorer, err);
 }
@@ -149,6 +151,7 @@ lin_status lin_scorer_some_gradients(lin_scorer *scorer, const lin_row_block *bl
 static lin_status rank_gradients(lin_scorer *scorer, lin_error *err)
 {
     lin_scorer *whole = NULL;
+    if (scorer->state->block_count == 0) return LIN_OK;
     LIN_TRY(lin_scorer_whole(scorer, &whole, err));
     LIN_TRY(lin_rank_gradients(whole, err));
     if (whole == scorer) return LIN_OK;

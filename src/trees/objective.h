@@ -31,6 +31,10 @@ LIN_CHECKED static inline lin_status lin_targets_check(lin_loss *loss, const lin
     return lin_target_set_check(loss, &(lin_target_set){.all = *targets}, outputs, err);
 }
 
+/* For weighed targets with groups on several ranks, which come to sort their queries at different
+ * times, and so cannot agree on their weights then. */
+LIN_CHECKED lin_status lin_weigh_queries(lin_target_set *targets, lin_error *err);
+
 /* XGBoost's starting point for each output, in the output's space. The targets are weighed. */
 LIN_CHECKED lin_status lin_base_scores(lin_engine *engine, const lin_loss *loss,
                                        const lin_target_set *targets, float *out, lin_error *err);

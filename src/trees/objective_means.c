@@ -19,9 +19,10 @@ static lin_status add_block(lin_scorer *scorer, const lin_averaging *request, li
     return lin_workspace_run(block->space, "score_means", &job, err);
 }
 
-static lin_status reduce_totals(lin_scorer *scorer, const lin_mean_job *job, lin_error *err)
+static lin_status reduce_totals(lin_shards *shards, void *const *totals, const lin_mean_job *job,
+                                lin_error *err)
 {
-    if (scorer->state->shards->count == 1) return LIN_OK;
+    if (!lin_shards_are_several(shards)) return LIN_OK;
     lin_byte_range *ranges = calloc((size_t)job->means, sizeof *ranges);
     if (!ranges) return lin_fail_memory(err);
     const size_t digits = offsetof(lin_exact_sum, digits), size = sizeof(lin_exact_sum);
@@ -29,9 +30,9 @@ static lin_status reduce_totals(lin_scorer *scorer, const lin_mean_job *job, lin
     for (size_t i = 0; i < (size_t)job->means; i++)
         ranges[i] = measured ? (lin_byte_range){i * size, digits}
                              : (lin_byte_range){i * size + digits, size - digits};
-    lin_reduction reduction = {measured ? LIN_FOLD_MAX_64 : LIN_FOLD_SUM_64, scorer->totals, ranges,
+    lin_reduction reduction = {measured ? LIN_FOLD_MAX_64 : LIN_FOLD_SUM_64, totals, ranges,
                                (size_t)job->means};
-    lin_status status = lin_reduce(scorer->state->shards, &reduction, err);
+    lin_status status = lin_reduce(shards, &reduction, err);
     free(ranges);
     return status;
 }
@@ -63,7 +64,7 @@ lin_status lin_scorer_means(lin_scorer *scorer, lin_averaging request, double *m
     for (job->step = LIN_MEAN_MEASURE; job->step <= LIN_MEAN_SUM; job->step++) {
         for (size_t i = 0; i < state->block_count; i++)
             LIN_TRY(add_block(scorer, &request, &state->blocks[i], err));
-        LIN_TRY(reduce_totals(scorer, job, err));
+        LIN_TRY(reduce_totals(state->shards, scorer->totals, job, err));
     }
     return means ? read_means(scorer, job->means, &state->targets->weighting, means, err) : LIN_OK;
 }
@@ -71,7 +72,12 @@ lin_status lin_scorer_means(lin_scorer *scorer, lin_averaging request, double *m
 lin_status lin_whole_means(lin_scorer *scorer, lin_mean_job job, double *means, lin_error *err)
 {
     job.totals = scorer->totals[0];
-    for (job.step = LIN_MEAN_CLEAR; job.step <= LIN_MEAN_SUM; job.step++)
-        LIN_TRY(lin_workspace_run(scorer->space, "score_means", &job, err));
+    lin_shards own = {.ranks = scorer->state->shards->ranks, .count = 1};
+    own.items[0].space.task = scorer->space->task;
+    for (job.step = LIN_MEAN_CLEAR; job.step <= LIN_MEAN_SUM; job.step++) {
+        if (job.step == LIN_MEAN_CLEAR || job.rows.count > 0)
+            LIN_TRY(lin_workspace_run(scorer->space, "score_means", &job, err));
+        if (job.step != LIN_MEAN_CLEAR) LIN_TRY(reduce_totals(&own, scorer->totals, &job, err));
+    }
     return read_means(scorer, job.means, &job.rows.weighting, means, err);
 }

@@ -99,12 +99,39 @@ static lin_status check_targets(lin_scorer *scorer, const lin_metric *metric, li
     return LIN_OK;
 }
 
+/* Every rank gets all margins, labels and weights, and comes to the same score. */
+static lin_status gathered_metric(lin_scorer *scorer, const char *name, double *out, lin_error *err)
+{
+    lin_row_state *state = scorer->state;
+    size_t count = (size_t)(state->targets->all.rows * state->outputs);
+    float *margins = calloc(2 * count + 1, sizeof *margins);
+    if (!margins) return lin_fail_memory(err);
+    lin_target_set own = *state->targets;
+    own.base_margins = NULL;
+    own.all.base_margins = margins;
+    own.all.margin_columns = state->outputs;
+
+    lin_targets all = {0};
+    lin_status status = lin_gather_margins_by_row(state, margins, margins + count, err);
+    if (status == LIN_OK)
+        status = lin_gather_targets(&own, 0, lin_total_rows(&own), false, &all, err);
+    free(margins);
+    if (status == LIN_OK)
+        status = lin_score_margins(state->shards->items[0].space.task.engine, &scorer->loss, &all,
+                                   name, out, err);
+    lin_gathered_targets_free(&all);
+    return status;
+}
+
 lin_status lin_scorer_metric(lin_scorer *scorer, const char *name, double *out, lin_error *err)
 {
     lin_metric metric;
     LIN_TRY(lin_metric_parse(&scorer->loss, name, &metric, err));
     LIN_TRY(check_targets(scorer, &metric, err));
     if (!sorts(&metric)) return mean_metric(scorer, &metric, out, err);
+    const lin_target_set *targets = scorer->state->targets;
+    if (targets->ranks && !(metric.family == LIN_METRIC_QUERIES && targets->grouped))
+        return gathered_metric(scorer, name, out, err);
 
     lin_scorer *whole = NULL;
     LIN_TRY(lin_scorer_whole(scorer, &whole, err));

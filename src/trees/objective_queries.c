@@ -47,23 +47,50 @@ static lin_status weigh_queries(const lin_target_set *targets, const int64_t *st
     return LIN_OK;
 }
 
+/* Over the queries of all ranks. */
+static lin_status summarise_weights(lin_ranks *ranks, const float *weights, int64_t count,
+                                    lin_weighting *weighting, double *mean, lin_error *err)
+{
+    int64_t counts[] = {count, 0};
+    for (int64_t query = 0; query < count; query++)
+        counts[1] += weights[query] > 0;
+    LIN_TRY(lin_ranks_reduce(ranks, LIN_COMBINE_SUM, counts, 2, err));
+    lin_target_set queries = {.all = {.rows = count, .weights = weights},
+                              .ranks = ranks,
+                              .others_rows = counts[0] - count};
+    LIN_TRY(lin_weigh_targets(&queries, err));
+    *weighting = queries.weighting;
+    *mean = (double)weighting->total / weighting->scale / (double)counts[1];
+    return LIN_OK;
+}
+
+lin_status lin_weigh_queries(lin_target_set *targets, lin_error *err)
+{
+    int64_t count = targets->all.rows > 0 ? targets->all.group_count : 0;
+    float *weights = calloc((size_t)count + 1, sizeof *weights);
+    if (!weights) return lin_fail_memory(err);
+    lin_status status = weigh_queries(targets, targets->all.group_starts, count, weights, err);
+    if (status == LIN_OK)
+        status = summarise_weights(targets->ranks, weights, count, &targets->query_weighting,
+                                   &targets->mean_query_weight, err);
+    free(weights);
+    return status;
+}
+
 static lin_status share_weights(lin_scorer *scorer, const int64_t *starts, int64_t count,
                                 lin_query_set *set, lin_error *err)
 {
+    const lin_target_set *targets = scorer->state->targets;
     size_t bytes = (size_t)count * sizeof(float);
     float *weights = malloc(bytes);
     if (!weights) return lin_fail_memory(err);
-    lin_target_set queries = {.all = {.rows = count, .weights = weights}};
-    lin_status status = weigh_queries(scorer->state->targets, starts, count, weights, err);
-    if (status == LIN_OK) status = lin_weigh_targets(&queries, err);
-    if (status == LIN_OK) {
-        int64_t weighty = 0;
-        for (int64_t query = 0; query < count; query++)
-            weighty += weights[query] > 0;
-        set->weighting = queries.weighting;
-        set->mean_weight = (double)set->weighting.total / set->weighting.scale / (double)weighty;
+    set->weighting = targets->query_weighting;
+    set->mean_weight = targets->mean_query_weight;
+    lin_status status = weigh_queries(targets, starts, count, weights, err);
+    if (status == LIN_OK && !targets->ranks)
+        status = summarise_weights(NULL, weights, count, &set->weighting, &set->mean_weight, err);
+    if (status == LIN_OK)
         status = keep_copy(scorer->space, weights, bytes, &set->weighting.weights, err);
-    }
     free(weights);
     return status;
 }
@@ -111,8 +138,9 @@ lin_status lin_rank_gradients(lin_scorer *scorer, lin_error *err)
     return lin_workspace_run(scorer->space, "score_pairs", &job, err);
 }
 
-lin_status lin_rank_metric(lin_scorer *scorer, const lin_metric *metric, double *out,
-                           lin_error *err)
+/* Gives `mean` the rows and values. */
+static lin_status score_queries(lin_scorer *scorer, const lin_metric *metric, lin_mean_job *mean,
+                                lin_error *err)
 {
     const float *margins = scorer->rows.margins;
     lin_workspace *space = scorer->space;
@@ -128,14 +156,21 @@ lin_status lin_rank_metric(lin_scorer *scorer, const lin_metric *metric, double 
                          .irrelevant = metric->strict ? 0 : 1};
     LIN_TRY(
         lin_workspace_take(space, (size_t)set.queries.count * 2 * sizeof(double), &job.out, err));
-    LIN_TRY(lin_workspace_run(space, "score_queries", &job, err));
+    mean->rows = (lin_scored_rows){.count = set.queries.count, .weighting = set.weighting};
+    mean->values = job.out;
+    return lin_workspace_run(space, "score_queries", &job, err);
+}
 
+lin_status lin_rank_metric(lin_scorer *scorer, const lin_metric *metric, double *out,
+                           lin_error *err)
+{
+    const lin_target_set *targets = scorer->state->targets;
     lin_mean_job mean = {.term = LIN_TERM_DOUBLE,
-                         .rows = {.count = set.queries.count, .weighting = set.weighting},
-                         .values = job.out,
+                         .rows.weighting = targets->query_weighting,
                          .row_stride = 2,
                          .mean_stride = 1,
                          .means = 2};
+    if (targets->all.rows > 0) LIN_TRY(score_queries(scorer, metric, &mean, err));
     double means[2];
     LIN_TRY(lin_whole_means(scorer, mean, means, err));
     *out = means[1] > 0 ? means[0] / means[1] : NAN;

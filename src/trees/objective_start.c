@@ -34,7 +34,7 @@ float lin_margin_of_base_score(const lin_loss *loss, float base_score)
  * key; and among the keys whose upper half is `upper`, unless that is negative, to the lower half.
  */
 static lin_status weigh_labels(const lin_target_set *targets, bool keys, int upper,
-                               int64_t *weights, lin_error *err)
+                               int64_t *weights, size_t count, lin_error *err)
 {
     lin_weighting weighting = targets->weighting;
     lin_targets part;
@@ -48,7 +48,7 @@ static lin_status weigh_labels(const lin_target_set *targets, bool keys, int upp
                 lin_weight_steps(&weighting, row);
         }
     }
-    return LIN_OK;
+    return lin_ranks_reduce(targets->ranks, LIN_COMBINE_SUM, weights, count, err);
 }
 
 static lin_status class_scores(const lin_target_set *targets, int classes, float *out,
@@ -56,7 +56,7 @@ static lin_status class_scores(const lin_target_set *targets, int classes, float
 {
     int64_t *weights = calloc((size_t)classes, sizeof *weights);
     if (!weights) return lin_fail_memory(err);
-    lin_status status = weigh_labels(targets, false, -1, weights, err);
+    lin_status status = weigh_labels(targets, false, -1, weights, (size_t)classes, err);
     double sum = 0;
     for (int k = 0; k < classes; k++) {
         out[k] = (float)lin_log_f64((double)weights[k] / (double)targets->weighting.total + 1e-6);
@@ -84,14 +84,14 @@ static lin_status quantile_scores(const lin_target_set *targets, const lin_loss 
     int64_t *coarse = calloc((size_t)2 * HALF_KEYS, sizeof *coarse);
     if (!coarse) return lin_fail_memory(err);
     int64_t *fine = coarse + HALF_KEYS, total = targets->weighting.total;
-    lin_status status = weigh_labels(targets, true, -1, coarse, err);
+    lin_status status = weigh_labels(targets, true, -1, coarse, HALF_KEYS, err);
     for (int k = 0; status == LIN_OK && k < loss->quantile_count; k++) {
         /* A shade less, since 0.1F is above a tenth. */
         double share = loss->quantiles[k] * (loss->quantiles[k] < 1 ? 1 - 0x1p-24 : 1);
         int64_t wanted = share < 1 ? LIN_MAX((int64_t)(share * (double)total), 1) : total;
         int upper = reach(coarse, &wanted);
         memset(fine, 0, HALF_KEYS * sizeof *fine);
-        status = weigh_labels(targets, true, upper, fine, err);
+        status = weigh_labels(targets, true, upper, fine, HALF_KEYS, err);
         uint32_t key = (uint32_t)upper << HALF_BITS | (uint32_t)reach(fine, &wanted);
         out[k] = 0 - lin_f32_of_bits(key >> 31 ? key : 0x7FFFFFFFU - key);
     }
@@ -112,8 +112,8 @@ static lin_status take_newton_step(lin_scorer *scorer, bool from_mean, float *sc
 {
     lin_row_state *state = scorer->state;
     float *starts = NULL;
-    LIN_TRY(lin_workspace_take(state->blocks[0].space, (size_t)state->outputs * sizeof *starts,
-                               &starts, err));
+    LIN_TRY(lin_workspace_take(&state->shards->items[0].space,
+                               (size_t)state->outputs * sizeof *starts, &starts, err));
     for (int k = 0; k < state->outputs; k++)
         starts[k] = from_mean ? scores[k] : 0;
     LIN_TRY(lin_row_state_start(state, starts, err));
@@ -151,8 +151,8 @@ static lin_status pointwise_scores(lin_scorer *scorer, float *out, lin_error *er
     const lin_loss *loss = &scorer->loss;
     int outputs = scorer->state->outputs;
     double *means = NULL;
-    LIN_TRY(lin_workspace_take(scorer->state->blocks[0].space, (size_t)outputs * sizeof *means,
-                               &means, err));
+    LIN_TRY(lin_workspace_take(&scorer->state->shards->items[0].space,
+                               (size_t)outputs * sizeof *means, &means, err));
     LIN_TRY(lin_scorer_means(scorer, (lin_averaging){mean_of_floats(outputs), .of_labels = true},
                              means, err));
     for (int k = 0; k < outputs; k++)

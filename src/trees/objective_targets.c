@@ -1,6 +1,8 @@
 /* objective_targets.c: refuses targets that an objective cannot learn. */
 #include "trees/scorer.h"
 
+#include "base/consensus.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -60,8 +62,8 @@ lin_status lin_labels_check(const lin_target_set *targets, lin_label_range range
     lin_targets part;
     for (int64_t first = 0; first < targets->all.rows; first += part.rows) {
         LIN_TRY(lin_target_part(targets, first, targets->all.rows, &part, err));
-        LIN_TRY(check_values(part.labels, first, part.rows, part.columns, bounds_of(range, classes),
-                             "label", user, err));
+        LIN_TRY(check_values(part.labels, targets->first_row + first, part.rows, part.columns,
+                             bounds_of(range, classes), "label", user, err));
     }
     return LIN_OK;
 }
@@ -75,7 +77,9 @@ static lin_status count_classes(const lin_target_set *targets, int *classes, lin
         for (int64_t row = 0; row < part.rows; row++)
             highest = LIN_MAX(highest, part.labels[row]);
     }
-    *classes = (int)highest + 1;
+    int64_t count = (int64_t)highest + 1;
+    LIN_TRY(lin_ranks_reduce(targets->ranks, LIN_COMBINE_MAX, &count, 1, err));
+    *classes = (int)count;
     return LIN_OK;
 }
 
@@ -86,18 +90,20 @@ static lin_status check_weights(const lin_target_set *targets, lin_error *err)
     lin_targets part;
     for (int64_t first = 0; first < targets->all.rows; first += part.rows) {
         LIN_TRY(lin_target_part(targets, first, targets->all.rows, &part, err));
-        if (!part.weights) return LIN_OK;
-        LIN_TRY(
-            check_values(part.weights, first, part.rows, 1, allowed, "weight", "training", err));
+        some_weight |= !part.weights;
+        if (!part.weights) break;
+        LIN_TRY(check_values(part.weights, targets->first_row + first, part.rows, 1, allowed,
+                             "weight", "training", err));
         for (int64_t row = 0; !some_weight && row < part.rows; row++)
             some_weight = part.weights[row] > 0;
     }
+    LIN_TRY(lin_ranks_any(targets->ranks, &some_weight, err));
     return some_weight ? LIN_OK : lin_fail(err, LIN_ERR_ARGUMENT, "all weights are zero");
 }
 
 static lin_status check_base_margins(const lin_target_set *targets, int outputs, lin_error *err)
 {
-    if (!lin_has_base_margins(targets)) return LIN_OK;
+    if (!lin_has_base_margins(targets) || targets->all.rows == 0) return LIN_OK;
     if (targets->all.margin_columns != outputs)
         return lin_fail(err, LIN_ERR_SHAPE,
                         "the base margins need one column for each of the model's outputs: %d, "
@@ -106,7 +112,7 @@ static lin_status check_base_margins(const lin_target_set *targets, int outputs,
     lin_targets part;
     for (int64_t first = 0; first < targets->all.rows; first += part.rows) {
         LIN_TRY(lin_target_part(targets, first, targets->all.rows, &part, err));
-        LIN_TRY(check_values(part.base_margins, first, part.rows, outputs,
+        LIN_TRY(check_values(part.base_margins, targets->first_row + first, part.rows, outputs,
                              bounds_of(LIN_LABELS_ANY, 0), "base margin", "training", err));
     }
     return LIN_OK;
@@ -115,7 +121,7 @@ static lin_status check_base_margins(const lin_target_set *targets, int outputs,
 static lin_status check_groups(const lin_targets *targets, lin_error *err)
 {
     const int64_t *starts = targets->group_starts;
-    if (!starts) return LIN_OK;
+    if (!starts || targets->rows == 0) return LIN_OK;
     if (targets->group_count < 1 || starts[0] != 0)
         return lin_fail(err, LIN_ERR_SHAPE, "no query starts at the first row");
     for (int64_t query = 0; query < targets->group_count; query++)
@@ -176,9 +182,13 @@ lin_status lin_sortable_check(int64_t rows, lin_error *err)
 static lin_status check_shape(const lin_loss *loss, const lin_target_set *set, lin_error *err)
 {
     const lin_targets *targets = &set->all;
-    if (targets->rows < 1) return lin_fail(err, LIN_ERR_SHAPE, "there are no rows");
+    if (lin_total_rows(set) < 1) return lin_fail(err, LIN_ERR_SHAPE, "there are no rows");
     if (lin_loss_has_queries(loss)) LIN_TRY(lin_sortable_check(targets->rows, err));
-    if (!(targets->labels || set->labels) || targets->columns < 1)
+    if (lin_loss_has_queries(loss) && set->ranks && !set->grouped)
+        return lin_fail(err, LIN_ERR_ARGUMENT,
+                        "%s needs groups on several ranks, since one query cannot be divided",
+                        lin_objective_name(loss->objective));
+    if (!(targets->labels || set->labels || targets->rows == 0) || targets->columns < 1)
         return lin_fail(err, LIN_ERR_ARGUMENT, "there are no labels");
     bool single = lin_loss_has_classes(loss) || lin_loss_has_queries(loss) ||
                   loss->objective == LIN_OBJECTIVE_QUANTILE;

@@ -105,7 +105,7 @@ lin_status lin_row_state_open(lin_row_state *state, const lin_row_range *pages, 
                               bool fits, int claim, lin_error *err)
 {
     state->paged = !fits && page_count > (size_t)state->shards->count;
-    state->blocks = calloc(page_count, sizeof *state->blocks);
+    state->blocks = calloc(page_count + 1, sizeof *state->blocks);
     if (!state->blocks) return lin_fail_memory(err);
     for (const lin_row_range *page = pages; page < pages + page_count; page++) {
         if (state->paged || page->step == 0)
@@ -133,8 +133,8 @@ lin_status lin_row_state_open_alone(lin_row_state *state, int64_t block_rows, li
         block_rows =
             rows <= fitting / 2 ? rows : LIN_MAX(fitting / BLOCKS_IN_THE_ROOM, LEAST_BLOCK_ROWS);
     }
-    size_t count = (size_t)((rows + block_rows - 1) / block_rows);
-    lin_row_range *ranges = calloc(count, sizeof *ranges);
+    size_t count = rows == 0 ? 0 : (size_t)((rows + block_rows - 1) / block_rows);
+    lin_row_range *ranges = calloc(count + 1, sizeof *ranges);
     if (!ranges) return lin_fail_memory(err);
     for (size_t i = 0; i < count; i++) {
         int64_t first = (int64_t)i * block_rows;

@@ -27,7 +27,8 @@ typedef struct lin_shard {
 
 /* Start from `{0}`. */
 typedef struct lin_shards {
-    lin_run *run; /* whose cancellation ends a pass, or NULL */
+    lin_run *run;     /* whose cancellation ends a pass, or NULL */
+    lin_ranks *ranks; /* whose shards hold the other rows, or NULL */
     int count;
     lin_shard items[LIN_MOST_DEVICES];
 } lin_shards;
@@ -36,6 +37,11 @@ typedef struct lin_shards {
 LIN_CHECKED lin_status lin_shards_open(lin_shards *shards, lin_engine *engine, lin_side side,
                                        int count, double share, lin_error *err);
 void lin_shards_close(lin_shards *shards);
+
+static inline bool lin_shards_are_several(const lin_shards *shards)
+{
+    return shards->count > 1 || shards->ranks;
+}
 
 /* The room that neither loans, scratch nor the slots of planned feeds need. */
 size_t lin_shard_spare(const lin_shard *shard);
@@ -63,8 +69,8 @@ typedef struct lin_reduction {
     size_t range_count;
 } lin_reduction;
 
-/* Leaves the fold of all shards' ranges on each. Growing and scoring combine rows of different
- * shards in no other way, unless they need all rows in one place. */
+/* Leaves the fold of all shards' ranges on each, over all ranks. Growing and scoring combine rows
+ * of different shards in no other way, unless they need all rows in one place. */
 LIN_CHECKED lin_status lin_reduce(lin_shards *shards, const lin_reduction *reduction,
                                   lin_error *err);
 

@@ -40,6 +40,12 @@ static void raise_bar(searching *state)
     state->screen.bar = bar > 0 && bar < INFINITY ? bar : 0;
 }
 
+/* For unweighted rows. A node's own count may leave out those of other shards. */
+static double most_rows(const lin_growth *job, const lin_grown_node *node)
+{
+    return job->only_page ? (double)node->rows : job->total_weight;
+}
+
 static screen screen_of(const lin_growth *job, const lin_scale *scale, const lin_grown_node *node,
                         const lin_search *search)
 {
@@ -53,7 +59,7 @@ static screen screen_of(const lin_growth *job, const lin_scale *scale, const lin
                    .span = s * (1 - 1e-12),
                    .least_h = least_h,
                    .most_h = node->sums.h - least_h,
-                   .small_sums = !job->weighted && (double)node->rows * scale->most < 0x1p49};
+                   .small_sums = !job->weighted && most_rows(job, node) * scale->most < 0x1p49};
 #ifdef __x86_64__
     made.vectors = lin_has_avx2();
 #endif
