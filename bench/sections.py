@@ -245,6 +245,13 @@ SECTIONS = {
         "Trees on a CSV ten times the host's budget, whole process",
         partial(trees, "external", "past_memory"),
     ),
+    "ranks-scaling": Section(
+        "Trees on single-thread MPI ranks, whole job", partial(trees, "ranks", "scaling")
+    ),
+    "ranks-memory": Section(
+        "Each rank's peak memory, and the bytes that ranks reduce",
+        partial(trees, "ranks", "memory"),
+    ),
     "trees-quality": Section(
         "Test loss of trees; below 0 %, Lineal's is the lower",
         partial(trees, "quality", "compare"),

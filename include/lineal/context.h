@@ -25,6 +25,10 @@ LIN_API LIN_CHECKED lin_status lin_options_set(lin_options *options, const char 
 /* Sets every key of a SystemDS configuration file (XML). */
 LIN_API LIN_CHECKED lin_status lin_options_load(lin_options *options, const char *path,
                                                 lin_error *err);
+/* Makes a context for fits on several ranks: each gives its own rows, and all get the model of all
+ * rows. `communicator` is what MPI_Comm_c2f gives. Making and freeing the context, and each
+ * lin_trainer_fit, are then collective calls. See docs/clusters.md. */
+LIN_API void lin_options_set_communicator(lin_options *options, int64_t communicator);
 /* Without a receiver, output is dropped. */
 LIN_API void lin_options_set_output(lin_options *options, lin_output_fn *output, void *user);
 

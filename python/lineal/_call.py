@@ -20,6 +20,7 @@ from typing import Any
 
 from lineal import _context
 from lineal._library import function, maker
+from lineal._ranks import Ranks
 
 _Output = ctypes.CFUNCTYPE(None, c_void_p, c_int, c_void_p, c_size_t)
 _set_output = function("lin_options_set_output", None, c_void_p, _Output, c_void_p)
@@ -78,6 +79,7 @@ class Call:
         *,
         data_gpu: int | None = None,
         insist: bool = True,
+        ranks: Ranks | None = None,
     ) -> None:
         if verbosity is None:
             verbosity = _context.setting("verbosity", 1)
@@ -89,6 +91,7 @@ class Call:
         self._failure: BaseException | None = None
         self._paused = self._abandoned = False
 
+        names_gpus = data_gpu is not None or ":" in f"{device}{_context.setting('device')}"
         device, gpus = _choose_device(device, data_gpu, insist)
         explain = self._verbosity > 1 or _context.setting("explain")
         options = _context.make_options(
@@ -96,7 +99,11 @@ class Call:
         )
         self._output: Any = _Output(self._receive)
         _set_output(options, self._output, None)
-        trunk = _context.trunk(gpus)
+        if ranks and (communicator := ranks.handle) is not None:
+            ranks.meet("begin a fit")
+            trunk = _context.trunk_of_ranks(communicator, gpus if names_gpus else None)
+        else:
+            trunk = _context.trunk(gpus)
         self.context = _branch(trunk, options, borrowed=trunk)
         self._as_parameter_ = self.context._as_parameter_
 
@@ -105,6 +112,11 @@ class Call:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def is_in_library(self) -> bool:
+        """Whether its work has begun, and has neither paused nor ended."""
+        return bool(self._worker and self._worker.is_alive()) and not self._paused
 
     def close(self) -> None:
         self._abandoned = True

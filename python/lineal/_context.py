@@ -5,13 +5,14 @@ import json
 import os
 import threading
 from collections.abc import Mapping
-from ctypes import POINTER, c_int, c_void_p
+from ctypes import POINTER, c_int, c_int64, c_void_p
 from typing import Any
 
 from lineal._library import Handle, Text, fallible, free, function, maker
 
 _options_new = maker("lin_options_new", "lin_options_free")
 _options_set = fallible("lin_options_set", c_void_p, Text, Text)
+_set_communicator = function("lin_options_set_communicator", None, c_void_p, c_int64)
 _context_new = maker("lin_context_new", "lin_context_free", c_void_p)
 _clear_cache = function("lin_context_clear_cache", None, c_void_p)
 _report = fallible("lin_context_report", c_void_p, c_int, POINTER(c_void_p))
@@ -85,13 +86,24 @@ def _threads_of_environment() -> int | None:
     return min(int(text), 1024) or None if text.isdecimal() else None
 
 
+def _trunk_options(gpus: str | None) -> Handle:
+    shared = {key: value for key, value in _settings.items() if key not in _CALL_KEYS}
+    device = gpus and f"cuda:{gpus}"
+    return make_options({"threads": _threads_of_environment(), **shared, "device": device})
+
+
 def trunk(gpus: str) -> Handle:
     with _lock:
         if gpus not in _trunks:
-            shared = {key: value for key, value in _settings.items() if key not in _CALL_KEYS}
-            options = {"threads": _threads_of_environment(), **shared, "device": f"cuda:{gpus}"}
-            _trunks[gpus] = _context_new(make_options(options))
+            _trunks[gpus] = _context_new(_trunk_options(gpus))
         return _trunks[gpus]
+
+
+def trunk_of_ranks(communicator: int, gpus: str | None) -> Handle:
+    """A new one, which all ranks make at once. Without `gpus`, each takes its local one."""
+    options = _trunk_options(gpus)
+    _set_communicator(options, communicator)
+    return _context_new(options)
 
 
 def stats(device: str | None = None) -> dict[str, Any]:

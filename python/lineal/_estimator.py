@@ -13,6 +13,7 @@ from lineal import _params
 from lineal._booster import Booster, ModelFile
 from lineal._dataset import Dataset, Floats
 from lineal._fit import History
+from lineal._ranks import Ranks
 from lineal._sklearn import BaseEstimator, NotFittedError
 from lineal._sources import find_source
 from lineal._targets import refuse_name
@@ -181,6 +182,7 @@ class Estimator(BaseEstimator):
         verbose: bool | int = False,
         init_model: "Estimator | Booster | ModelFile | None" = None,
         checkpoint: str | os.PathLike[str] | None = None,
+        comm: Any = None,
     ) -> Self:
         """Train on `X`, which is anything that a Dataset takes. For batches, `y` is None if they
         have labels, or else names the column that holds them.
@@ -190,10 +192,13 @@ class Estimator(BaseEstimator):
             verbose: Print the scores of every round, or of every so many.
             init_model: A model to add rounds to.
             checkpoint: A file that is saved as rounds finish. The same fit resumes from it.
+            comm: An mpi4py communicator. Each rank gives its own rows, and gets the model of all.
         """
         extras = {"weight": sample_weight, "base_margin": base_margin}
         eval_extras = {"weight": sample_weight_eval_set, "base_margin": base_margin_eval_set}
-        return self._fit((X, y), extras, eval_set, eval_extras, verbose, init_model, checkpoint)
+        return self._fit(
+            (X, y), extras, eval_set, eval_extras, verbose, init_model, checkpoint, comm
+        )
 
     def _fit(
         self: Self,
@@ -204,16 +209,25 @@ class Estimator(BaseEstimator):
         verbose: bool | int,
         start: "Estimator | Booster | ModelFile | None",
         checkpoint: str | os.PathLike[str] | None = None,
+        comm: Any = None,
     ) -> Self:
-        before = dict(vars(self))
+        before, ranks = dict(vars(self)), Ranks(comm)
         try:
-            start = start.get_booster() if isinstance(start, Estimator) else start
-            start = start if start is None or isinstance(start, Booster) else Booster(start)
-            rows, params = self._prepare(*pair, start=start, **extras)
-            evals = self._validation_sets(eval_set, eval_extras)
+            with ranks.together("train"):
+                start = start.get_booster() if isinstance(start, Estimator) else start
+                start = start if start is None or isinstance(start, Booster) else Booster(start)
+                rows, params = self._prepare(*pair, start=start, ranks=ranks, **extras)
+                evals = self._validation_sets(eval_set, eval_extras)
             history: History = {}
             booster = self._train(
-                params, rows, evals, verbose, start, evals_result=history, checkpoint=checkpoint
+                params,
+                rows,
+                evals,
+                verbose,
+                start,
+                evals_result=history,
+                checkpoint=checkpoint,
+                comm=ranks,
             )
             self._adopt(booster, history)
         except BaseException:
@@ -222,7 +236,12 @@ class Estimator(BaseEstimator):
         return self
 
     def _prepare(
-        self, X: Any, y: Any, start: Booster | None = None, **extras: Any
+        self,
+        X: Any,
+        y: Any,
+        start: Booster | None = None,
+        ranks: Ranks | None = None,
+        **extras: Any,
     ) -> tuple[Dataset, dict[str, Any]]:
         """The arguments of `train`. `extras` are those of a Dataset."""
         if (y is None or isinstance(y, str)) and find_source(X):  # whose batches bring the labels
@@ -234,7 +253,7 @@ class Estimator(BaseEstimator):
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
         params = self._library_params()
-        self._learn_labels(X, y, params, start)
+        self._learn_labels(X, y, params, start, ranks or Ranks())
         rows = self._dataset(X, y, **extras)
         if rows.num_col() == 0:
             shape = rows._table.shape
@@ -243,7 +262,9 @@ class Estimator(BaseEstimator):
             )
         return rows, params
 
-    def _learn_labels(self, X: Any, y: Any, params: dict[str, Any], start: Booster | None) -> None:
+    def _learn_labels(
+        self, X: Any, y: Any, params: dict[str, Any], start: Booster | None, ranks: Ranks
+    ) -> None:
         """Sets what the labels imply, in this object and in `params`."""
 
     def _encode(self, y: Any) -> Any:

@@ -14,6 +14,7 @@ from lineal._booster import Booster, ModelFile
 from lineal._dataset import Dataset, Floats
 from lineal._estimator import Estimator
 from lineal._fit import History
+from lineal._ranks import Ranks
 from lineal._sklearn import ClassifierMixin, RegressorMixin
 from lineal._sources import blaming
 from lineal._training import score_margins
@@ -81,16 +82,18 @@ class Classifier(ClassifierMixin, Estimator):
     def n_classes_(self) -> int:
         return len(self.classes_)
 
-    def _learn_labels(self, X: Any, y: Any, params: dict[str, Any], start: Booster | None) -> None:
+    def _learn_labels(
+        self, X: Any, y: Any, params: dict[str, Any], start: Booster | None, ranks: Ranks
+    ) -> None:
         if start is not None:
             self.classes_ = _classes_of(start)
             # A model holds its classes as JSON, which has no dates or bytes.
-            own = self.classes_ if y is None else _classes.distinct(_classes.as_array(y))
+            own = self.classes_ if y is None else _classes_of_all(_classes.as_array(y), ranks)
             if _classes.as_attribute(own) == start.attr(_classes.ATTRIBUTE) is not None:
                 self.classes_ = own
             return
         labels = _classes.as_labels(_labels_of(X) if y is None else y)
-        self.classes_ = _classes.distinct(labels)
+        self.classes_ = _classes_of_all(labels, ranks)
         if labels.ndim == 2:
             if not set(self.classes_.tolist()) <= {0, 1}:
                 raise ValueError("Unknown label type: a y of several columns must hold 0 and 1")
@@ -181,6 +184,12 @@ def _labels_of(rows: Dataset) -> NDArray[Any]:
     return np.concatenate(found)
 
 
+def _classes_of_all(labels: NDArray[Any], ranks: Ranks) -> NDArray[Any]:
+    own = _classes.distinct(labels)
+    found = [each for each in ranks.meet("list the classes", own) if len(each)]
+    return _classes.distinct(np.concatenate(found)) if found else own
+
+
 def _classes_of(booster: Booster) -> NDArray[Any]:
     objective = booster._model.objective
     if not objective.startswith(("multi:", "binary:", "reg:logistic")):
@@ -210,15 +219,20 @@ class Ranker(Estimator):
         verbose: bool | int = False,
         init_model: Estimator | Booster | ModelFile | None = None,
         checkpoint: str | os.PathLike[str] | None = None,
+        comm: Any = None,
     ) -> AnyRanker:
         """As `Regressor.fit`. Queries are given by their sizes (`group`), or by an id for each row
         (`qid`, or a pandas column of that name, which suits cross-validation)."""
         extras = {"weight": sample_weight, "base_margin": base_margin, "group": group, "qid": qid}
         eval_extras = {"weight": sample_weight_eval_set, "base_margin": base_margin_eval_set}
         eval_extras |= {"group": eval_group, "qid": eval_qid}
-        return self._fit((X, y), extras, eval_set, eval_extras, verbose, init_model, checkpoint)
+        return self._fit(
+            (X, y), extras, eval_set, eval_extras, verbose, init_model, checkpoint, comm
+        )
 
-    def _learn_labels(self, X: Any, y: Any, params: dict[str, Any], start: Booster | None) -> None:
+    def _learn_labels(
+        self, X: Any, y: Any, params: dict[str, Any], start: Booster | None, ranks: Ranks
+    ) -> None:
         if start is None:
             params["objective"] = _params.take(params, _params.OBJECTIVE) or "rank:ndcg"
 

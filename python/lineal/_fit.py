@@ -4,7 +4,7 @@ import ctypes
 import os
 from collections.abc import Callable, Sequence
 from ctypes import POINTER, c_char_p, c_double, c_float, c_int, c_size_t, c_void_p
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from lineal._call import Call
 from lineal._dataset import Dataset, Floats
 from lineal._library import Handle, Text, fallible, function, maker
 from lineal._model import Model
+from lineal._ranks import Ranks
 
 Objective = Callable[[Floats, Dataset], tuple[Any, Any]]
 Metric = Callable[[Floats, Dataset], Any]
@@ -63,6 +64,7 @@ class Task:
     objective: Objective | None = None
     metric: Metric | None = None
     checkpoint: str | os.PathLike[str] | None = None
+    ranks: Ranks = field(default_factory=Ranks)
 
 
 def new_trainer(call: Call, params: dict[str, Any]) -> Handle:
@@ -93,7 +95,10 @@ class Fit:
     def __enter__(self) -> "Fit":
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _kind: object, failure: BaseException | None, _trace: object) -> None:
+        # Ending a paused fit waits for the other ranks, which are waiting for a meeting.
+        if failure and not (self._call and self._call.is_in_library):
+            self._task.ranks.report(failure)
         self._end()
 
     def run(self, rounds: int, patience: int | None = None) -> None:
@@ -112,6 +117,7 @@ class Fit:
         self._scheduled |= starts_schedule
         self._settings, self._rate = settings, rate
         rounds = self.booster.num_boosted_rounds()
+        self._task.ranks.meet("add a round")
         call = self._call or self._begin({"n_estimators": rounds_left}, True)
         self._model = None
         call.wait()
@@ -121,6 +127,7 @@ class Fit:
     def finish(self) -> None:
         """Ends the steps, and gives the booster its trees."""
         if self._call:
+            self._task.ranks.meet("stop")
             self._call.wait(go_on=False)
             self._end()
         elif not self._began:
@@ -152,7 +159,11 @@ class Fit:
         gpus = [rows._gpu for rows in self._data_sets() if rows._gpu is not None]
         if len(set(gpus)) > 1:
             raise ValueError(f"the data sets lie on different GPUs: {sorted(set(gpus))}")
-        self._call = call = Call(**_params.take_options(params), data_gpu=gpus[0] if gpus else None)
+        self._call = call = Call(
+            **_params.take_options(params),
+            data_gpu=gpus[0] if gpus else None,
+            ranks=self._task.ranks,
+        )
         self._trainer = trainer = new_trainer(call, {**params, **counts})
         self._began = True
         if self._task.checkpoint is not None:
@@ -181,6 +192,7 @@ class Fit:
         def work() -> None:
             self.booster._trees = Model(_fit(trainer, opened[self._task.rows]))
 
+        self._task.ranks.meet("train")
         call.start(work)
         return call
 

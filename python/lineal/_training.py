@@ -10,6 +10,7 @@ from lineal import _params
 from lineal._booster import Booster, ModelFile
 from lineal._dataset import Dataset, Floats
 from lineal._fit import Fit, History, Metric, Objective, Task
+from lineal._ranks import Ranks
 from lineal.callback import EarlyStopping, EvaluationMonitor, TrainingCallback
 
 DEFAULT_ROUNDS = 100
@@ -93,6 +94,7 @@ def train(
     init_model: Booster | ModelFile | None = None,
     callbacks: Sequence[TrainingCallback] | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
+    comm: Any = None,
 ) -> Booster:
     """Train boosted trees.
 
@@ -112,27 +114,31 @@ def train(
         init_model: A model to add rounds to. It is not changed.
         callbacks: See `lineal.callback`.
         checkpoint: A file that is saved as rounds finish. The same training resumes from it.
+        comm: An mpi4py communicator. Each rank gives its own rows, and gets the model of all.
     """
-    if not isinstance(dtrain, Dataset):
-        raise TypeError(f"dtrain must be a lineal.Dataset, not {type(dtrain).__name__}")
-    booster = init_model.copy() if isinstance(init_model, Booster) else Booster(init_model)
-    for name in ("best_iteration", "best_score"):
-        booster._edits.pop(name, None)
-    booster.params = _params.as_dict(params)
-    rounds, patience = take_counts(booster.params, num_boost_round, early_stopping_rounds)
-    if init_model is None:
-        imply_objective(booster.params)
-    listeners = list(callbacks or ())
-    if verbose_eval:
-        listeners.append(EvaluationMonitor(period=int(verbose_eval)))
+    ranks = Ranks.of(comm)
+    with ranks.together("return the model"):
+        if not isinstance(dtrain, Dataset):
+            raise TypeError(f"dtrain must be a lineal.Dataset, not {type(dtrain).__name__}")
+        booster = init_model.copy() if isinstance(init_model, Booster) else Booster(init_model)
+        for name in ("best_iteration", "best_score"):
+            booster._edits.pop(name, None)
+        booster.params = _params.as_dict(params)
+        rounds, patience = take_counts(booster.params, num_boost_round, early_stopping_rounds)
+        if init_model is None:
+            imply_objective(booster.params)
+        listeners = list(callbacks or ())
+        if verbose_eval:
+            listeners.append(EvaluationMonitor(period=int(verbose_eval)))
 
-    with Fit(booster, Task(dtrain, name_evals(evals), obj, custom_metric, checkpoint)) as fit:
-        if listeners or custom_metric or (patience and maximize is not None):
-            if patience:
-                listeners.append(EarlyStopping(patience, maximize=maximize, save_best=True))
-            booster = run_rounds(fit, booster, rounds, listeners)
-        else:
-            fit.run(rounds, patience)
+        task = Task(dtrain, name_evals(evals), obj, custom_metric, checkpoint, ranks)
+        with Fit(booster, task) as fit:
+            if listeners or custom_metric or (patience and maximize is not None):
+                if patience:
+                    listeners.append(EarlyStopping(patience, maximize=maximize, save_best=True))
+                booster = run_rounds(fit, booster, rounds, listeners)
+            else:
+                fit.run(rounds, patience)
     if evals_result is not None:
         evals_result.clear()
         evals_result.update(fit.history)

@@ -19,10 +19,8 @@ const char *lin_version(void)
     return LIN_VERSION;
 }
 
-lin_status lin_context_new(const lin_options *options, lin_context **out, lin_error *err)
+static lin_status open_context(lin_options chosen, lin_context **out, lin_error *err)
 {
-    *out = NULL;
-    lin_options chosen = options ? *options : LIN_DEFAULT_OPTIONS;
     lin_backend host;
     lin_engine *engine = NULL;
     LIN_TRY(lin_cpu_open(&host, err));
@@ -36,10 +34,31 @@ lin_status lin_context_new(const lin_options *options, lin_context **out, lin_er
         lin_engine_free(engine);
         return status == LIN_OK ? lin_fail_memory(err) : status;
     }
-    **out = (lin_context){engine, chosen.heavy_hitters};
+    **out = (lin_context){.engine = engine, .heavy_hitters = chosen.heavy_hitters};
     if (chosen.unused.length > 0)
         lin_engine_warn(engine, "these settings have no effect: %s", chosen.unused.data);
     return LIN_OK;
+}
+
+lin_status lin_context_new(const lin_options *options, lin_context **out, lin_error *err)
+{
+    *out = NULL;
+    lin_options chosen = options ? *options : LIN_DEFAULT_OPTIONS;
+    if (!chosen.has_communicator) return open_context(chosen, out, err);
+
+    lin_ranks *ranks = NULL;
+    LIN_TRY(lin_ranks_join(chosen.communicator, &ranks, err));
+    chosen.settings.ranks = ranks;
+    lin_status status = lin_ranks_settle(ranks, open_context(chosen, out, err), err);
+    if (status == LIN_OK && *out) {
+        (*out)->ranks = ranks;
+        (*out)->owns_ranks = true;
+        return LIN_OK;
+    }
+    lin_context_free(*out);
+    *out = NULL;
+    lin_ranks_leave(ranks);
+    return status;
 }
 
 lin_status lin_context_branch(lin_context *trunk, const lin_options *options, lin_context **out,
@@ -48,6 +67,7 @@ lin_status lin_context_branch(lin_context *trunk, const lin_options *options, li
     *out = malloc(sizeof **out);
     if (!*out) return lin_fail_memory(err);
     **out = *trunk;
+    (*out)->owns_ranks = false;
     const lin_settings *settings =
         options ? &options->settings : lin_engine_settings(trunk->engine);
     lin_status status = lin_engine_new_branch(trunk->engine, settings, &(*out)->engine, err);
@@ -61,6 +81,7 @@ lin_status lin_context_branch(lin_context *trunk, const lin_options *options, li
 void lin_context_free(lin_context *context)
 {
     if (context) lin_engine_free(context->engine);
+    if (context && context->owns_ranks) lin_ranks_leave(context->ranks);
     free(context);
 }
 

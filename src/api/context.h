@@ -8,6 +8,8 @@
 struct lin_context {
     lin_engine *engine;
     int heavy_hitters;
+    lin_ranks *ranks; /* of the caller's communicator, or NULL; a branch borrows them */
+    bool owns_ranks;
 };
 
 #endif

@@ -25,6 +25,12 @@ void lin_options_free(lin_options *options)
     free(options);
 }
 
+void lin_options_set_communicator(lin_options *options, int64_t communicator)
+{
+    options->has_communicator = true;
+    options->communicator = communicator;
+}
+
 void lin_options_set_output(lin_options *options, lin_output_fn *output, void *user)
 {
     options->settings.output = output;

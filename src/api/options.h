@@ -9,7 +9,9 @@
 struct lin_options {
     lin_settings settings;
     int heavy_hitters; /* how many the statistics list */
-    lin_text unused;   /* the keys that were accepted but have no effect, joined by commas */
+    bool has_communicator;
+    int64_t communicator;
+    lin_text unused; /* the keys that were accepted but have no effect, joined by commas */
 };
 
 #define LIN_DEFAULT_OPTIONS ((lin_options){.heavy_hitters = 10})

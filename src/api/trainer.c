@@ -14,6 +14,7 @@
 
 struct lin_trainer {
     lin_engine *engine;
+    lin_ranks *ranks;
     lin_tree_params params; /* never finished, so that one fit implies nothing for the next */
     LIN_VECTOR(const lin_dataset *) valid;
     const lin_booster *start;
@@ -35,7 +36,8 @@ lin_status lin_trainer_new(lin_context *context, lin_trainer **out, lin_error *e
 {
     *out = malloc(sizeof **out);
     if (!*out) return lin_fail_memory(err);
-    **out = (lin_trainer){.engine = context->engine, .params = lin_tree_params_default()};
+    **out = (lin_trainer){
+        .engine = context->engine, .ranks = context->ranks, .params = lin_tree_params_default()};
     return LIN_OK;
 }
 
@@ -261,6 +263,7 @@ static lin_status boost(lin_trainer *trainer, const lin_tree_params *params,
                              .checkpoint = trainer->checkpoint,
                              .objective = trainer->objective ? ask_for_gradients : NULL,
                              .report = trainer->progress || trainer->schedule ? after_round : NULL,
+                             .ranks = trainer->ranks,
                              .uncached = trainer->schedule != NULL,
                              .user = trainer};
     double started = lin_clock_seconds();
@@ -298,13 +301,14 @@ static lin_status prepare(lin_trainer *trainer, const lin_data_set *data, lin_tr
     if (!trainer->objective) return LIN_OK;
     if (data->batches)
         return lin_fail(err, LIN_ERR_UNSUPPORTED, "a custom objective cannot train on batches");
+    if (trainer->ranks && data->table.rows == 0)
+        return lin_fail(err, LIN_ERR_UNSUPPORTED, "a custom objective needs rows on every rank");
     return lin_targets_check(&trainer->loss, &data->targets, &trainer->outputs, err);
 }
 
-lin_status lin_trainer_fit(lin_trainer *trainer, const lin_dataset *dataset, lin_booster **out,
-                           lin_error *err)
+static lin_status fit(lin_trainer *trainer, const lin_dataset *dataset, lin_booster **out,
+                      lin_error *err)
 {
-    *out = NULL;
     LIN_TRY(check_request(trainer, dataset, err));
     lin_tree_params params;
     lin_model *model = NULL;
@@ -316,4 +320,15 @@ lin_status lin_trainer_fit(lin_trainer *trainer, const lin_dataset *dataset, lin
     if (trainer->schedule_error.status == LIN_OK) return wrap_trained(trainer, model, out, err);
     lin_model_free(model);
     return lin_fail(err, trainer->schedule_error.status, "%s", trainer->schedule_error.message);
+}
+
+lin_status lin_trainer_fit(lin_trainer *trainer, const lin_dataset *dataset, lin_booster **out,
+                           lin_error *err)
+{
+    *out = NULL;
+    lin_status status = lin_ranks_settle(trainer->ranks, fit(trainer, dataset, out, err), err);
+    if (status == LIN_OK) return LIN_OK;
+    lin_booster_free(*out);
+    *out = NULL;
+    return status;
 }

@@ -83,14 +83,19 @@ def lineal(tmp_path):
 
 
 @pytest.fixture
-def mpirun(tmp_path, monkeypatch):
-    """Gives the program as that many ranks: mpirun(3).ok("train", ...)."""
+def mpi_environment(monkeypatch):
+    """Skips the test without MPI."""
     if not (shutil.which("mpirun") and (BUILD / "liblineal_mpi.so").exists()):
         pytest.skip("no MPI")
     for name, value in MPI_ENVIRONMENT.items():
         monkeypatch.setenv(name, value)
     # Open MPI never frees much of what it allocates, in components that it then unloads.
     monkeypatch.setenv("ASAN_OPTIONS", os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0")
+
+
+@pytest.fixture
+def mpirun(tmp_path, mpi_environment):
+    """Gives the program as that many ranks: mpirun(3).ok("train", ...)."""
     return lambda ranks: Lineal(tmp_path, ("mpirun", "--timeout", "120", "-n", str(ranks)))
 
 

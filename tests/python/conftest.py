@@ -5,7 +5,7 @@ import os
 import pytest
 
 import lineal
-from tests.cli.conftest import BUILD, Lineal, gpu  # noqa: F401
+from tests.cli.conftest import BUILD, Lineal, gpu, mpi_environment  # noqa: F401
 
 os.environ["LINEAL_BUILD"] = str(BUILD)  # the same from any working folder
 os.environ["MPLBACKEND"] = "agg"
