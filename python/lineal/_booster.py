@@ -55,7 +55,8 @@ class Booster:
         return other
 
     def _call(self, data: Dataset) -> Call:
-        return Call(**_params.take_options(dict(self.params)), data_gpu=data._gpu, insist=False)
+        options = _params.take_options(dict(self.params), data._n_jobs)
+        return Call(**options, data_gpu=data._gpu, insist=False)
 
     def __repr__(self) -> str:
         if self._trees is None:

@@ -1,5 +1,6 @@
 """Cross-validation, with all folds advancing a round at a time."""
 
+import copy
 import importlib.util
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -17,6 +18,8 @@ from lineal.callback import EarlyStopping, EvaluationMonitor, TrainingCallback
 
 Indices = NDArray[np.int64]
 Preparation = Callable[[Dataset, Dataset, dict[str, Any]], tuple[Dataset, Dataset, _params.Params]]
+
+_DEFAULT_FOLDS = 3
 
 
 class FoldBoosters:
@@ -80,12 +83,45 @@ def _deal_folds(rows: Dataset, nfold: int, stratified: bool, seed: int | None) -
     return np.repeat(folds, groups) if len(groups) else folds
 
 
-def _split_by(splitter: Any, rows: Dataset) -> list[tuple[Indices, Indices]]:
+def _split_by(splitter: Any, rows: Dataset, seed: int) -> list[tuple[Indices, Indices]]:
     if not hasattr(splitter, "split"):
         return list(splitter)
+    if getattr(splitter, "random_state", seed) is None:
+        splitter = copy.copy(splitter)
+        splitter.random_state = seed
     sizes = rows.get_group()
     queries = np.repeat(np.arange(len(sizes)), sizes) if len(sizes) else None
     return list(splitter.split(np.empty((rows.num_row(), 0)), rows.get_label(), queries))
+
+
+def _has_even_classes(labels: NDArray[Any], held_out: Indices) -> bool:
+    """Rounding a class's share and the fold's size moves a count by under one row each."""
+    classes = np.unique(labels, return_inverse=True)[1]
+    totals, held = np.bincount(classes), classes[np.asarray(held_out)]
+    excess = np.bincount(held, minlength=len(totals)) - totals * len(held) / len(classes)
+    return bool(np.abs(excess).max() < 2)
+
+
+def _given_folds(
+    folds: Any, rows: Dataset, nfold: int | None, stratified: bool, shuffle: bool, seed: int
+) -> list[tuple[Indices, Indices]]:
+    """The other arguments may describe them, but not contradict them."""
+    if not shuffle and getattr(folds, "shuffle", False):
+        raise ValueError("shuffle is False, but the splitter given as folds shuffles")
+    pairs = _split_by(folds, rows, seed)
+    if nfold is not None and nfold != len(pairs):
+        raise ValueError(f"nfold is {nfold}, but folds gives {len(pairs)}; leave nfold out")
+    # StratifiedGroupKFold is only as even as its groups allow.
+    if stratified and "Stratified" not in type(folds).__name__:
+        if (labels := rows.get_label()).shape != (rows.num_row(),):
+            raise ValueError("stratified folds need one column of labels")
+        for number, (_, held_out) in enumerate(pairs, 1):
+            if not _has_even_classes(labels, held_out):
+                raise ValueError(
+                    f"stratified is True, but fold {number} of folds does not hold out an equal "
+                    "share of each class; leave stratified out"
+                )
+    return pairs
 
 
 def _tabulate(history: History, rounds: int | None, as_pandas: bool) -> Any:
@@ -105,7 +141,7 @@ def cv(
     dtrain: Dataset,
     num_boost_round: int | None = None,
     *,
-    nfold: int = 3,
+    nfold: int | None = None,
     stratified: bool = False,
     shuffle: bool = True,
     seed: int = 0,
@@ -128,7 +164,9 @@ def cv(
     the mean over the folds, and the rows then end at the best round.
 
     Args:
-        folds: In place of `nfold`, a scikit-learn splitter, or pairs of training and test indices.
+        nfold: By default 3, or as many as `folds` gives.
+        folds: A scikit-learn splitter, which gets `seed` if it has none, or pairs of training and
+            test indices. `nfold`, `stratified` and `shuffle` must not contradict it.
         metrics: They replace `params["eval_metric"]`.
         fpreproc: `fpreproc(train, test, params)` returns the three to use for that fold.
     """
@@ -140,8 +178,11 @@ def cv(
     if metrics:
         _params.replace(shared, {"eval_metric": metrics})
     if folds is None:
-        dealt = _deal_folds(dtrain, nfold, stratified, seed if shuffle else None)
-        folds = [(dealt != fold, dealt == fold) for fold in range(nfold)]
+        count = _DEFAULT_FOLDS if nfold is None else nfold
+        dealt = _deal_folds(dtrain, count, stratified, seed if shuffle else None)
+        folds = [(dealt != fold, dealt == fold) for fold in range(count)]
+    else:
+        folds = _given_folds(folds, dtrain, nfold, stratified, shuffle, seed)
     listeners = list(callbacks or ())
     if verbose_eval:
         listeners.append(EvaluationMonitor(period=int(verbose_eval), show_stdv=show_stdv))
@@ -150,7 +191,7 @@ def cv(
 
     with ExitStack() as stack:
         fits = []
-        for inside, outside in _split_by(folds, dtrain):
+        for inside, outside in folds:
             fold = dtrain.slice(inside), dtrain.slice(outside), dict(shared)
             train, test, own = fpreproc(*fold) if fpreproc else fold
             task = Task(train, [(train, "train"), (test, "test")], obj, custom_metric)

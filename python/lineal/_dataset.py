@@ -56,6 +56,7 @@ class Dataset:
 
     __module__ = "lineal"  # for pickles, which must outlive this file's name
     _absent_missing = False  # how a sparse matrix's absent entries are read
+    _n_jobs: int | None = None  # for work on these rows, unless its parameters name a number
     _wanted: list[str] | None = None  # the columns to take from each batch, if not all
 
     def __init__(

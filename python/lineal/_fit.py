@@ -160,7 +160,7 @@ class Fit:
         if len(set(gpus)) > 1:
             raise ValueError(f"the data sets lie on different GPUs: {sorted(set(gpus))}")
         self._call = call = Call(
-            **_params.take_options(params),
+            **_params.take_options(params, self._task.rows._n_jobs),
             data_gpu=gpus[0] if gpus else None,
             ranks=self._task.ranks,
         )

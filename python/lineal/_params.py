@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from ctypes import c_char_p
 from functools import lru_cache
+from itertools import chain
 from numbers import Real
 from typing import Any
 
@@ -82,9 +83,16 @@ def take(params: dict[str, Any], names: tuple[str, ...]) -> Any:
     return values[-1] if values else None
 
 
-def take_options(params: dict[str, Any]) -> dict[str, Any]:
+def take_options(params: dict[str, Any], default_jobs: int | None = None) -> dict[str, Any]:
     """Removes those that change no model, and returns them as the arguments of a Call."""
-    return {option: take(params, names) for option, names in _OPTIONS.items()}
+    options = {option: take(params, names) for option, names in _OPTIONS.items()}
+    return options | {"n_jobs": default_jobs} if options["n_jobs"] is None else options
+
+
+def is_known(key: str) -> bool:
+    """Whether the library or Python acts on it."""
+    own = chain(ROUNDS, PATIENCE, *_OPTIONS.values(), ["disable_default_eval_metric"])
+    return key in own or bool(_parameter_name(str(key)))
 
 
 def hides_default_metric(params: dict[str, Any]) -> bool:

@@ -120,7 +120,7 @@ def search(
         "jobs": thread_count(n_jobs),
     }
 
-    with Call(**_params.take_options(params), data_gpu=rows._gpu) as call:
+    with Call(**_params.take_options(params, rows._n_jobs), data_gpu=rows._gpu) as call:
         handle = _new(call, borrowed=call.context)
         for setter, settings in ((_set, params), (_set_option, _params.as_dict(options))):
             for key, value in settings.items():

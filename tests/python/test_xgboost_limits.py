@@ -5,6 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from scipy import sparse
+from sklearn.model_selection import KFold, StratifiedKFold
 
 import lineal
 import lineal.xgboost as xgb
@@ -170,3 +171,63 @@ def test_a_parameter_is_never_ignored(params, words):
 def test_an_argument_is_never_ignored(request_, words):
     with pytest.raises((ValueError, TypeError, AttributeError), match=words):
         request_(xgb.train({}, xgb.DMatrix(X, Y), 1))
+
+
+def test_a_booster_that_never_trains_refuses_an_unknown_key():
+    saved = trees(xgb.DMatrix(X, Y))
+    booster = xgb.Booster({"nthread": 1, "eta": 0.1, "verbosity": 0}, model_file=saved)
+    with pytest.raises(ValueError, match=r"(?s)max_dept.*Did you mean"):
+        xgb.Booster({"max_dept": 2}, model_file=saved)
+    with pytest.raises(ValueError, match="nthraed"):
+        booster.set_param("nthraed", 2)
+    assert booster.params == {"nthread": 1, "eta": 0.1, "verbosity": 0}
+
+
+@pytest.mark.parametrize(("params", "threads"), [({}, 3), ({"nthread": 1}, 1)])
+def test_the_threads_of_a_matrix_yield_only_to_the_parameters(monkeypatch, params, threads):
+    asked = []
+    monkeypatch.setattr("lineal._call.thread_count", lambda count: asked.append(count) or count)
+    rows = xgb.DMatrix(X, Y, nthread=3)
+    xgb.train(params, rows, 1).predict(rows)
+    xgb.cv(params, rows, 1, nfold=2)
+    assert asked == [threads] * 4
+    with pytest.raises(ValueError, match="nthread must be a whole number, not 'all'"):
+        xgb.DMatrix(X, nthread="all")
+
+
+@pytest.mark.parametrize(("verbosity", "silent"), [(2, False), (2, True), (1, False)])
+def test_files_are_reported_unless_silent(tmp_path, capsys, verbosity, silent):
+    path = tmp_path / "rows"
+    with xgb.config_context(verbosity=verbosity):
+        xgb.DMatrix(X, Y).save_binary(path, silent)
+        xgb.DMatrix(path, silent=silent)
+    lines = [f"60 rows of 3 features {event} {path}" for event in ("saved to", "read from")]
+    assert capsys.readouterr().err.splitlines() == (lines if verbosity == 2 and not silent else [])
+
+
+SORTED = xgb.DMatrix(X, np.arange(60) > 40)
+EVEN = list(StratifiedKFold(4).split(X, SORTED.get_label()))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"nfold": 3, "folds": KFold(4)}, "nfold is 3, but folds gives 4"),
+        ({"nfold": 5, "folds": EVEN}, "nfold is 5, but folds gives 4"),
+        ({"stratified": True, "folds": KFold(4)}, "fold 1 of folds does not hold out an equal"),
+        ({"shuffle": False, "folds": KFold(4, shuffle=True)}, "shuffle is False, but"),
+    ],
+)
+def test_cv_refuses_what_contradicts_its_folds(arguments, words):
+    with pytest.raises(ValueError, match=words):
+        xgb.cv({}, SORTED, 1, **arguments)
+
+
+def test_cv_takes_what_describes_its_folds():
+    def scores(**arguments):
+        return xgb.cv({}, SORTED, 1, as_pandas=False, **arguments)
+
+    for folds in (EVEN, iter(EVEN), StratifiedKFold(4)):
+        assert scores(nfold=4, stratified=True, folds=folds) == scores(folds=EVEN)
+    seeded = scores(folds=KFold(4, shuffle=True, random_state=7))
+    assert scores(folds=KFold(4, shuffle=True), seed=7) == seeded

@@ -2,7 +2,9 @@
 
 import math
 import os
+import sys
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,6 +14,7 @@ from lineal._dataset import Dataset, Floats
 from lineal.xgboost import _matrix_files
 from lineal.xgboost._batches import DataIter
 from lineal.xgboost._params import refuse
+from lineal.xgboost.config import get_config
 
 Self = TypeVar("Self", bound="DMatrix")
 
@@ -22,7 +25,10 @@ class DMatrix(Dataset):
     """A `lineal.Dataset` in which an absent sparse entry is missing.
 
     `data` may also be a DataIter, a file of `save_binary`, or "PATH?format=libsvm" or "csv".
-    Making one prints nothing and starts no threads, whatever `silent` and `nthread` are.
+
+    Args:
+        silent: At verbosity 2 and above, do not report the size of a file that is read.
+        nthread: The threads of a fit or a prediction on it, whose parameters name no number.
     """
 
     __module__ = "lineal.xgboost"
@@ -49,9 +55,13 @@ class DMatrix(Dataset):
     ) -> None:
         refuse(label_lower_bound=label_lower_bound, label_upper_bound=label_upper_bound)
         refuse(feature_weights=feature_weights)
+        if nthread is not None and not isinstance(nthread, Integral):
+            raise ValueError(f"nthread must be a whole number, not {nthread!r}")
+        self._n_jobs = nthread
         found: dict[str, Any] = {}
-        if isinstance(data, str | os.PathLike):
-            data, found = _matrix_files.read(os.fspath(data))
+        path = os.fspath(data) if isinstance(data, str | os.PathLike) else None
+        if path is not None:
+            data, found = _matrix_files.read(path)
         given = {"label": label, "weight": weight, "base_margin": base_margin, "missing": missing}
         given |= {"feature_names": feature_names, "feature_types": feature_types}
         given |= {"group": group, "qid": qid}
@@ -59,6 +69,12 @@ class DMatrix(Dataset):
         if self._table.categorical and not enable_categorical:
             name = (self._names or range(self.num_col()))[min(self._table.categorical)]
             raise ValueError(f"column '{name}' holds categories, but enable_categorical is False")
+        if path is not None and not silent:
+            self._report(f"read from {path}")
+
+    def _report(self, event: str) -> None:
+        if int(get_config()["verbosity"]) > 1:
+            print(f"{self.num_row()} rows of {self.num_col()} features {event}", file=sys.stderr)
 
     # ---- What goes with the rows ----
 
@@ -104,6 +120,8 @@ class DMatrix(Dataset):
         if isinstance(self._data, DataIter):
             raise ValueError("rows that come from a DataIter cannot be saved")
         _matrix_files.save(self, fname)
+        if not silent:
+            self._report(f"saved to {os.fspath(fname)}")
 
 
 class QuantileDMatrix(DMatrix):

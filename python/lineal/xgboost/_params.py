@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 
 from lineal import _params
+from lineal._call import Call
+from lineal._fit import new_trainer
 
 # Choices that Lineal does not have, and the values that describe what it does.
 _FIXED = {
@@ -61,7 +63,16 @@ def translate(given: _params.Params | None, other_objective: bool = False) -> di
         params["base_score"] = _one_score(params["base_score"])
     if isinstance(params.get("eval_metric"), set):
         params["eval_metric"] = sorted(params["eval_metric"])
+    _refuse_unknown(params)
     return params
+
+
+def _refuse_unknown(params: dict[str, Any]) -> None:
+    """At once, since a booster may never train. The library's error suggests the nearest name."""
+    unknown = [key for key in params if key != "num_target" and not _params.is_known(key)]
+    if unknown:
+        with Call("cpu") as call:
+            new_trainer(call, {key: params[key] for key in unknown})
 
 
 def _has_constant_hessian(params: dict[str, Any]) -> bool:

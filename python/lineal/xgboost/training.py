@@ -55,7 +55,7 @@ def cv(
     params: _params.Params | None,
     dtrain: DMatrix,
     num_boost_round: int = 10,
-    nfold: int = 3,
+    nfold: int | None = None,
     *,
     metrics: Any = (),
     fpreproc: _cv.Preparation | None = None,
