@@ -27,6 +27,8 @@ LIN_API LIN_CHECKED lin_status lin_script_set_gpu_matrix(lin_script *script, con
                                                          int64_t rows, int64_t cols,
                                                          int64_t row_bytes, int64_t col_bytes,
                                                          lin_error *err);
+LIN_API LIN_CHECKED lin_status lin_script_set_sparse(lin_script *script, const char *name,
+                                                     const lin_sparse_array *array, lin_error *err);
 LIN_API LIN_CHECKED lin_status lin_script_set_number(lin_script *script, const char *name,
                                                      double value, lin_error *err);
 LIN_API LIN_CHECKED lin_status lin_script_set_integer(lin_script *script, const char *name,
@@ -38,6 +40,9 @@ LIN_API LIN_CHECKED lin_status lin_script_set_text(lin_script *script, const cha
 /* Asks for a variable's last value to be computed and kept. */
 LIN_API LIN_CHECKED lin_status lin_script_keep(lin_script *script, const char *name,
                                                lin_error *err);
+/* The same for a matrix that lin_script_get_sparse is to give, however it is stored. */
+LIN_API LIN_CHECKED lin_status lin_script_keep_sparse(lin_script *script, const char *name,
+                                                      lin_error *err);
 
 /* A script may be run again, with other arguments and inputs. */
 LIN_API LIN_CHECKED lin_status lin_script_run(lin_script *script, lin_error *err);
@@ -48,6 +53,8 @@ LIN_API LIN_CHECKED lin_status lin_script_get_type(lin_script *script, const cha
                                                    const char **out, lin_error *err);
 LIN_API LIN_CHECKED lin_status lin_script_get_matrix(lin_script *script, const char *name,
                                                      lin_array *out, lin_error *err);
+LIN_API LIN_CHECKED lin_status lin_script_get_sparse(lin_script *script, const char *name,
+                                                     lin_sparse_array *out, lin_error *err);
 LIN_API LIN_CHECKED lin_status lin_script_get_number(lin_script *script, const char *name,
                                                      double *out, lin_error *err);
 /* Any scalar, as print() shows it. */

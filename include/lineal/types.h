@@ -21,4 +21,13 @@ typedef struct lin_array {
     int64_t row_stride, col_stride;
 } lin_array;
 
+/* Row i, from 0, has values[k] in column indices[k], for k from row_starts[i] up to
+ * row_starts[i + 1]. Indices ascend within a row. Every other cell is 0. */
+typedef struct lin_sparse_array {
+    const double *values;
+    const int64_t *row_starts;
+    const int32_t *indices;
+    int64_t rows, cols;
+} lin_sparse_array;
+
 #endif

@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lineal import _context, _dlpack
-from lineal._arrays import as_numbers
+from lineal._arrays import as_numbers, is_sparse
 from lineal._call import Call
 from lineal._library import Handle, Text, decode, fallible, maker
+from lineal._sparse import give_sparse, keep_sparse, take_sparse
 
 
 class _Array(ctypes.Structure):
@@ -53,6 +54,7 @@ def run(
     inputs: Mapping[str, Any] | None = None,
     outputs: Iterable[str] | str = (),
     *,
+    sparse_outputs: Iterable[str] | str = (),
     args: Mapping[str, Any] | Iterable[Any] = (),
     device: str | None = None,
     n_jobs: int | None = None,
@@ -67,9 +69,11 @@ def run(
             the script runs on that GPU, unless the device is "cpu".
         outputs: A matrix comes back as a float64 array of two dimensions, and a scalar as a
             bool, int, float or str.
+        sparse_outputs: Further variables, which come back as SciPy's `csr_array`.
         args: The script's `$name` arguments, or a list for `$1`, `$2` and so on.
     """
     names = [outputs] if isinstance(outputs, str) else list(outputs)
+    sparse_names = [sparse_outputs] if isinstance(sparse_outputs, str) else list(sparse_outputs)
     args = [args] if isinstance(args, str) else args
     arguments = args.items() if isinstance(args, Mapping) else enumerate(args, 1)
     inputs = inputs or {}
@@ -87,8 +91,13 @@ def run(
                 _give(handle, name, value)
         for name in names:
             _keep(handle, name)
+        for name in sparse_names:
+            keep_sparse(handle, name)
         call.run(lambda: _run(handle))
-        return {name: _take(handle, name) for name in names}
+        return {
+            name: (take_sparse if name in sparse_names else _take)(handle, name)
+            for name in names + sparse_names
+        }
 
 
 def _tensors_to_keep(inputs: Mapping[str, Any], device: str | None) -> dict[str, int]:
@@ -121,6 +130,9 @@ def _give(script: Handle, name: str, value: Any) -> None:
         _set_number(script, name, float(value))
     elif isinstance(value, str):
         _set_text(script, name, value)
+    elif is_sparse(value):
+        _check_dimensions(name, value.ndim)
+        give_sparse(script, name, value)
     elif value is None:
         raise ValueError(f"the input {name} is None")
     else:

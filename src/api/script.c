@@ -1,6 +1,7 @@
 /* script.c: a script's text, and the values that go in and come out. */
 #include "api/context.h"
 #include "api/gpu_matrix.h"
+#include "api/sparse_array.h"
 #include "base/number.h"
 #include "base/vector.h"
 #include "dml/dml.h"
@@ -18,7 +19,9 @@ typedef struct binding {
     lin_value *matrix; /* an input, or NULL for a scalar */
     lin_key content;   /* of `matrix`, if it is `hashed` */
     bool hashed;
-    lin_cells cells;   /* a matrix result */
+    lin_cells cells;       /* a matrix result */
+    lin_nonzeros nonzeros; /* in place of `cells`, if it `is_sparse` */
+    bool is_sparse;
     lin_scalar scalar; /* a string is `text` */
     enum { UNSET, SCALAR, MATRIX } result;
 } binding;
@@ -39,7 +42,8 @@ static void clear(binding *bound)
     free(bound->text);
     lin_value_release(bound->matrix);
     lin_cells_release(&bound->cells);
-    *bound = (binding){.name = bound->name};
+    lin_nonzeros_release(&bound->nonzeros);
+    *bound = (binding){.name = bound->name, .is_sparse = bound->is_sparse};
 }
 
 static void free_bindings(bindings *list)
@@ -159,6 +163,14 @@ lin_status lin_script_set_gpu_matrix(lin_script *script, const char *name, const
     return bind(&script->inputs, name, input, err);
 }
 
+lin_status lin_script_set_sparse(lin_script *script, const char *name,
+                                 const lin_sparse_array *array, lin_error *err)
+{
+    binding input = {0};
+    LIN_TRY(lin_matrix_from_sparse_array(script->engine, name, array, &input.matrix, err));
+    return bind(&script->inputs, name, input, err);
+}
+
 lin_status lin_script_set_number(lin_script *script, const char *name, double value, lin_error *err)
 {
     return bind(&script->inputs, name, (binding){.scalar = {LIN_DOUBLE, .real = value}}, err);
@@ -186,6 +198,11 @@ lin_status lin_script_set_text(lin_script *script, const char *name, const char 
 lin_status lin_script_keep(lin_script *script, const char *name, lin_error *err)
 {
     return bind(&script->outputs, name, (binding){0}, err);
+}
+
+lin_status lin_script_keep_sparse(lin_script *script, const char *name, lin_error *err)
+{
+    return bind(&script->outputs, name, (binding){.is_sparse = true}, err);
 }
 
 /* ---- Running it ---------------------------------------------------------------------------- */
@@ -217,7 +234,8 @@ static lin_status keep_results(lin_script *script, lin_run *run, const lin_dml_v
             LIN_TRY(keep_scalar(output, results[i].scalar, err));
             continue;
         }
-        LIN_TRY(lin_run_cells(run, results[i].matrix, &output->cells, err));
+        LIN_TRY(output->is_sparse ? lin_run_nonzeros(run, results[i].matrix, &output->nonzeros, err)
+                                  : lin_run_cells(run, results[i].matrix, &output->cells, err));
         output->result = MATRIX;
     }
     return LIN_OK;
@@ -321,8 +339,23 @@ lin_status lin_script_get_matrix(lin_script *script, const char *name, lin_array
 {
     const binding *result = NULL;
     LIN_TRY(find_result(script, name, true, &result, err));
+    if (result->is_sparse)
+        return lin_fail(err, LIN_ERR_TYPE, "%s was kept as sparse: call lin_script_get_sparse",
+                        name);
     lin_tile tile = result->cells.tile;
     *out = (lin_array){tile.data, tile.rows, tile.cols, tile.stride, 1};
+    return LIN_OK;
+}
+
+lin_status lin_script_get_sparse(lin_script *script, const char *name, lin_sparse_array *out,
+                                 lin_error *err)
+{
+    const binding *result = NULL;
+    LIN_TRY(find_result(script, name, true, &result, err));
+    if (!result->is_sparse)
+        return lin_fail(err, LIN_ERR_TYPE, "%s was kept as dense: call lin_script_keep_sparse",
+                        name);
+    *out = result->nonzeros.array;
     return LIN_OK;
 }
 

@@ -18,6 +18,7 @@ typedef enum background {
 typedef struct mapping {
     const lin_sparse_call *call;
     lin_cell_fn fn;
+    int only_sparse; /* which input, or -1 if there are several */
     background background;
     const int32_t *columns;
     int64_t column_count;
@@ -85,10 +86,34 @@ static void put_row(const mapping *job, int64_t row, const lin_sink *to)
     }
 }
 
-static void put_rows(const void *job, lin_band band, const lin_sink *to)
+/* The usual case needs no merge: one sparse input, whose zeros all stay. */
+static void put_stored(const mapping *job, int64_t row, const lin_sink *to)
 {
+    const lin_sparse_call *call = job->call;
+    const lin_csr x = call->inputs[job->only_sparse].csr;
+    const double zero = 0, *cells[LIN_MAX_INPUTS] = {&zero, &zero, &zero};
+    int64_t steps[LIN_MAX_INPUTS] = {0};
+    for (int n = 0; n < call->input_count; n++) {
+        const lin_tile *tile = &call->inputs[n].tile;
+        if (n == job->only_sparse) continue;
+        cells[n] = tile->data + (tile->rows == 1 ? 0 : row * tile->stride);
+        steps[n] = tile->cols > 1;
+    }
+    for (int64_t k = x.starts[row]; k < x.starts[row + 1]; k++) {
+        int64_t col = x.indices[k];
+        cells[job->only_sparse] = &x.values[k];
+        lin_put(to, row, col,
+                lin_cell(job->fn, cells[0][col * steps[0]], cells[1][col * steps[1]],
+                         cells[2][col * steps[2]]));
+    }
+}
+
+static void put_rows(const void *shared, lin_band band, const lin_sink *to)
+{
+    const mapping *job = shared;
+    bool is_plain = job->only_sparse >= 0 && job->background == BY_COLUMN && job->column_count == 0;
     for (int64_t i = band.first; i < band.end; i++)
-        put_row(job, i, to);
+        (is_plain ? put_stored : put_row)(job, i, to);
 }
 
 /* ---- The background ------------------------------------------------------------------------ */
@@ -153,11 +178,13 @@ static double survey_columns(mapping *job, int32_t *columns)
 lin_status lin_sparse_cellwise(const lin_sparse_call *call, lin_value **out, lin_error *err)
 {
     bool varies_down = false, varies_across = false;
-    for (const lin_operand *in = call->inputs; in < call->inputs + call->input_count; in++) {
-        varies_down |= !in->csr.starts && in->tile.rows > 1;
-        varies_across |= !in->csr.starts && in->tile.cols > 1;
-    }
     mapping job = {.call = call, .fn = (lin_cell_fn)call->variant};
+    for (int n = 0, sparse = 0; n < call->input_count; n++) {
+        const lin_operand *input = &call->inputs[n];
+        if (input->csr.starts) job.only_sparse = sparse++ == 0 ? n : -1;
+        varies_down |= !input->csr.starts && input->tile.rows > 1;
+        varies_across |= !input->csr.starts && input->tile.cols > 1;
+    }
     lin_room columns = {0};
     if (varies_across && !varies_down)
         LIN_TRY(lin_room_take(&call->builder, (size_t)call->cols * sizeof(int32_t), &columns, err));

@@ -12,12 +12,15 @@ NUMBERS = ["0.5", "-1.25", "2", "0", "1", "0.3"]
 class Scope:
     """The statements of the script or of a function, and the shapes of its matrices."""
 
-    def __init__(self, rng, sizes, functions):
+    def __init__(self, rng, sizes, functions, sparse_share):
         self.rng, self.sizes, self.functions = rng, sizes, functions
+        self.sparse_share = sparse_share
         self.matrices, self.counters = {}, []
 
     def shape(self):
         tall, *narrow = self.sizes
+        if self.rng.random() < self.sparse_share / 2:
+            return tall, narrow[-1]
         return self.rng.choice([tall, tall, *narrow]), self.rng.choice([*narrow, 1])
 
     def number(self, depth):
@@ -40,7 +43,9 @@ class Scope:
         holders = [n for n, (r, c) in self.matrices.items() if r >= rows and c >= cols]
         if not holders or self.rng.random() < 0.1:
             seed = self.rng.randint(1, 3)
-            return f"rand(rows={rows}, cols={cols}, min=-1, max=1, seed={seed})"
+            sparse = self.rng.random() < self.sparse_share
+            sparsity = self.rng.choice([0.002, 0.02]) if sparse else 1
+            return f"rand(rows={rows}, cols={cols}, min=-1, max=1, sparsity={sparsity}, seed={seed})"
         exact = [name for name in holders if self.matrices[name] == shape]
         if exact and self.rng.random() < 0.8:
             return self.rng.choice(exact)
@@ -160,14 +165,17 @@ def program(seed, most_rows):
     rng = random.Random(seed)
     rows = rng.choice([40, 300, most_rows // 7, most_rows])
     sizes = (rows, rng.randint(2, 6), rng.randint(7, 24))
+    sparse_share = rng.choice([0, 0.9])
+    if sparse_share:  # a smaller or narrower matrix is never stored as sparse
+        sizes = (most_rows // 7, sizes[1], rng.randint(24, 30))
     functions, parts = {}, [SHOW]
     for name in ("f", "g"):
-        scope = Scope(rng, sizes, dict(functions))
+        scope = Scope(rng, sizes, dict(functions), sparse_share)
         shape = scope.matrices["M0"] = scope.shape()
         head = f"{name} = function(Matrix[Double] M0, Double a) return (Matrix[Double] R)"
         parts.append(f"{head} {{\n{scope.block(1, 2)};\nR = {scope.matrix(shape, 2)} + a\n}}")
         functions[shape] = name
-    script = Scope(rng, sizes, functions)
+    script = Scope(rng, sizes, functions, sparse_share)
     parts.append(script.block(0, 14) + ";")
     parts += [f"show({name})" for name in script.matrices if rng.random() < 0.7]
     return "\n".join(parts)

@@ -1,4 +1,4 @@
-"""No mix of reuse, fusion, budgets and devices changes what a random script prints.
+"""No mix of reuse, fusion, storage, budgets and devices changes what a random script prints.
 
 LINEAL_PROGRAMS sets how many scripts are tried, and LINEAL_FIRST_SEED where they start."""
 
@@ -13,7 +13,7 @@ from random_searches import search
 FIRST = int(os.environ.get("LINEAL_FIRST_SEED", "0"))
 SEEDS = range(FIRST, FIRST + int(os.environ.get("LINEAL_PROGRAMS", "30")))
 MOST_ROWS = 20000
-EVERYTHING_OFF = "--device cpu --threads 1 -lineage none --no-fusion --no-rewrites"
+EVERYTHING_OFF = "--device cpu --threads 1 -lineage none --no-fusion --no-rewrites --no-sparse"
 CHOICES = [
     ["", "--device cpu", "--device cuda", "--device cuda", "--device cuda:0,0", "-gpu"],
     ["", "", "", "-lineage none", "--cache-memory 200K", "--no-partial-reuse", "--cache-dir kept"],

@@ -139,6 +139,21 @@ def test_a_loop_that_fills_a_matrix_makes_it_dense_once(lineal):
     assert runs(stats, "dense") == 1
 
 
+def test_parfor_reads_and_fills_sparse_matrices(lineal):
+    script = f"""{HUGE} R = matrix(0, 200000, 300000); s = matrix(0, 4, 1)
+    parfor (i in 1:4) {{
+      R[(50000 * i - 49999):(50000 * i), ] = i * X[1:50000, ]
+      s[i] = sum(X[(50000 * i - 49999):(50000 * i), ])
+    }}
+    print(sum(R) / sum(X[1:50000, ])); print(sum(s) / sum(X))"""
+    assert numbers(lineal.prints(script, "--threads", "2")) == [10, 1]
+
+
+def test_a_sparse_matrix_waits_on_disk_under_a_small_budget(lineal):
+    stats = compare(lineal, split(STAY_SPARSE["with sparse"]), "--device", "cpu", "--memory", "200K")
+    assert runs(stats, "dense") == 0
+
+
 def test_a_table_chooses_rows_whether_or_not_it_has_been_formed(lineal):
     script = """X = matrix("1 2 NaN 4 5 6", 3, 2); P = table(seq(1, 3), matrix("3 9 1", 3, 1), 3, 3)
     print(sum(P %*% X)); print(sum(P)); print(sum(P %*% (X + 1)))"""
@@ -198,9 +213,10 @@ def test_cells_may_come_in_any_order_and_the_later_wins(lineal):
 
 def test_a_trace_replays_whichever_way_its_file_was_stored(lineal):
     lineal.prints(f'{PRELUDE} write(A, "a")')
-    lineal.prints('write(read("a") * 2, "b")', "-lineage", "--no-sparse")
-    lineal.ok("replay", "b.lineage", "-o", "c")
-    assert (lineal.folder / "c").read_text() == (lineal.folder / "b").read_text()
+    for first, then in [(["--no-sparse"], []), ([], ["--no-sparse"])]:
+        lineal.prints('write(read("a") * 2 + 1, "b")', "-lineage", *first)
+        lineal.ok("replay", "b.lineage", "-o", "c", *then)
+        assert (lineal.folder / "c").read_bytes() == (lineal.folder / "b").read_bytes()
 
 
 @pytest.mark.parametrize(
