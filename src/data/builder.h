@@ -39,7 +39,7 @@ static inline void lin_put(const lin_sink *to, int64_t row, int64_t col, double 
         return;
     }
     int64_t place = to->next[row]++;
-    if (lin_sink_counts(to)) return;
+    if (!to->indices || !to->values) return;
     to->indices[place] = (int32_t)col;
     to->values[place] = value;
 }

@@ -211,7 +211,8 @@ static lin_status run_form(lin_run *run, lin_task *task, lin_node *node, lin_val
     lin_sparse_form form = lin_sparse_form_of(node);
     if (form == LIN_SPARSE_PRODUCT) return lin_multiply_sparse(run, task, node, out, err);
     lin_value *inputs[LIN_MAX_INPUTS] = {0};
-    for (int i = 0; i < node->op->arity; i++) {
+    int arity = node->op->arity;
+    for (int i = 0; i < arity; i++) {
         if (needs_dense(node, form, i)) LIN_TRY(take_as_dense(run, node, i, err));
         inputs[i] = node->inputs[i]->value;
         if (!node->inputs[i]->is_sparse)
@@ -220,7 +221,7 @@ static lin_status run_form(lin_run *run, lin_task *task, lin_node *node, lin_val
     if (form >= LIN_SPARSE_CELLWISE && !lin_has_sparse_input(node)) return LIN_OK;
     lin_sparse_call call = {.variant = node->op->variant,
                             .params = node->params,
-                            .input_count = node->op->arity,
+                            .input_count = arity,
                             .rows = node->shape.rows,
                             .cols = node->shape.cols};
     return lin_call_sparse(task, forms[form], call, inputs, out, err);

@@ -163,12 +163,13 @@ static bool describe(const lin_spec *spec, json_object *object)
 {
     lin_data_type type = spec->data_type;
     const char *values = type == LIN_DATA_LIST ? "unknown" : lin_value_type_name(spec->value_type);
+    int64_t cols = spec->cols - (spec->format == LIN_FORMAT_LIBSVM); /* less its label */
     bool ok = put_string(object, "data_type", lin_data_type_name(type)) &&
               (type == LIN_DATA_FRAME ? put_string(object, "schema", lin_text_string(&spec->schema))
                                       : put_string(object, "value_type", values));
     if (type != LIN_DATA_SCALAR)
         ok = ok && put(object, "rows", json_object_new_int64(spec->rows)) &&
-             put(object, "cols", json_object_new_int64(spec->cols));
+             put(object, "cols", json_object_new_int64(cols));
     if (type == LIN_DATA_MATRIX)
         ok = ok && put(object, "nnz", json_object_new_int64(spec->nonzeros));
     ok = ok && put_string(object, "format", lin_format_name(spec->format));

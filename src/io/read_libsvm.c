@@ -1,6 +1,7 @@
 /* read_libsvm.c: lines of "label index:value ...", as a matrix whose last column is the label.
  *
- * Indices start at 1. Blanks separate fields as well as `sep` does, and # starts a comment. */
+ * Indices start at 1 and, as in SystemDS, the option `cols` leaves the label out. Blanks separate
+ * fields as well as `sep` does, and # starts a comment. */
 #include "io/fields.h"
 #include "io/readers.h"
 
@@ -62,10 +63,11 @@ static lin_status take_entry(const libsvm_reader *reader, const lin_part *part, 
                                : "sep and indSep give the separators.");
     }
     if (index < 1 || index > reader->most_index)
-        return lin_fail_at(
-            err, part, field, "index %" PRId64 " is not between 1 and %" PRId64 "\n%s", index,
-            reader->most_index,
-            index < 1 ? "Indices start at 1." : "cols counts the label's column too.");
+        return lin_fail_at(err, part, field,
+                           "index %" PRId64 " is not between 1 and %" PRId64 "\n%s", index,
+                           reader->most_index,
+                           index < 1 ? "Indices start at 1."
+                                     : "cols gives the largest, in read() or the .mtd file.");
     if (!lin_parse_cell(value, &out->value))
         return lin_fail_at(err, part, field, "the value %s is not a number", lin_quote(value).text);
     out->col = (int32_t)(index - 1);
@@ -126,15 +128,16 @@ static lin_status find_shape(const lin_reading *reading, libsvm_reader *reader, 
     lin_cell_list *list = &reader->list;
     LIN_TRY(lin_cut_chunks(list->start, chunks, err));
     list->rows = lin_number_records(threads, chunks, is_row, NULL);
-    list->cols = reading->spec.cols;
-    if (list->cols < 1) {
+    int64_t features = reading->spec.cols;
+    if (features == LIN_UNKNOWN) {
         reader->most_index = LIN_MAX_EXTENT - 1;
         LIN_TRY(lin_parse_chunks(threads, chunks->items, chunks->count, find_largest_index, reader,
                                  err));
-        if (list->cols == LIN_UNKNOWN || list->rows > 0) list->cols = reader->largest_index + 1;
+        features = reader->largest_index;
     }
-    reader->most_index = list->cols - 1;
-    return lin_check_declared_shape(reading, list->rows, list->cols, err);
+    reader->most_index = LIN_MIN(features, LIN_MAX_EXTENT);
+    list->cols = reader->most_index + 1;
+    return lin_check_declared_shape(reading, list->rows, features, err);
 }
 
 lin_status lin_read_libsvm_matrix(const lin_reading *reading, lin_value **out, lin_error *err)

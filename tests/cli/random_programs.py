@@ -45,7 +45,9 @@ class Scope:
             seed = self.rng.randint(1, 3)
             sparse = self.rng.random() < self.sparse_share
             sparsity = self.rng.choice([0.002, 0.02]) if sparse else 1
-            return f"rand(rows={rows}, cols={cols}, min=-1, max=1, sparsity={sparsity}, seed={seed})"
+            return (
+                f"rand(rows={rows}, cols={cols}, min=-1, max=1, sparsity={sparsity}, seed={seed})"
+            )
         exact = [name for name in holders if self.matrices[name] == shape]
         if exact and self.rng.random() < 0.8:
             return self.rng.choice(exact)

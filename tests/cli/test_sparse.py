@@ -1,4 +1,4 @@
-"""Each sparse form gives the dense result, and stays sparse where its cost must follow the non-zeros."""
+"""Each sparse form gives the dense result, and makes no dense copy on its way."""
 
 import array
 import math
@@ -48,7 +48,8 @@ STAY_SPARSE = {
         t(matrix(S, rows=1, cols=120000)); diag(S[1:300, ])""",
     "choice": """rev(S); roll(S, -7); table(seq(1, 3000), labels, 3000, 400) %*% S
         removeEmpty(target=A, margin="rows"); removeEmpty(target=A, margin="cols")
-        removeEmpty(target=S, margin="rows", select=t(c > 1)); removeEmpty(target=A * 0, margin="cols")""",
+        removeEmpty(target=S, margin="rows", select=t(c > 1))
+        removeEmpty(target=A * 0, margin="cols")""",
     "assign": """assign(A, 2, 3, S[1:350, 1:280]); assign(A, 398, 1, Q[5:7, ]); fill(B, 0)
         fill(B, 7); assign(matrix(0, 2100, 2100), 9, 9, S) %*% r1""",
     "made": """diag(seq(-1, 2098)) %*% r1; t(table(seq(1, 3000), labels)) %*% others
@@ -150,7 +151,9 @@ def test_parfor_reads_and_fills_sparse_matrices(lineal):
 
 
 def test_a_sparse_matrix_waits_on_disk_under_a_small_budget(lineal):
-    stats = compare(lineal, split(STAY_SPARSE["with sparse"]), "--device", "cpu", "--memory", "200K")
+    stats = compare(
+        lineal, split(STAY_SPARSE["with sparse"]), "--device", "cpu", "--memory", "200K"
+    )
     assert runs(stats, "dense") == 0
 
 
@@ -161,13 +164,16 @@ def test_a_table_chooses_rows_whether_or_not_it_has_been_formed(lineal):
 
 
 def test_sums_do_not_depend_on_the_threads(lineal):
-    script = """X = rand(rows=20000, cols=600, sparsity=0.02, seed=1); v = rand(rows=20000, cols=3, seed=2)
+    script = """X = rand(rows=20000, cols=600, sparsity=0.02, seed=1)
+    v = rand(rows=20000, cols=3, seed=2)
     print(sum(t(X) %*% v[, 1])); print(sum(t(X) %*% v)); print(sum(t(X) %*% X)); print(sum(X))"""
     assert len({tuple(lineal.prints(script, "--threads", n)) for n in (1, 2, 5)}) == 1
 
 
 def test_the_cache_folder_keeps_a_sparse_result(lineal):
-    script = "X = rand(rows=2000, cols=2000, sparsity=0.03, seed=1); print(sum(X)); print(sum(X * K))"
+    script = (
+        "X = rand(rows=2000, cols=2000, sparsity=0.03, seed=1); print(sum(X)); print(sum(X * K))"
+    )
     flags = "--cache-dir", "kept", "--threads", "1"
     first = lineal.prints(script.replace("K", "2"), *flags)
     second, stats = lineal.stats(script.replace("K", "4"), *flags)
@@ -176,7 +182,8 @@ def test_the_cache_folder_keeps_a_sparse_result(lineal):
 
 
 def test_lmcg_solves_a_sparse_system(lineal):
-    script = """X = rand(rows=20000, cols=1000, sparsity=0.005, seed=1); w = rand(rows=1000, cols=1, seed=2)
+    script = """X = rand(rows=20000, cols=1000, sparsity=0.005, seed=1)
+    w = rand(rows=1000, cols=1, seed=2)
     B = lmCG(X=X, y=X %*% w + 4, icpt=2, tol=1e-10, verbose=FALSE)
     print(max(abs(B - rbind(w, as.matrix(4)))))"""
     lines, stats = lineal.stats(script)
@@ -223,7 +230,7 @@ def test_a_trace_replays_whichever_way_its_file_was_stored(lineal):
     ("text", "options"),
     [
         ("+1 1:0.5 3:2\n0\n-1 2:4\n", ""),
-        ("\ufeff1\t3:2  1:.5 # note\r\n\r\n0 \r\n-1 2:4e0", ", cols=4"),
+        ("\ufeff1\t3:2  1:.5 # note\r\n\r\n0 \r\n-1 2:4e0", ", cols=3"),
         ("1.0,1:0.5,3:2.0\n0.0\n-1.0,2:4.0\n", ", rows=3"),
         ("1; 1=0.5; 3=2\n0\n-1;2=4\n", ', sep=";", indSep="="'),
     ],
@@ -243,7 +250,7 @@ def test_libsvm_has_its_label_in_the_last_column(lineal, text, options):
     ("line", "cause"),
     [
         ("1 0:2", "Indices start at 1"),
-        ("1 4:2", "cols counts the label's column too"),
+        ("1 4:2", "index 4 is not between 1 and 3"),
         ("1 2", 'expected "index:value", but found "2"'),
         ("1 2:x", 'the value "x" is not a number'),
         ("1 2: 3:1", "is not a number"),
@@ -253,6 +260,6 @@ def test_libsvm_has_its_label_in_the_last_column(lineal, text, options):
 )
 def test_a_bad_libsvm_line_is_named(lineal, line, cause):
     (lineal.folder / "x").write_text(f"1 1:1\n{line}\n")
-    message = lineal.fails('print(sum(read("x", format="libsvm", cols=4)))')
+    message = lineal.fails('print(sum(read("x", format="libsvm", cols=3)))')
     assert "x:2" in message
     assert cause in message

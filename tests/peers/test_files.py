@@ -60,6 +60,14 @@ def test_we_read_the_oracles(lineal, oracle_files):
     assert lineal.prints(READ) == ALL_EQUAL
 
 
+def test_libsvm_goes_both_ways(lineal):
+    make = "X = rand(rows=400, cols=300, sparsity=0.02, seed=2);"
+    lineal.prints(f'{make} write(X, "ours", format="libsvm")')
+    script = f'{make} write(X, "theirs", format="libsvm"); A = read("ours"); print(sum(A != X));'
+    assert run_oracle(script, lineal.folder) == ["0.0"]
+    assert (lineal.folder / "theirs").read_bytes() == (lineal.folder / "ours").read_bytes()
+
+
 def test_metadata_agrees(lineal, oracle_files):
     def metadata(folder):
         ignored = ("author", "created")
