@@ -4,6 +4,7 @@
  * and small enough that no order overflows. */
 #include "engine/bounds.h"
 #include "engine/draft.h"
+#include "graph/sparsity.h"
 
 #include <math.h>
 
@@ -49,11 +50,11 @@ static factor without_transposes(const lin_run *run, factor of)
     return of;
 }
 
-/* A product that nothing else wants, and that is not there for the taking. */
+/* A product of dense factors that nothing else wants, and that is not there for the taking. */
 static bool is_loose_product(lin_run *run, const lin_node *node)
 {
     return node->state == LIN_PENDING && node->op == run->ops.product && node->owners == 1 &&
-           !node->is_piece &&
+           !node->is_piece && !lin_has_sparse_input(node) &&
            (run->engine->settings.no_reuse || !lin_cache_has(run->engine->cache, node->key));
 }
 

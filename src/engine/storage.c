@@ -185,11 +185,12 @@ lin_status lin_call_sparse(lin_task *task, lin_sparse_fn *form, lin_sparse_call 
 {
     lin_loan loans[LIN_MAX_INPUTS] = {0};
     lin_status status = LIN_OK;
+    const int count = call.input_count;
     call.builder = lin_engine_builder(task->engine, task->where);
-    for (int i = 0; i < call.input_count && status == LIN_OK; i++)
+    for (int i = 0; i < count && status == LIN_OK; i++)
         status = pin_operand(task, inputs[i], &call.inputs[i], &loans[i], err);
     if (status == LIN_OK) status = form(&call, out, err);
-    for (int i = 0; i < call.input_count; i++)
+    for (int i = 0; i < count; i++)
         lin_loan_release(&loans[i]);
     return status;
 }
