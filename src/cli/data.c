@@ -23,8 +23,7 @@ lin_status cli_relieve_heap(cli_data *data, lin_error *err)
 {
     size_t share =
         lin_engine_settings(data->engine)->host_budget / 8 / (data->command->valid.count + 1);
-    if (!data->store.spooled && (data->whole || cli_store_heap_bytes(&data->store) <= share))
-        return LIN_OK;
+    if (!data->store.spooled && cli_store_heap_bytes(&data->store) <= share) return LIN_OK;
     cli_warn_of_rounding(data);
     return cli_store_spool(&data->store, lin_engine_memory(data->engine), err);
 }
@@ -163,7 +162,7 @@ lin_status cli_read_data(cli_data *data, lin_error *err)
     LIN_TRY(cli_read_side_files(data, err));
     LIN_TRY(cli_keep_groups_whole(data, err));
     close_file(data);
-    LIN_TRY(cli_store_serve(&data->store, &data->set, err));
+    LIN_TRY((data->whole ? cli_store_serve_table : cli_store_serve)(&data->store, &data->set, err));
     data->groups = cli_store_view(&data->store, data->set.table).queries;
     if (data->pass.groups.scattered) {
         data->set.targets.group_starts = NULL;

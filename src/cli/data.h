@@ -42,7 +42,7 @@ typedef struct cli_data {
     const char *path, *missing;
     const cli_schema *schema; /* NULL if the file decides */
     bool predicts;
-    bool whole; /* `set` must be one table, however large, and a group's rows may lie apart */
+    bool whole; /* `set` is as cli_store_serve_table gives it, and a group's rows may lie apart */
 
     lin_ranks *ranks; /* among which the rows are divided, or NULL */
 

@@ -96,7 +96,9 @@ static lin_status search(job *self, lin_error *err)
     const char *model = self->command->output, *predictions = self->flags->out_of_fold;
     const lin_data_set *set = &self->data.set;
     size_t shown = 0;
+    lin_cell_source spool = {&self->data.store, cli_store_read_cells};
     lin_searching request = {.data = set,
+                             .source = self->data.store.spooled ? &spool : NULL,
                              .space = &self->space,
                              .options = self->flags->options,
                              .groups = set->targets.group_starts ? NULL : self->data.groups,

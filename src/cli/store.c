@@ -238,17 +238,44 @@ static lin_status rewind_batches(void *state, lin_error *err)
 
 lin_status cli_store_serve(cli_store *store, lin_data_set *set, lin_error *err)
 {
-    if (store->spooled) {
-        free_heap(store);
-        store->shape = set->table;
-        store->shape.rows += store->skipped_rows;
-        store->batches = (lin_batches){store, rewind_batches, next_batch, LIN_REREAD_TRUSTED};
-        set->batches = &store->batches;
-        return LIN_OK;
+    if (!store->spooled) return cli_store_serve_table(store, set, err);
+    free_heap(store);
+    store->shape = set->table;
+    store->shape.rows += store->skipped_rows;
+    store->batches = (lin_batches){store, rewind_batches, next_batch, LIN_REREAD_TRUSTED};
+    set->batches = &store->batches;
+    return LIN_OK;
+}
+
+static lin_status unspool_all_but_cells(cli_store *store, lin_error *err)
+{
+    free_heap(store);
+    for (int array = 0; array < CLI_ARRAYS; array++) {
+        cli_array *self = &store->arrays[array];
+        if (!self->spooled || array == CLI_CELLS || array == CLI_INDICES) continue;
+        LIN_TRY(load(store, array, 0, lin_strip_count(self->spooled), err));
+        lin_strip_free(self->spooled);
+        self->spooled = NULL;
     }
+    return LIN_OK;
+}
+
+lin_status cli_store_read_cells(void *store, int64_t first, int64_t count, void *cells,
+                                int32_t *indices, lin_error *err)
+{
+    const cli_store *self = store;
+    if (indices)
+        LIN_TRY(lin_strip_read(self->arrays[CLI_INDICES].spooled, first, count, indices, err));
+    return cli_store_copy_out(self, CLI_CELLS, self->shape.rows, first, count, cells, err);
+}
+
+lin_status cli_store_serve_table(cli_store *store, lin_data_set *set, lin_error *err)
+{
+    if (store->spooled) LIN_TRY(unspool_all_but_cells(store, err));
     int64_t rows = set->table.rows;
     lin_table stored = set->table;
     stored.rows += store->skipped_rows;
+    store->shape = stored;
     recode(store, stored.rows);
     lin_batch all = lin_batch_rows(cli_store_view(store, stored), store->skipped_rows, rows);
     *set = (lin_data_set){.table = all.table, .targets = all.targets};

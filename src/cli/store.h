@@ -73,6 +73,11 @@ LIN_CHECKED lin_status cli_store_spool(cli_store *store, lin_memory *memory, lin
 lin_batch cli_store_view(const cli_store *store, lin_table shape);
 /* Ends the storing. The set, whose table has its shape, gets the rows or their batches. */
 LIN_CHECKED lin_status cli_store_serve(cli_store *store, lin_data_set *set, lin_error *err);
+/* The same, but never batches. If the store is spooled, the table lacks its cells and indices. */
+LIN_CHECKED lin_status cli_store_serve_table(cli_store *store, lin_data_set *set, lin_error *err);
+/* Those, as a lin_cell_source reads them. */
+LIN_CHECKED lin_status cli_store_read_cells(void *store, int64_t first, int64_t count, void *cells,
+                                            int32_t *indices, lin_error *err);
 void cli_store_free(cli_store *store);
 
 #endif

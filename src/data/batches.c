@@ -11,7 +11,7 @@ lin_batch lin_batch_rows(lin_batch batch, int64_t first, int64_t count)
     table->key = NULL;
     if (table->row_starts)
         table->row_starts += first;
-    else
+    else if (table->cells)
         table->cells = (const char *)table->cells +
                        (size_t)(first * table->stride) * lin_cell_bytes(table->type);
     if (targets->labels) targets->labels += first * targets->columns;

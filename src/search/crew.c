@@ -206,7 +206,7 @@ static lin_status run(crew *self, lin_error *err)
     for (int i = 0; i < layout->lanes; i++) {
         self->workers[i] = (worker){.crew = self,
                                     .fitter = {.data = &layout->data[i % layout->places],
-                                               .batch_rows = layout->batch_rows,
+                                               .gathering = layout->gathering,
                                                .scoring = job->scoring,
                                                .stopping = &self->stopping,
                                                .fold = NO_FOLD}};

@@ -24,7 +24,7 @@ lin_status lin_fitter_load(lin_fitter *fitter, const lin_folds *folds, int fold,
         lin_row_list *rows = &fitter->rows[part];
         LIN_TRY(lin_folds_list(folds, fold, part, rows, err));
         LIN_TRY(lin_subset_open(&fitter->parts[part], fitter->engine, fitter->data, rows,
-                                fitter->batch_rows, err));
+                                fitter->gathering, err));
     }
     return LIN_OK;
 }

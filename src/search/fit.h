@@ -11,7 +11,7 @@
 typedef struct lin_fitter {
     lin_engine *engine;
     const lin_data_set *data;
-    int64_t batch_rows;  /* as for a subset */
+    lin_gathering gathering;
     const char *scoring; /* NULL if the caller scores */
     const atomic_bool *stopping;
 

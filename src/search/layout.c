@@ -106,7 +106,8 @@ static lin_status furnish_device(lin_layout *layout, int place, double lane, dou
     const lin_table *table = &layout->data[place].table;
     lin_engine *engine = NULL;
     LIN_TRY(lin_engine_shard(layout->engine, place, &engine, err));
-    double upload = table->on_device || table->row_starts ? 0 : (double)span_bytes(table);
+    bool stays = table->on_device || table->row_starts || layout->gathering.source;
+    double upload = stays ? 0 : (double)span_bytes(table);
     *room = make_room(engine, LIN_DEVICE, upload + lane);
     if (*room < upload + lane)
         return table->on_device ? move_table(layout, place, engine, LIN_HOST, err) : LIN_OK;
@@ -128,7 +129,7 @@ static int64_t batch_rows(const lin_table *table, double room)
 lin_status lin_layout_open(lin_layout *layout, lin_engine *engine, const lin_workload *work,
                            lin_error *err)
 {
-    *layout = (lin_layout){.engine = engine, .places = 1};
+    *layout = (lin_layout){.engine = engine, .places = 1, .gathering.source = work->source};
     LIN_TRY(choose_side(layout, work, err));
     bool on_device = layout->side == LIN_DEVICE;
     if (on_device && !work->data->table.on_device)
@@ -148,7 +149,9 @@ lin_status lin_layout_open(lin_layout *layout, lin_engine *engine, const lin_wor
     double affordable =
         fmin(host_room / host_lane, layout->places * fmax(1, floor(device_room / lane)));
     layout->lanes = (int)fmax(1, fmin(lanes, affordable));
-    layout->batch_rows = batch_rows(&layout->data[0].table, host_room);
+    /* A source may fill the budget, but goes to disk to make room. */
+    double yielded = work->source ? (double)lin_engine_settings(engine)->host_budget / 4 : 0;
+    layout->gathering.batch_rows = batch_rows(&layout->data[0].table, fmax(host_room, yielded));
 
     /* A budget of 0 would mean the default. */
     int crowd = (layout->lanes - 1) / layout->places + 1;

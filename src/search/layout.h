@@ -2,6 +2,7 @@
 #ifndef LIN_SEARCH_LAYOUT_H
 #define LIN_SEARCH_LAYOUT_H
 
+#include "search/cell_source.h"
 #include "search/plan.h"
 #include "trees/boost.h"
 #include "trees/workspace.h"
@@ -11,7 +12,8 @@ typedef struct lin_workload {
     const lin_candidates *candidates;
     const lin_plan *plan;
     int folds;
-    int jobs; /* fits at once, where memory allows; 0 for the default */
+    int jobs;                      /* fits at once, where memory allows; 0 for the default */
+    const lin_cell_source *source; /* of the data's cells, or NULL */
 } lin_workload;
 
 /* Start from `{0}`. Lane i works on device i % places, or on the host. */
@@ -19,8 +21,8 @@ typedef struct lin_layout {
     lin_engine *engine;
     lin_side side;
     int lanes, places;
-    int64_t batch_rows;     /* if a copy of a fold would crowd the host; else 0 */
-    size_t room[LIN_SIDES]; /* of each lane, if they do not share */
+    lin_gathering gathering; /* in batches, if a copy of a fold would crowd the host */
+    size_t room[LIN_SIDES];  /* of each lane, if they do not share */
     /* What the lanes of each place gather their folds from, and the copies that this took. */
     lin_data_set data[LIN_MOST_DEVICES];
     lin_workspace copies[LIN_MOST_DEVICES];

@@ -156,8 +156,8 @@ static lin_status fit_folds(searcher *self, lin_error *err)
 {
     const lin_searching *request = self->request;
     const lin_candidates *candidates = &self->found->candidates;
-    lin_workload work = {request->data, candidates, &self->plan, self->folds->count,
-                         request->options.jobs};
+    lin_workload work = {request->data,         candidates,     &self->plan, self->folds->count,
+                         request->options.jobs, request->source};
     LIN_TRY(lin_layout_open(&self->layout, lin_run_engine(self->run), &work, err));
     lin_assignment assignment = {.layout = &self->layout,
                                  .candidates = candidates,
@@ -201,6 +201,28 @@ static bool refit_goes_on(void *user, const lin_round_report *round)
            report(self, &again) == LIN_OK;
 }
 
+/* The training's rows are a run of the request's. */
+static lin_status boost_from_source(searcher *self, lin_training training, lin_error *err)
+{
+    const lin_data_set *all = self->request->data;
+    const lin_targets *own = &training.train->targets;
+    int64_t first = (own->labels - all->targets.labels) / own->columns;
+    lin_row_list rows = {0};
+    lin_subset subset = {0};
+    lin_status status = LIN_OK;
+    for (int64_t i = 0; status == LIN_OK && i < own->rows; i++)
+        status = LIN_PUSH(&rows, (int32_t)(first + i), err);
+    if (status == LIN_OK)
+        status =
+            lin_subset_open(&subset, self->layout.engine, all, &rows, self->layout.gathering, err);
+    training.train = &subset.data;
+    if (status == LIN_OK)
+        status = lin_boost(self->layout.engine, &training, &self->found->model, err);
+    lin_subset_close(&subset);
+    free(rows.items);
+    return status;
+}
+
 static lin_status refit(searcher *self, lin_error *err)
 {
     lin_findings *found = self->found;
@@ -220,7 +242,9 @@ static lin_status refit(searcher *self, lin_error *err)
                              .ranks = ranks,
                              .report = refit_goes_on,
                              .user = self};
-    lin_status status = lin_boost(self->layout.engine, &training, &found->model, err);
+    lin_status status = self->request->source
+                            ? boost_from_source(self, training, err)
+                            : lin_boost(self->layout.engine, &training, &found->model, err);
     free(group_starts);
     if (status != LIN_OK && status != LIN_ERR_CANCELLED)
         return lin_fail(err, status, "the refit: %s", err->message);

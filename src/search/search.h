@@ -4,11 +4,13 @@
 #ifndef LIN_SEARCH_SEARCH_H
 #define LIN_SEARCH_SEARCH_H
 
+#include "search/cell_source.h"
 #include "search/options.h"
 #include "search/scoreboard.h"
 
 typedef struct lin_searching {
     const lin_data_set *data;
+    const lin_cell_source *source; /* of its cells, or NULL */
     const lin_space *space;
     lin_search_options options;
     const int64_t *groups;  /* an id for each row, or NULL */

@@ -18,9 +18,47 @@ static lin_status take(lin_workspace *space, lin_take_job job, void *cells, lin_
     return lin_workspace_run(space, "take_rows", &job, err);
 }
 
-static lin_status take_dense(lin_workspace *space, lin_table *table, const int32_t *rows,
+static int64_t first_cell(const lin_table *table, int64_t row)
+{
+    return table->row_starts ? table->row_starts[row] : row * table->cols;
+}
+
+/* On the host, and a run of adjacent rows at a time. */
+static lin_status copy_rows(const lin_subset *subset, const int32_t *rows, int64_t count,
+                            char *cells, int32_t *indices, lin_error *err)
+{
+    const lin_table *whole = subset->whole;
+    const lin_cell_source *source = subset->gathering.source;
+    size_t size = lin_cell_size(whole);
+    for (int64_t i = 0, end = 1; i < count; i = end++) {
+        while (end < count && rows[end] == rows[end - 1] + 1)
+            end++;
+        int64_t first = first_cell(whole, rows[i]);
+        size_t length = (size_t)(first_cell(whole, rows[i] + end - i) - first);
+        if (length == 0) continue;
+        if (source)
+            LIN_TRY(source->read(source->state, first, (int64_t)length, cells, indices, err));
+        else
+            memcpy(cells, (const char *)whole->cells + (size_t)first * size, length * size);
+        cells += length * size;
+        if (!indices) continue;
+        if (!source) memcpy(indices, whole->indices + first, length * sizeof *indices);
+        indices += length;
+    }
+    return LIN_OK;
+}
+
+static lin_status take_dense(lin_subset *subset, lin_table *table, const int32_t *rows,
                              lin_error *err)
 {
+    lin_workspace *space = &subset->cells;
+    if (subset->gathering.source) {
+        char *cells = NULL;
+        LIN_TRY(lin_workspace_take(
+            space, (size_t)(table->rows * table->cols + 1) * lin_cell_size(table), &cells, err));
+        table->cells = cells;
+        return copy_rows(subset, rows, table->rows, cells, NULL, err);
+    }
     int64_t words = (int64_t)(lin_cell_size(table) / sizeof(float));
     lin_take_job job = {
         .count = table->rows, .width = table->cols * words, .stride = table->stride * words};
@@ -29,9 +67,10 @@ static lin_status take_dense(lin_workspace *space, lin_table *table, const int32
     return take(space, job, &table->cells, err);
 }
 
-static lin_status take_sparse(lin_workspace *space, lin_table *table, const int32_t *rows,
+static lin_status take_sparse(lin_subset *subset, lin_table *table, const int32_t *rows,
                               lin_error *err)
 {
+    lin_workspace *space = &subset->cells;
     size_t size = lin_cell_size(table), count = (size_t)table->rows;
     int64_t *starts = NULL;
     LIN_TRY(lin_workspace_take(space, (count + 1) * sizeof *starts, &starts, err));
@@ -44,17 +83,10 @@ static lin_status take_sparse(lin_workspace *space, lin_table *table, const int3
     LIN_TRY(lin_workspace_take(space, (size_t)(starts[count] + 1) * size, &cells, err));
     LIN_TRY(
         lin_workspace_take(space, (size_t)(starts[count] + 1) * sizeof *indices, &indices, err));
-    for (size_t i = 0; i < count; i++) {
-        size_t from = (size_t)table->row_starts[rows[i]], to = (size_t)starts[i];
-        size_t entries = (size_t)(starts[i + 1] - starts[i]);
-        if (entries == 0) continue;
-        memcpy(cells + to * size, (const char *)table->cells + from * size, entries * size);
-        memcpy(indices + to, table->indices + from, entries * sizeof *indices);
-    }
     table->cells = cells;
     table->indices = indices;
     table->row_starts = starts;
-    return LIN_OK;
+    return copy_rows(subset, rows, table->rows, cells, indices, err);
 }
 
 static lin_status take_queries(lin_workspace *space, const lin_targets *whole, lin_targets *targets,
@@ -94,8 +126,7 @@ static lin_status take_cells(lin_subset *subset, int64_t first, int64_t count, l
     *out = *subset->whole;
     out->rows = count;
     out->key = NULL;
-    LIN_TRY((out->row_starts ? take_sparse : take_dense)(&subset->cells, out, subset->rows + first,
-                                                         err));
+    LIN_TRY((out->row_starts ? take_sparse : take_dense)(subset, out, subset->rows + first, err));
     return lin_workspace_record(&subset->cells, "fold", err);
 }
 
@@ -124,7 +155,8 @@ static lin_status next_rows(void *state, lin_batch *out, bool *more, lin_error *
 {
     lin_subset *subset = state;
     const lin_targets *all = &subset->data.targets;
-    int64_t first = subset->next_row, count = LIN_MIN(subset->batch_rows, all->rows - first);
+    int64_t first = subset->next_row,
+            count = LIN_MIN(subset->gathering.batch_rows, all->rows - first);
     *more = count > 0;
     if (!*more) {
         lin_workspace_release(&subset->cells, 0);
@@ -145,7 +177,7 @@ static lin_status next_rows(void *state, lin_batch *out, bool *more, lin_error *
 /* ---- Either way ---------------------------------------------------------------------------- */
 
 lin_status lin_subset_open(lin_subset *subset, lin_engine *engine, const lin_data_set *whole,
-                           const lin_row_list *rows, int64_t batch_rows, lin_error *err)
+                           const lin_row_list *rows, lin_gathering gathering, lin_error *err)
 {
     int64_t count = (int64_t)rows->count;
     *subset = (lin_subset){.engine = engine,
@@ -159,11 +191,12 @@ lin_status lin_subset_open(lin_subset *subset, lin_engine *engine, const lin_dat
                            .rows = rows->items,
                            .targets = lin_workspace_open(engine, LIN_HOST),
                            .batches = {.state = subset, .rewind = rewind_rows, .next = next_rows},
-                           .batch_rows = batch_rows};
+                           .gathering = gathering};
     lin_data_set *data = &subset->data;
     data->targets.rows = count;
     LIN_TRY(take_targets(&subset->targets, &whole->targets, &data->targets, rows->items, err));
-    if (batch_rows > 0 && count > batch_rows) {
+    if (gathering.source) subset->batches.rereading = LIN_REREAD_TRUSTED;
+    if (gathering.batch_rows > 0 && count > gathering.batch_rows) {
         data->batches = &subset->batches;
         return LIN_OK;
     }

@@ -2,6 +2,7 @@
 #ifndef LIN_SEARCH_SUBSET_H
 #define LIN_SEARCH_SUBSET_H
 
+#include "search/cell_source.h"
 #include "search/folds.h"
 #include "trees/boost.h"
 #include "trees/workspace.h"
@@ -16,15 +17,15 @@ typedef struct lin_subset {
     lin_key key;
     lin_workspace cells, targets;
     lin_batches batches;
-    int64_t batch_rows, next_row;
+    lin_gathering gathering;
+    int64_t next_row;
 } lin_subset;
 
-/* It borrows `whole` and `rows`, which holds whole queries. Beyond `batch_rows` rows, unless that
- * is 0, the cells come in batches; else they are gathered and hashed now, so that no fit need do
- * it. Close the subset on failure too. */
+/* It borrows `whole` and `rows`, which holds whole queries. Cells that do not come in batches
+ * are gathered and hashed now, so that no fit need do it. Close the subset on failure too. */
 LIN_CHECKED lin_status lin_subset_open(lin_subset *subset, lin_engine *engine,
                                        const lin_data_set *whole, const lin_row_list *rows,
-                                       int64_t batch_rows, lin_error *err);
+                                       lin_gathering gathering, lin_error *err);
 void lin_subset_close(lin_subset *subset);
 
 /* [row][output], on the host. */
