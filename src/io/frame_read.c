@@ -1,5 +1,6 @@
 /* frame_read.c: a frame from CSV or from text cells. */
 #include "io/decode.h"
+#include "io/frame_binary.h"
 #include "io/frame_files.h"
 #include "io/metadata.h"
 #include "io/records.h"
@@ -318,6 +319,8 @@ static lin_status read_frame(reader *r, const lin_file *file)
         return lin_fail(r->err, LIN_ERR_FORMAT, "%s is empty", file->path);
     if (r->source.parts.count == 0)
         return start_frame(r, LIN_MAX(spec->rows, 0), LIN_MAX(spec->cols, 0));
+    if (spec->format == LIN_FORMAT_BINARY || lin_is_sequence_file(&r->source))
+        return lin_read_binary_frame(&r->source, spec, &r->frame, r->err);
     for (size_t i = 0; i < r->source.parts.count; i++)
         LIN_TRY(make_utf8(&r->source.parts.items[i], r->err));
     return spec->format == LIN_FORMAT_CSV ? read_csv(r) : read_cells(r);

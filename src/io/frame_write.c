@@ -8,10 +8,11 @@ enum { FLUSH_BYTES = 1 << 20 };
 
 lin_status lin_check_frame_format(const char *path, lin_format format, lin_error *err)
 {
-    if (format == LIN_FORMAT_CSV || format == LIN_FORMAT_TEXT) return LIN_OK;
+    if (format == LIN_FORMAT_CSV || format == LIN_FORMAT_TEXT || format == LIN_FORMAT_BINARY)
+        return LIN_OK;
     return lin_fail(err, LIN_ERR_UNSUPPORTED,
                     "%s: the format \"%s\" is not supported for frames\n"
-                    "Their formats are \"csv\" and \"text\".",
+                    "Their formats are \"csv\", \"text\" and \"binary\".",
                     path, lin_format_name(format));
 }
 

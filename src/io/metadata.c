@@ -170,6 +170,9 @@ static bool describe(const lin_spec *spec, json_object *object)
     if (type != LIN_DATA_SCALAR)
         ok = ok && put(object, "rows", json_object_new_int64(spec->rows)) &&
              put(object, "cols", json_object_new_int64(cols));
+    if (type == LIN_DATA_MATRIX && spec->format == LIN_FORMAT_BINARY)
+        ok = ok && put(object, "rows_in_block", json_object_new_int64(spec->block_size)) &&
+             put(object, "cols_in_block", json_object_new_int64(spec->block_size));
     if (type == LIN_DATA_MATRIX)
         ok = ok && put(object, "nnz", json_object_new_int64(spec->nonzeros));
     ok = ok && put_string(object, "format", lin_format_name(spec->format));

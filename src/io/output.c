@@ -229,9 +229,26 @@ lin_status lin_output_finish(lin_output *output, lin_error *err)
     return close(descriptor) == 0 ? LIN_OK : lin_fail_system(err, "write", output->path);
 }
 
+/* Hadoop keeps the checksums of NAME in .NAME.crc, and refuses a file that they no longer fit. */
+static void remove_checksums(const char *path)
+{
+    int folder = lin_path_folder_length(path);
+    lin_path beside;
+    if (lin_path_format(&beside, NULL, "%.*s.%s.crc", folder, path, path + folder) != LIN_OK)
+        return;
+    int descriptor = open(beside.text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor < 0) return;
+    char mark[sizeof "crc"];
+    if (pread(descriptor, mark, sizeof mark, 0) == sizeof mark && !memcmp(mark, "crc", sizeof mark))
+        unlink(beside.text);
+    close(descriptor);
+}
+
 lin_status lin_output_commit(lin_output *output, lin_error *err)
 {
     if (output->stream) return LIN_OK;
+    remove_checksums(output->path);
+    remove_checksums(output->target.text);
     if (output->replaces_folder)
         LIN_TRY(replace_folder(output, err));
     else if (rename(output->temporary.text, output->target.text) != 0)

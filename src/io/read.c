@@ -3,6 +3,7 @@
 #include "io/metadata.h"
 #include "io/npy.h"
 #include "io/readers.h"
+#include "io/sequence_file.h"
 
 #include <stdlib.h>
 
@@ -27,6 +28,7 @@ static lin_status settle_format(lin_reading *reading, lin_error *err)
     lin_span line;
     if (!lin_cursor_next_filled_line(&cursor, &line)) line = lin_span_of("");
     lin_format marked = lin_span_starts_with(line, LIN_NPY_MAGIC) ? LIN_FORMAT_NPY
+                        : lin_is_sequence_file(&reading->source)  ? LIN_FORMAT_BINARY
                         : is_market_banner(line)                  ? LIN_FORMAT_MM
                                                                   : LIN_FORMAT_UNSTATED;
     if (spec->format == LIN_FORMAT_UNSTATED) spec->format = marked;
@@ -34,7 +36,9 @@ static lin_status settle_format(lin_reading *reading, lin_error *err)
         return lin_fail_at(err, cursor.part, line,
                            "this is a %s file, but the format is given as \"%s\"\n"
                            "Pass format=\"%s\".",
-                           marked == LIN_FORMAT_MM ? "Matrix Market" : "NumPy",
+                           marked == LIN_FORMAT_MM    ? "Matrix Market"
+                           : marked == LIN_FORMAT_NPY ? "NumPy"
+                                                      : "binary",
                            lin_format_name(spec->format), lin_format_name(marked));
     if (spec->format != LIN_FORMAT_UNSTATED) return LIN_OK;
 
@@ -84,6 +88,7 @@ static lin_status read_format(const lin_reading *reading, lin_value **out, lin_e
     switch (reading->spec.format) {
     case LIN_FORMAT_CSV: return lin_read_csv(reading, out, err);
     case LIN_FORMAT_MM: return lin_read_market(reading, out, err);
+    case LIN_FORMAT_BINARY: return lin_read_binary(reading, out, err);
     case LIN_FORMAT_NPY: return lin_read_npy(reading, out, err);
     case LIN_FORMAT_LIBSVM: return lin_read_libsvm_matrix(reading, out, err);
     default: return lin_read_text(reading, out, err);
@@ -136,7 +141,7 @@ const lin_file *lin_reading_file(const lin_reading *reading)
 
 bool lin_reading_is_costly(const lin_reading *reading)
 {
-    return reading->spec.format != LIN_FORMAT_NPY;
+    return reading->spec.format != LIN_FORMAT_NPY && reading->spec.format != LIN_FORMAT_BINARY;
 }
 
 bool lin_reading_is_stale(const lin_reading *reading)

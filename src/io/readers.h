@@ -16,6 +16,7 @@ struct lin_reading {
 LIN_CHECKED lin_status lin_read_csv(const lin_reading *reading, lin_value **out, lin_error *err);
 LIN_CHECKED lin_status lin_read_text(const lin_reading *reading, lin_value **out, lin_error *err);
 LIN_CHECKED lin_status lin_read_market(const lin_reading *reading, lin_value **out, lin_error *err);
+LIN_CHECKED lin_status lin_read_binary(const lin_reading *reading, lin_value **out, lin_error *err);
 LIN_CHECKED lin_status lin_read_npy(const lin_reading *reading, lin_value **out, lin_error *err);
 LIN_CHECKED lin_status lin_read_libsvm_matrix(const lin_reading *reading, lin_value **out,
                                               lin_error *err);

@@ -117,7 +117,8 @@ static lin_status add_part(lin_source *source, const char *path, size_t *heap_ro
     lin_part part = {.path = strdup(path)};
     if (!part.path) return lin_fail_memory(err);
     lin_status status = load(&part, heap_room, err);
-    if (status == LIN_OK) status = lin_check_signature(path, part.text, err);
+    if (status == LIN_OK && !lin_span_starts_with(part.text, LIN_SEQUENCE_MAGIC))
+        status = lin_check_signature(path, part.text, err);
     if (status == LIN_OK && lin_span_starts_with(part.text, LIN_BYTE_ORDER_MARK))
         part.text.begin += strlen(LIN_BYTE_ORDER_MARK);
     lin_part_forget(&part, (lin_span){part.text.begin, part.text.begin});

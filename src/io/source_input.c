@@ -141,7 +141,9 @@ lin_status lin_check_signature(const char *path, lin_span start, lin_error *err)
         {"\xfd\x37zXZ", "compressed with xz", "Unpack it, or use gzip."},
         {"PAR1\x15", "a Parquet file", "Save it as csv."},
         {"PK\x03\x04", "a zip archive or a workbook", "Unpack it, or save it as csv."},
-        {"SEQ\x06", "in SystemDS's binary format", "Write it as csv, text or mm."},
+        {"\x89HDF\r\n", "an HDF5 file", "Save it as csv or npy."},
+        {LIN_SEQUENCE_MAGIC, "a table in SystemDS's binary format",
+         "Have a script write it as csv."},
     };
     for (size_t i = 0; i < LIN_COUNT(foreign); i++)
         if (lin_span_starts_with(start, foreign[i].signature))

@@ -6,6 +6,7 @@
 #include "io/lines.h"
 
 #define LIN_GZIP_SIGNATURE "\x1f\x8b"
+#define LIN_SEQUENCE_MAGIC "SEQ\6"
 #define LIN_BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 typedef struct lin_input lin_input;
@@ -20,7 +21,7 @@ LIN_CHECKED lin_status lin_input_confine(lin_input *input, size_t first, size_t 
 LIN_CHECKED lin_status lin_input_read(lin_input *input, size_t size, lin_text *out, bool *ended,
                                       lin_error *err);
 
-/* Refuses, by name, a format that the first bytes show and that no reader takes. */
+/* Refuses, by name, a format that the first bytes show and that is not text. */
 LIN_CHECKED lin_status lin_check_signature(const char *path, lin_span start, lin_error *err);
 
 #endif

@@ -6,9 +6,9 @@
 static const char *const formats[] = {[LIN_FORMAT_TEXT] = "text",
                                       [LIN_FORMAT_CSV] = "csv",
                                       [LIN_FORMAT_MM] = "mm",
+                                      [LIN_FORMAT_BINARY] = "binary",
                                       [LIN_FORMAT_NPY] = "npy",
                                       [LIN_FORMAT_LIBSVM] = "libsvm",
-                                      "binary",
                                       "compressed",
                                       "jsonl",
                                       "hdf5",
@@ -30,8 +30,8 @@ static const char *const value_types[] = {[LIN_BOOLEAN] = "boolean",
 
 /* SystemDS knows these, but they say nothing about the formats read here. */
 static const char *const idle_options[] = {
-    "rows_in_block", "cols_in_block", "dataset",    "author",
-    "created",       "privacy",       "iofilename", "fine_grained_privacy"};
+    "cols_in_block",       "dataset", "author", "created", "privacy", "iofilename",
+    "fine_grained_privacy"};
 
 /* The index of `name` among the names, or -1. */
 static int find_name(const char *const *names, size_t count, const char *name)
@@ -50,7 +50,8 @@ static lin_status refuse(lin_file_option option, const char *wanted, lin_error *
 static lin_status set_format(lin_spec *spec, lin_file_option option, lin_error *err)
 {
     int index = find_name(formats, LIN_COUNT(formats), option.value);
-    if (index < 0) return refuse(option, "\"csv\", \"text\", \"mm\", \"libsvm\" or \"npy\"", err);
+    if (index < 0)
+        return refuse(option, "\"csv\", \"text\", \"mm\", \"binary\", \"libsvm\" or \"npy\"", err);
     spec->format = (lin_format)index;
     return LIN_OK;
 }
@@ -120,6 +121,7 @@ lin_status lin_spec_set(lin_spec *spec, lin_file_option option, lin_error *err)
     if (!strcmp(name, "rows")) return set_count(&spec->rows, option, err);
     if (!strcmp(name, "cols")) return set_count(&spec->cols, option, err);
     if (!strcmp(name, "nnz")) return set_count(&spec->nonzeros, option, err);
+    if (!strcmp(name, "rows_in_block")) return set_count(&spec->block_size, option, err);
     if (!strcmp(name, "sep")) return set_separator(spec->csv.separator, option, err);
     if (!strcmp(name, "indSep")) return set_separator(spec->index_separator, option, err);
     if (!strcmp(name, "header")) return set_flag(&spec->csv.header, option, err);
@@ -149,6 +151,7 @@ lin_status lin_spec_from_options(const lin_file *file, lin_spec *spec, lin_error
                        .rows = LIN_UNKNOWN,
                        .cols = LIN_UNKNOWN,
                        .nonzeros = LIN_UNKNOWN,
+                       .block_size = LIN_UNKNOWN,
                        .csv = {.separator = ",", .fill = true},
                        .index_separator = ":"};
     for (size_t i = 0; i < file->option_count; i++) {
@@ -171,10 +174,11 @@ lin_status lin_spec_check_supported(const lin_spec *spec, const char *path, lin_
         return lin_fail(err, LIN_ERR_TYPE, "%s: the data type must be \"matrix\" here, not \"%s\"",
                         path, data_types[spec->data_type]);
     if (spec->format > LIN_FORMAT_LIBSVM)
-        return lin_fail(err, LIN_ERR_UNSUPPORTED,
-                        "%s: the format \"%s\" is not supported\n"
-                        "The formats are \"csv\", \"text\", \"mm\", \"libsvm\" and \"npy\".",
-                        path, formats[spec->format]);
+        return lin_fail(
+            err, LIN_ERR_UNSUPPORTED,
+            "%s: the format \"%s\" is not supported\n"
+            "The formats are \"csv\", \"text\", \"mm\", \"binary\", \"libsvm\" and \"npy\".",
+            path, formats[spec->format]);
     return LIN_OK;
 }
 

@@ -11,11 +11,12 @@ typedef enum lin_format {
     LIN_FORMAT_TEXT,
     LIN_FORMAT_CSV,
     LIN_FORMAT_MM,
+    LIN_FORMAT_BINARY,
     LIN_FORMAT_NPY,
     LIN_FORMAT_LIBSVM
 } lin_format;
 
-enum { LIN_SEPARATOR_SIZE = 32 };
+enum { LIN_SEPARATOR_SIZE = 32, LIN_USUAL_BLOCK_SIZE = 1000 };
 
 typedef struct lin_csv_dialect {
     char separator[LIN_SEPARATOR_SIZE];
@@ -31,6 +32,7 @@ typedef struct lin_spec {
     lin_data_type data_type;
     lin_scalar_type value_type;
     int64_t rows, cols, nonzeros; /* or LIN_UNKNOWN */
+    int64_t block_size;           /* of the binary format, or LIN_UNKNOWN */
     lin_csv_dialect csv;
     char index_separator[LIN_SEPARATOR_SIZE]; /* of libsvm, whose other separator is csv's */
     lin_text description;

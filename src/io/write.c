@@ -1,9 +1,11 @@
 /* write.c: a data file and its .mtd file. Both are complete before either replaces an old one. */
 #include "base/number.h"
+#include "io/frame_binary.h"
 #include "io/frame_files.h"
 #include "io/matrix_text.h"
 #include "io/metadata.h"
 #include "io/npy.h"
+#include "io/write_binary.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -77,6 +79,16 @@ static lin_status describe_matrix(const lin_file *file, const lin_rows *matrix, 
     return LIN_OK;
 }
 
+static lin_status put_matrix(const lin_io *io, lin_spec *spec, const lin_rows *matrix,
+                             lin_output *data, lin_error *err)
+{
+    switch (spec->format) {
+    case LIN_FORMAT_NPY: return lin_npy_put(matrix, data, err);
+    case LIN_FORMAT_BINARY: return lin_put_matrix_binary(io, spec, matrix, data, err);
+    default: return lin_put_matrix_text(io->threads, spec, matrix, data, err);
+    }
+}
+
 lin_status lin_write_matrix(const lin_io *io, const lin_file *file, const lin_rows *matrix,
                             lin_error *err)
 {
@@ -85,10 +97,7 @@ lin_status lin_write_matrix(const lin_io *io, const lin_file *file, const lin_ro
     lin_status status = describe_matrix(file, matrix, &spec, err);
     if (status == LIN_OK)
         status = lin_output_open(file->path, LIN_REPLACE_FILE_OR_PARTS, &data, err);
-    if (status == LIN_OK)
-        status = spec.format == LIN_FORMAT_NPY
-                     ? lin_npy_put(matrix, &data, err)
-                     : lin_put_matrix_text(io->threads, &spec, matrix, &data, err);
+    if (status == LIN_OK) status = put_matrix(io, &spec, matrix, &data, err);
     if (status == LIN_OK) status = publish(&data, &spec, err);
     lin_output_close(&data);
     lin_spec_free(&spec);
@@ -103,7 +112,9 @@ lin_status lin_write_frame(const lin_file *file, const lin_frame *frame, lin_err
     if (status == LIN_OK) status = lin_describe_frame(file->path, frame, &spec, err);
     if (status == LIN_OK)
         status = lin_output_open(file->path, LIN_REPLACE_FILE_OR_PARTS, &data, err);
-    if (status == LIN_OK) status = lin_put_frame_text(&spec, frame, &data, err);
+    if (status == LIN_OK)
+        status = spec.format == LIN_FORMAT_BINARY ? lin_put_frame_binary(frame, &data, err)
+                                                  : lin_put_frame_text(&spec, frame, &data, err);
     if (status == LIN_OK) status = publish(&data, &spec, err);
     lin_output_close(&data);
     lin_spec_free(&spec);

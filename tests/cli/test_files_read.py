@@ -187,7 +187,7 @@ def test_metadata_completes_the_options(lineal, content, metadata, options, want
         ('{"header": false}', "header=TRUE", 'f.mtd: header is "false" here, but read() gives'),
         ('{"format": "csv", "foo": 1}', "", 'f.mtd: unknown option "foo"'),
         ('{"format": "csv", "rows": "many"}', "", 'f.mtd: rows must be a count, not "many"'),
-        ('{"format": "binary"}', "", '"binary" is not supported'),
+        ('{"format": "hdf5"}', "", '"hdf5" is not supported'),
         ('{\n"format": "csv"\n"rows": 1}', "", "f.mtd:3: not valid metadata"),
         ("[1]", "", "f.mtd:1: not valid metadata"),
         ("", "", "f.mtd:1: not valid metadata"),

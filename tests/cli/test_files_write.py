@@ -126,7 +126,7 @@ def test_the_thread_count_changes_no_byte(lineal):
 @pytest.mark.parametrize(
     ("arguments", "phrase"),
     [
-        ('"f", format="binary"', '"binary" is not supported'),
+        ('"f", format="proto"', '"proto" is not supported'),
         ('"f", format="csv", sep="."', "could not be told apart"),
         ('"f/inner"', "cannot write f/inner: Not a directory"),
         ('""', "empty path"),

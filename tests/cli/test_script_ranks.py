@@ -38,7 +38,11 @@ def close_to(expected):
 
 def unlike(mpirun, arguments, *flags_of_ranks):
     """Runs a rank for each set of flags."""
-    words = [word for flags in flags_of_ranks for word in (":", "-n", 1, BUILD / "lineal", *arguments, *flags)]
+    words = [
+        word
+        for flags in flags_of_ranks
+        for word in (":", "-n", 1, BUILD / "lineal", *arguments, *flags)
+    ]
     return mpirun(1).run(*words[4:])
 
 
@@ -222,7 +226,9 @@ def test_each_rank_holds_its_share_alone(mpirun):
 @pytest.fixture
 def cells(lineal):
     table = np.random.default_rng(1).integers(1, 10**6, (30011, 4)) / 8
-    np.savetxt(lineal.folder / "X.csv", table, delimiter=",", fmt="%.3f", header="a,b,c,d", comments="")
+    np.savetxt(
+        lineal.folder / "X.csv", table, delimiter=",", fmt="%.3f", header="a,b,c,d", comments=""
+    )
     np.save(lineal.folder / "X.npy", table)
     return table
 
@@ -237,6 +243,13 @@ def test_files_are_read_in_shares_and_written_whole(mpirun, cells):
     job = mpirun(3)
     assert numbers(job.prints(script, *ON_CPU, *FROM_64_ROWS)) == [0, 0]
     assert np.array_equal(np.load(job.folder / "Y.npy"), np.hstack([cells, 2 * cells]))
+
+
+@pytest.mark.parametrize("density", [1, 0.3])
+def test_binary_blocks_are_read_in_shares(mpirun, density):
+    script = f"""X = rand(rows=2500, cols=4, sparsity={density}, seed=1)
+        write(X, "X", format="binary"); print(sum(read("X") != X))"""
+    assert numbers(mpirun(3).prints(script, *ON_CPU, *FROM_64_ROWS)) == [0]
 
 
 def test_reading_sends_no_cells(mpirun, cells):
@@ -283,7 +296,9 @@ def test_ranks_that_see_different_files_are_an_error(mpirun, cells):
     (job.folder / "other").mkdir()
     np.save(job.folder / "other" / "X.npy", cells[1:])
     arguments = ("-s", 'print(sum(read("X.npy")))', *ON_CPU, *FROM_64_ROWS)
-    result = job.run(*arguments, ":", "-n", 1, "--wdir", job.folder / "other", BUILD / "lineal", *arguments)
+    result = job.run(
+        *arguments, ":", "-n", 1, "--wdir", job.folder / "other", BUILD / "lineal", *arguments
+    )
     assert (result.returncode, result.stdout) == (1, "")
     assert "X.npy holds 30010 x 4 cells here, but 30011 x 4 on rank 0" in result.stderr
 

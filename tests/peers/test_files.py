@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from stored_files import SCALARS, write_all
 
 from bench import systemds
 
@@ -12,6 +13,8 @@ MATRICES = {
     "sparse": "rand(rows=300, cols=200, sparsity=0.02, seed=2)",
     "empty_margin": "cbind(rbind(seq(1, 3), matrix(0, rows=2, cols=1)), matrix(0, rows=5, cols=2))",
     "magnitudes": 'matrix("1e-300 -1e300 1e7 0.0001 123456789.125 -1", rows=3, cols=2)',
+    "blocks": "rand(rows=1200, cols=1100, sparsity=0.002, seed=3)",
+    "sparse_column": "rand(rows=2500, cols=1, sparsity=0.01, seed=4)",
     "zeros": "matrix(0, rows=4, cols=3)",
     "one_cell": "matrix(0.1, rows=1, cols=1)",
 }
@@ -20,6 +23,8 @@ FORMATS = {
     "csv_header": 'format="csv", header=TRUE, sep=";"',
     "text": 'format="text"',
     "mm": 'format="mm"',
+    "binary": 'format="binary"',
+    "binary_300": 'format="binary", rows_in_block=300, cols_in_block=300',
 }
 FILES = [(matrix, layout) for matrix in MATRICES for layout in FORMATS]
 
@@ -80,3 +85,41 @@ def test_metadata_agrees(lineal, oracle_files):
     want = metadata(oracle_files)
     assert want
     assert metadata(lineal.folder) == want
+
+
+def test_each_system_writes_over_the_others_folders_of_parts(lineal, monkeypatch):
+    # SystemDS cuts its output by the size of Hadoop's blocks, which Java finds on its class path.
+    setting = (
+        "<property><name>dfs.blocksize</name><value>1024</value><final>true</final></property>"
+    )
+    (lineal.folder / "core-site.xml").write_text(f"<configuration>{setting}</configuration>")
+    java_options = f"-Xbootclasspath/a:{lineal.folder} -XX:ActiveProcessorCount=3"
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", java_options)
+    run_oracle(WRITE, lineal.folder)
+    for layout in ("csv", "csv_header", "text", "binary"):
+        assert len(list((lineal.folder / f"dense.{layout}").glob("0-m-*"))) > 1
+    assert list(lineal.folder.glob(".*.crc"))
+    assert lineal.prints(READ) == ALL_EQUAL
+
+    lineal.prints(WRITE)
+    assert run_oracle(READ, lineal.folder) == ALL_EQUAL
+    run_oracle(WRITE, lineal.folder)
+    assert lineal.prints(READ) == ALL_EQUAL
+
+
+def test_scalars_and_binary_frames_go_there_and_back(lineal):
+    write_all(lineal.folder)
+    names = [*SCALARS, "frame", "flags"]
+
+    def show(suffix):
+        return "\n".join(
+            f'{name}_ = read("{name}{suffix}"); '
+            + (f"print({name}_)" if name in SCALARS else f"print(toString({name}_, rows=2000))")
+            for name in names
+        )
+
+    want = run_oracle(show(""), lineal.folder)
+    assert len(want) > 1030
+    assert lineal.prints(show("")) == want
+    lineal.prints("\n".join(f'write(read("{n}"), "{n}.again", format="binary")' for n in names))
+    assert run_oracle(show(".again"), lineal.folder) == want
