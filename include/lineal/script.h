@@ -61,8 +61,8 @@ LIN_API LIN_CHECKED lin_status lin_script_get_number(lin_script *script, const c
 LIN_API LIN_CHECKED lin_status lin_script_get_text(lin_script *script, const char *name,
                                                    const char **out, lin_error *err);
 
-/* Recomputes the value that a .lineage file describes, and writes it to `output_path`.
- * `format` is "csv", "text" or "mm"; NULL picks it as docs/reuse.md says. */
+/* Recomputes the value that a .lineage file of Lineal or SystemDS describes, and writes it to
+ * `output_path`. `format` is one of docs/files.md; NULL picks it as docs/reuse.md says. */
 LIN_API LIN_CHECKED lin_status lin_replay(lin_context *context, const char *trace_path,
                                           const char *output_path, const char *format,
                                           lin_error *err);

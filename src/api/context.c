@@ -5,8 +5,8 @@
 #include "base/clock.h"
 #include "cpu/cpu.h"
 #include "dml/reference_page.h"
+#include "dml/systemds_replay.h"
 #include "dml/tree_operators.h"
-#include "engine/replay.h"
 #include "io/whole_file.h"
 #include "trees/bins.h"
 #include "trees/codecs.h"
@@ -134,16 +134,30 @@ lin_status lin_context_save_report(lin_context *context, lin_report report, cons
     return status;
 }
 
+static lin_status replay_own(lin_run *run, const lin_replay_request *request, lin_text *text,
+                             lin_error *err)
+{
+    double started = lin_clock_seconds();
+    lin_status status = lin_run_replay(run, request, text, err);
+    lin_events_record(
+        lin_engine_events(lin_run_engine(run)),
+        (lin_event){.kind = LIN_EVENT_EXECUTE, .seconds = lin_clock_seconds() - started});
+    return status;
+}
+
 lin_status lin_replay(lin_context *context, const char *trace_path, const char *output_path,
                       const char *format, lin_error *err)
 {
     lin_run *run = NULL;
     LIN_TRY(lin_run_new(context->engine, &run, err));
-    double started = lin_clock_seconds();
-    lin_status status = lin_run_replay(run, trace_path, output_path, format, err);
-    lin_events_record(
-        lin_engine_events(context->engine),
-        (lin_event){.kind = LIN_EVENT_EXECUTE, .seconds = lin_clock_seconds() - started});
+    lin_replay_request request = {trace_path, output_path, format};
+    lin_text text = {0};
+    lin_status status = lin_read_whole_file(trace_path, &text, err);
+    lin_span trace = {lin_text_string(&text), lin_text_string(&text) + text.length};
+    if (status == LIN_OK)
+        status = sds_is_trace(trace) ? sds_replay(run, &request, trace, err)
+                                     : replay_own(run, &request, &text, err);
+    lin_text_free(&text);
     lin_run_free(run);
     return status;
 }

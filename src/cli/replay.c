@@ -22,7 +22,7 @@ static const cli_flag flags[] = {{"-o", cli_parse_output}, {"--format", parse_fo
 const cli_subcommand cli_replay_subcommand = {
     .name = "replay",
     .usage = "  lineal replay TRACE -o FILE        recompute an output from its .lineage file\n"
-             "                [--format csv|text|mm]\n",
+             "                [--format csv|text|mm|binary|npy]\n",
     .flags = {flags},
     .check = check,
     .run = run,

@@ -6,7 +6,6 @@
 #include "engine/state.h"
 #include "graph/trace.h"
 #include "graph/trace_loops.h"
-#include "io/whole_file.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -289,9 +288,11 @@ static lin_status parse_lines(replay *trace, lin_text *text, lin_error *err)
     return LIN_OK;
 }
 
-static const char *format_implied_by(const char *path)
+const char *lin_replay_format(const lin_replay_request *request)
 {
-    const char *dot = strrchr(path, '.');
+    if (request->format) return request->format;
+    const char *dot = strrchr(request->output_path, '.');
+    if (dot && strcmp(dot, ".npy") == 0) return "npy";
     if (dot && strcmp(dot, ".csv") == 0) return "csv";
     if (dot && (strcmp(dot, ".mtx") == 0 || strcmp(dot, ".mm") == 0)) return "mm";
     return NULL;
@@ -337,7 +338,7 @@ static lin_status write_output(replay *trace, const char *path, const char *form
     lin_file file = {path, trace->output_options.items, trace->output_options.count};
     if (strcmp(trace->output_type, "MATRIX") != 0) return write_scalar(trace, root, &file, err);
 
-    lin_file_option other_format = {"format", format ? format : format_implied_by(path)};
+    lin_file_option other_format = {"format", format};
     if (other_format.value && !was_written_as(trace, other_format.value))
         file = (lin_file){path, &other_format, 1};
     lin_node *node = NULL;
@@ -345,29 +346,23 @@ static lin_status write_output(replay *trace, const char *path, const char *form
     return lin_run_write(trace->run, node, &file, LIN_NOWHERE, err);
 }
 
-lin_status lin_run_replay(lin_run *run, const char *trace_path, const char *output_path,
-                          const char *format, lin_error *err)
+lin_status lin_run_replay(lin_run *run, const lin_replay_request *request, lin_text *text,
+                          lin_error *err)
 {
     run->replaying = true;
     replay trace = {.run = run};
-    lin_text text = {0};
-    uint32_t line = 0;
-    lin_status status = lin_read_whole_file(trace_path, &text, err);
+    lin_status status = parse_lines(&trace, text, err);
+    uint32_t line = this_line(&trace).line;
     if (status == LIN_OK) {
-        status = parse_lines(&trace, &text, err);
-        line = this_line(&trace).line;
-    }
-    if (status == LIN_OK) {
-        status = write_output(&trace, output_path, format, err);
+        status = write_output(&trace, request->output_path, lin_replay_format(request), err);
         line = lin_run_fault(run).line;
     }
     if (status != LIN_OK && line > 0)
-        lin_error_set(err, status, "%s:%u: %s", trace_path, line, err->message);
+        lin_error_set(err, status, "%s:%u: %s", request->trace_path, line, err->message);
 
     for (size_t i = 0; i < trace.items.count; i++)
         lin_node_release(trace.items.items[i].node);
     free(trace.items.items);
     free(trace.output_options.items);
-    lin_text_free(&text);
     return status;
 }

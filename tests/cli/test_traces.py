@@ -152,7 +152,7 @@ HEAD = "(0) (C) lineal1°output°MATRIX\n(1) (C) lineal1°seq°3°1.0°1.0\n"
     [
         ("", "t:1: the trace is damaged: expected an output"),
         ("hello\n", "t:1: the trace is damaged: expected an id"),
-        ("(0) (C) CP°createvar°X\n", "t:1: this trace is not in a format"),
+        ("(0) (C) lineal9°output\n", "t:1: this trace is not in a format"),
         (HEAD + "(2) (I) exp (1)", "t:3: the trace is damaged: expected a whole last line"),
         (HEAD + "(2) (I) exp (2)\n", "t:3: the trace is damaged: expected the id of an earlier"),
         (HEAD + "(2) (I) exp (1) (1)\n", "t:3: the trace is damaged: expected the end"),
