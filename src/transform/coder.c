@@ -91,7 +91,7 @@ static lin_status find_stand_in(lin_column_coder *column, const lin_frame *metad
     if (!recoded && lin_parse_cell(bare, &column->stand_in)) return LIN_OK;
     int32_t index = lin_names_find(&column->tokens, text.begin, lin_span_length(text));
     if (index < 0) index = lin_names_find(&column->tokens, bare.begin, lin_span_length(bare));
-    if (index < 0)
+    if (index < 0 || !column->codes.items)
         return lin_fail(err, LIN_ERR_ARGUMENT,
                         "cannot impute \"%.40s\" in column %" PRId64 ": it is not %s", imputed,
                         col + 1, recoded ? "among the column's values" : "a number");

@@ -242,7 +242,7 @@ static java_node *bind(parser *p, const char *name, java_node **arguments, size_
         function++;
     if (!function->name)
         return fail(p, LIN_ERR_UNSUPPORTED, "map does not support %s%s with these arguments",
-                    *name == '.' ? type_name(arguments[0]->type) : "", name);
+                    *name == '.' && arguments[0] ? type_name(arguments[0]->type) : "", name);
     java_node *operands = NULL;
     while (count-- > 0) {
         java_node *argument =

@@ -35,6 +35,17 @@ int64_t lin_find_column(const lin_frame *frame, const char *name)
     return -1;
 }
 
+static const char *advise(const lin_frame *frame, const lin_guess *guess)
+{
+    if (*guess->typed >= '0' && *guess->typed <= '9')
+        return "\nTo give ids in place of names, add \"ids\": true.";
+    if (*guess->note || frame->cols == 0) return guess->note;
+    if (!frame->names[0]) return "\nIts columns have no names: read it with header=TRUE.";
+    if (frame->cols == 1 && strpbrk(frame->names[0], ",;|\t"))
+        return "\nIt has one column, whose name holds a separator: read it with that as sep.";
+    return "";
+}
+
 static lin_status find_column(const lin_frame *frame, json_object *item, bool by_id, int64_t *col,
                               lin_error *err)
 {
@@ -52,10 +63,9 @@ static lin_status find_column(const lin_frame *frame, json_object *item, bool by
     char buffer[LIN_NUMBER_TEXT_SIZE];
     for (int64_t j = 0; j < frame->cols; j++)
         lin_consider(&guess, lin_frame_name(frame, j, buffer));
-    bool numeric = *guess.typed >= '0' && *guess.typed <= '9';
-    return lin_fail(err, LIN_ERR_ARGUMENT, "the spec names a column \"%.40s\", %s%s", guess.typed,
-                    "which the frame does not have",
-                    numeric ? "\nTo give ids in place of names, add \"ids\": true." : guess.note);
+    return lin_fail(err, LIN_ERR_ARGUMENT,
+                    "the spec names a column \"%.40s\", which the frame does not have%s",
+                    guess.typed, advise(frame, &guess));
 }
 
 static lin_status parse_bins(const json_object *item, lin_column_recipe *column, lin_error *err)

@@ -175,3 +175,11 @@ def test_a_bad_spec_is_explained(homes, spec, words):
 )
 def test_a_bad_call_is_explained(homes, call, words):
     assert words in homes.fails(encode("{dummycode: [city]}") + f"print(toString({call}))")
+
+
+@pytest.mark.parametrize(
+    ("separator", "header", "advice"), [(";", "TRUE", "as sep"), (",", "FALSE", "header=TRUE.")]
+)
+def test_a_missing_name_points_to_how_the_frame_was_read(lineal, separator, header, advice):
+    (lineal.folder / "homes.csv").write_text(HOMES.replace(",", separator))
+    assert advice in lineal.fails(encode("{recode: [city]}").replace("TRUE", header))
