@@ -12,15 +12,32 @@ failed=()
 fixed_addresses=(setarch "$(uname -m)" -R)
 "${fixed_addresses[@]}" true 2>/dev/null || fixed_addresses=()
 
-stage() { # PRESET [PYTEST ARGUMENTS]
-    local preset=$1 launcher=()
-    shift
+units=tests/cli/test_unit_programs.py
+
+run_pytest() { # PRESET REPORT [PYTEST ARGUMENTS]
+    local preset=$1 report=$2 launcher=()
+    shift 2
     [[ $preset == release ]] || launcher=("${fixed_addresses[@]}")
-    echo "== Testing the $preset build"
-    scripts/build.sh "$preset" -DLINEAL_TESTS=ON -DLINEAL_WERROR=ON &&
-        LINEAL_BUILD=build/$preset "${launcher[@]}" \
-            "$python" -m pytest -q --junitxml="$reports/$preset.xml" "$@" ||
-        failed+=("$preset")
+    LINEAL_BUILD=build/$preset "${launcher[@]}" \
+        "$python" -m pytest -q --junitxml="$reports/$preset-$report.xml" "$@"
+}
+
+build() {
+    echo "== Testing the $1 build"
+    scripts/build.sh "$1" -DLINEAL_TESTS=ON -DLINEAL_WERROR=ON
+}
+
+# The C programs run while pytest collects, which each of xdist's workers would repeat.
+stage() { # PRESET [FOLDERS]
+    local preset=$1 status=0
+    shift
+    build "$preset" || return
+    run_pytest "$preset" units "$units" >"$reports/units.txt" 2>&1 &
+    run_pytest "$preset" rest -n auto --maxprocesses 8 --dist loadfile --ignore "$units" "$@" ||
+        status=1
+    wait $! || status=1
+    cat "$reports/units.txt"
+    return $status
 }
 
 tsan_works() {
@@ -33,11 +50,11 @@ export UBSAN_OPTIONS=${UBSAN_OPTIONS:-print_stacktrace=1}
 # Asking for more memory than exists is bad input, which must end in a message.
 export ASAN_OPTIONS=${ASAN_OPTIONS:-allocator_may_return_null=1}
 
-stage release
+stage release || failed+=(release)
 # Python cannot load a sanitized library, so the package is tested on the release build alone.
-stage asan tests/cli
+stage asan tests/cli || failed+=(asan)
 if tsan_works; then
-    stage tsan tests/cli/test_unit_programs.py -k test_threads
+    build tsan && run_pytest tsan units "$units" -k test_threads || failed+=(tsan)
 else
     echo "== Skipped the tsan build: ThreadSanitizer does not run on this machine"
 fi

@@ -137,7 +137,8 @@ void lin_buffer_changed(lin_buffer *buffer, lin_side side)
 {
     pthread_mutex_lock(&buffer->memory->mutex);
     drop_copy(buffer, lin_other_side(side));
-    buffer->on_disk = buffer->lost = false;
+    buffer->on_disk = false;
+    buffer->lost = false;
     buffer->sent_in_parts = 0;
     buffer->version++;
     pthread_mutex_unlock(&buffer->memory->mutex);

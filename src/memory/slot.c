@@ -68,7 +68,7 @@ static lin_status fill_part(lin_slot *slot, const part *share, const lin_scan_sp
 {
     const lin_device *device = slot->device;
     void *to = share->addresses[LIN_DEVICE];
-    if (span->access == LIN_ZERO)
+    if (device && span->access == LIN_ZERO)
         return device->zero(device->state, LIN_QUEUE_UP, to, span->bytes, err);
     if (span->access == LIN_WRITE) return LIN_OK;
 

@@ -113,8 +113,10 @@ static void expect_elements_converted(rig *self, lin_location location)
     enum { ROWS = 70001, COLS = 33, CELLS = ROWS * COLS };
     static int32_t by_columns[CELLS];
     static double wanted[CELLS];
-    for (int i = 0; i < CELLS; i++)
-        wanted[i] = by_columns[i % COLS * ROWS + i / COLS] = i < CELLS - 1 ? i : INT32_MAX;
+    for (int i = 0; i < CELLS; i++) {
+        int row = i / COLS, col = i % COLS;
+        wanted[i] = by_columns[col * ROWS + row] = i < CELLS - 1 ? i : INT32_MAX;
+    }
     const void *cells = NULL;
     lin_workspace space = lin_workspace_open(self->context.engine, (lin_side)location);
     CHECK(lin_workspace_share(&space, by_columns, sizeof by_columns, &cells, &err));
