@@ -242,6 +242,8 @@ lin_status lin_boosting_open(lin_boosting *self, lin_error *err)
 
     bool fits = states_fit(self, first);
     for (lin_scored_set *set = first; set < end; set++) {
+        if (!fits && self->side == LIN_HOST && sorting_bytes(self, set) > 0)
+            self->shards.items[0].scratch += lin_query_runs_bytes(&set->rows.state);
         LIN_TRY(lin_row_state_open(&set->rows.state, set->rows.pages, set->rows.bins->page_count,
                                    fits, set == train ? 0 : VALID_STATE_CLAIM, err));
         LIN_TRY(lin_scorer_new(&set->rows.state, &self->loss, &set->scorer, err));

@@ -152,6 +152,7 @@ static lin_status rank_gradients(lin_scorer *scorer, lin_error *err)
 {
     lin_scorer *whole = NULL;
     if (scorer->state->block_count == 0) return LIN_OK;
+    if (lin_scorer_needs_runs(scorer)) return lin_rank_runs(scorer, NULL, NULL, err);
     LIN_TRY(lin_scorer_whole(scorer, &whole, err));
     LIN_TRY(lin_rank_gradients(whole, err));
     if (whole == scorer) return LIN_OK;

@@ -1,6 +1,7 @@
 /* objective.h: gradients and metrics, equal to the last bit on every side.
  *
- * Whatever sorts rows needs them in one block. If they are not, it runs on the host, on a copy. */
+ * Whatever sorts rows needs them in one block. If they are not, it runs on the host, on a copy
+ * of them all or of a run of queries at a time. */
 #ifndef LIN_TREES_OBJECTIVE_H
 #define LIN_TREES_OBJECTIVE_H
 
@@ -42,6 +43,8 @@ float lin_margin_of_base_score(const lin_loss *loss, float base_score);
 
 /* The work space for each row that sorting takes, at most. */
 enum { LIN_SORTING_ROW_BYTES = 64 };
+/* The host's work space for ranking a state in blocks, or 0 if it has no queries. */
+size_t lin_query_runs_bytes(const lin_row_state *state);
 
 /* Works on the margins of an open state, which must outlive it. */
 typedef struct lin_scorer lin_scorer;

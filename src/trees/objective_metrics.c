@@ -132,6 +132,8 @@ lin_status lin_scorer_metric(lin_scorer *scorer, const char *name, double *out, 
     const lin_target_set *targets = scorer->state->targets;
     if (targets->ranks && !(metric.family == LIN_METRIC_QUERIES && targets->grouped))
         return gathered_metric(scorer, name, out, err);
+    if (metric.family == LIN_METRIC_QUERIES && lin_scorer_needs_runs(scorer))
+        return lin_rank_runs(scorer, &metric, out, err);
 
     lin_scorer *whole = NULL;
     LIN_TRY(lin_scorer_whole(scorer, &whole, err));

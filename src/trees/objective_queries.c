@@ -77,8 +77,8 @@ lin_status lin_weigh_queries(lin_target_set *targets, lin_error *err)
     return status;
 }
 
-static lin_status share_weights(lin_scorer *scorer, const int64_t *starts, int64_t count,
-                                lin_query_set *set, lin_error *err)
+lin_status lin_query_set_weigh(lin_scorer *scorer, const int64_t *starts, int64_t count,
+                               lin_query_set *set, lin_error *err)
 {
     const lin_target_set *targets = scorer->state->targets;
     size_t bytes = (size_t)count * sizeof(float);
@@ -102,77 +102,93 @@ static lin_status sort(lin_workspace *space, const lin_queries *queries, const f
     return lin_workspace_run(space, "score_sort", &job, err);
 }
 
+lin_status lin_query_set_list(lin_workspace *space, const int64_t *starts, int64_t count,
+                              const float *labels, lin_query_set *set, lin_error *err)
+{
+    lin_queries *queries = &set->queries;
+    *queries = (lin_queries){.rows = starts[count], .count = count, .labels = labels};
+    LIN_TRY(keep_copy(space, starts, (size_t)(count + 1) * sizeof *starts, &queries->starts, err));
+    LIN_TRY(share_discounts(space, starts, count, queries, err));
+
+    uint32_t *ideal = NULL;
+    LIN_TRY(lin_workspace_take(space, (size_t)queries->rows * sizeof *ideal, &ideal, err));
+    LIN_TRY(lin_workspace_take(space, (size_t)queries->rows * sizeof *ideal, &set->order, err));
+    queries->ideal = ideal;
+    return sort(space, queries, labels, ideal, err);
+}
+
 lin_status lin_query_set_open(lin_scorer *scorer, lin_query_set *out, lin_error *err)
 {
-    lin_workspace *space = scorer->space;
     const lin_targets *targets = &scorer->state->targets->all;
     const int64_t whole[] = {0, targets->rows};
     const int64_t *starts = targets->group_starts ? targets->group_starts : whole;
     int64_t count = targets->group_starts ? targets->group_count : 1;
-    *out = (lin_query_set){
-        .queries = {.rows = targets->rows, .count = count, .labels = scorer->rows.labels}};
-    lin_queries *queries = &out->queries;
-    LIN_TRY(keep_copy(space, starts, (size_t)(count + 1) * sizeof *starts, &queries->starts, err));
-    LIN_TRY(share_discounts(space, starts, count, queries, err));
-    LIN_TRY(share_weights(scorer, starts, count, out, err));
+    *out = (lin_query_set){0};
+    LIN_TRY(lin_query_set_weigh(scorer, starts, count, out, err));
+    return lin_query_set_list(scorer->space, starts, count, scorer->rows.labels, out, err);
+}
 
-    uint32_t *ideal = NULL;
-    LIN_TRY(lin_workspace_take(space, (size_t)queries->rows * sizeof *ideal, &ideal, err));
-    LIN_TRY(lin_workspace_take(space, (size_t)queries->rows * sizeof *ideal, &out->order, err));
-    queries->ideal = ideal;
-    return sort(space, queries, queries->labels, ideal, err);
+lin_status lin_pair_queries(lin_workspace *space, const lin_query_set *set, const lin_loss *loss,
+                            const float *margins, lin_gradient *out, lin_error *err)
+{
+    LIN_TRY(sort(space, &set->queries, margins, set->order, err));
+    lin_pair_job job = {.queries = set->queries,
+                        .margins = margins,
+                        .order = set->order,
+                        .top = lin_loss_top_ranks(loss),
+                        .by_ndcg = loss->objective == LIN_OBJECTIVE_NDCG,
+                        .scale = 1 / set->mean_weight};
+    job.out = out;
+    return lin_workspace_run(space, "score_pairs", &job, err);
 }
 
 lin_status lin_rank_gradients(lin_scorer *scorer, lin_error *err)
 {
-    const float *margins = scorer->rows.margins;
-    const lin_query_set *set = &scorer->ranking;
-    LIN_TRY(sort(scorer->space, &set->queries, margins, set->order, err));
-    lin_pair_job job = {.queries = set->queries,
-                        .margins = margins,
-                        .order = set->order,
-                        .top = lin_loss_top_ranks(&scorer->loss),
-                        .by_ndcg = scorer->loss.objective == LIN_OBJECTIVE_NDCG,
-                        .scale = 1 / set->mean_weight,
-                        .out = lin_block_gradients(scorer->state->blocks, 0)};
-    return lin_workspace_run(scorer->space, "score_pairs", &job, err);
+    return lin_pair_queries(scorer->space, &scorer->ranking, &scorer->loss, scorer->rows.margins,
+                            lin_block_gradients(scorer->state->blocks, 0), err);
 }
 
-/* Gives `mean` the rows and values. */
-static lin_status score_queries(lin_scorer *scorer, const lin_metric *metric, lin_mean_job *mean,
-                                lin_error *err)
+lin_status lin_score_queries(lin_workspace *space, const lin_query_set *set,
+                             const lin_metric *metric, const float *margins, double *out,
+                             lin_error *err)
 {
-    const float *margins = scorer->rows.margins;
-    lin_workspace *space = scorer->space;
-    lin_query_set set = scorer->ranking;
-    if (!set.order) LIN_TRY(lin_query_set_open(scorer, &set, err));
-    LIN_TRY(sort(space, &set.queries, margins, set.order, err));
-
-    lin_query_job job = {.queries = set.queries,
+    LIN_TRY(sort(space, &set->queries, margins, set->order, err));
+    lin_query_job job = {.queries = set->queries,
                          .margins = margins,
-                         .order = set.order,
+                         .order = set->order,
                          .metric = metric->ranked,
                          .top = metric->parameter > 0 ? (int64_t)metric->parameter : INT64_MAX,
                          .irrelevant = metric->strict ? 0 : 1};
-    LIN_TRY(
-        lin_workspace_take(space, (size_t)set.queries.count * 2 * sizeof(double), &job.out, err));
-    mean->rows = (lin_scored_rows){.count = set.queries.count, .weighting = set.weighting};
-    mean->values = job.out;
+    job.out = out;
     return lin_workspace_run(space, "score_queries", &job, err);
+}
+
+lin_status lin_mean_of_queries(lin_scorer *scorer, const lin_weighting *weighting, int64_t count,
+                               const double *values, double *out, lin_error *err)
+{
+    lin_mean_job mean = {.term = LIN_TERM_DOUBLE,
+                         .rows = {.count = count, .weighting = *weighting},
+                         .values = values,
+                         .row_stride = 2,
+                         .mean_stride = 1,
+                         .means = 2};
+    double means[2];
+    LIN_TRY(lin_whole_means(scorer, mean, means, err));
+    *out = means[1] > 0 ? means[0] / means[1] : NAN;
+    return LIN_OK;
 }
 
 lin_status lin_rank_metric(lin_scorer *scorer, const lin_metric *metric, double *out,
                            lin_error *err)
 {
     const lin_target_set *targets = scorer->state->targets;
-    lin_mean_job mean = {.term = LIN_TERM_DOUBLE,
-                         .rows.weighting = targets->query_weighting,
-                         .row_stride = 2,
-                         .mean_stride = 1,
-                         .means = 2};
-    if (targets->all.rows > 0) LIN_TRY(score_queries(scorer, metric, &mean, err));
-    double means[2];
-    LIN_TRY(lin_whole_means(scorer, mean, means, err));
-    *out = means[1] > 0 ? means[0] / means[1] : NAN;
-    return LIN_OK;
+    if (targets->all.rows == 0)
+        return lin_mean_of_queries(scorer, &targets->query_weighting, 0, NULL, out, err);
+    lin_query_set set = scorer->ranking;
+    if (!set.order) LIN_TRY(lin_query_set_open(scorer, &set, err));
+    int64_t count = set.queries.count;
+    double *values = NULL;
+    LIN_TRY(lin_workspace_take(scorer->space, (size_t)count * 2 * sizeof *values, &values, err));
+    LIN_TRY(lin_score_queries(scorer->space, &set, metric, scorer->rows.margins, values, err));
+    return lin_mean_of_queries(scorer, &set.weighting, count, values, out, err);
 }

@@ -93,6 +93,29 @@ LIN_CHECKED lin_status lin_rank_gradients(lin_scorer *scorer, lin_error *err);
 LIN_CHECKED lin_status lin_rank_metric(lin_scorer *scorer, const lin_metric *metric, double *out,
                                        lin_error *err);
 
+/* Their steps. `starts` is on the host and counts from 0; the other arrays are on the space's side.
+ */
+LIN_CHECKED lin_status lin_query_set_weigh(lin_scorer *scorer, const int64_t *starts, int64_t count,
+                                           lin_query_set *set, lin_error *err);
+LIN_CHECKED lin_status lin_query_set_list(lin_workspace *space, const int64_t *starts,
+                                          int64_t count, const float *labels, lin_query_set *set,
+                                          lin_error *err);
+LIN_CHECKED lin_status lin_pair_queries(lin_workspace *space, const lin_query_set *set,
+                                        const lin_loss *loss, const float *margins,
+                                        lin_gradient *out, lin_error *err);
+LIN_CHECKED lin_status lin_score_queries(lin_workspace *space, const lin_query_set *set,
+                                         const lin_metric *metric, const float *margins,
+                                         double *out, lin_error *err);
+LIN_CHECKED lin_status lin_mean_of_queries(lin_scorer *scorer, const lin_weighting *weighting,
+                                           int64_t count, const double *values, double *out,
+                                           lin_error *err);
+
+/* objective_runs.c: for queries in several blocks, whose copy in one would crowd the host. */
+bool lin_scorer_needs_runs(const lin_scorer *scorer);
+/* Gives that metric of queries, or with NULL sets the state's gradients. */
+LIN_CHECKED lin_status lin_rank_runs(lin_scorer *scorer, const lin_metric *metric, double *out,
+                                     lin_error *err);
+
 /* objective.c. `block_rows` is as for lin_row_state_open_alone. Close it on failure too. */
 LIN_CHECKED lin_status lin_host_scorer_open(lin_host_scorer *self, lin_engine *engine,
                                             const lin_loss *loss, int64_t block_rows,

@@ -84,6 +84,50 @@ def test_budgets_and_shards_change_no_model_and_no_score(lineal, device, flags, 
     assert stats[streams]["stream"]["bytes"] > 0 if streams else stats["gpu"]["peak_bytes"] > 0
 
 
+def queries(count):
+    """Of many sizes, from one row to several pages."""
+    lines = (
+        f"{i * i % 89 // 25},{i * i % 89 // 9 + i % 5},{i % 7},{1 + i % 3 / 2},"
+        f"{i if i < 99 else -1 if 8192 <= i < 26_000 else -2 - int(i**0.7)}\n"
+        for i in range(count)
+    )
+    return "y,a,b,w,query\n" + "".join(lines)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ("--device", "cpu", *SMALL),
+        ("--device", "cuda", "--gpu-memory", "2M", *SMALL),
+        ("--device", "cuda:0,0,0", *SMALL),
+    ],
+)
+def test_queries_ranked_in_runs_change_no_model_and_no_score(lineal, device, flags):
+    write(lineal, "data", queries(40_000))
+    common = "objective=rank:ndcg", "--group", "query", "--weight", "w", "n_estimators=2"
+    common += ("eval_metric=[ndcg@5,map,auc]",)
+    expected = trained(lineal, *common, "--device", "cpu")[:2]
+    assert trained(lineal, *common, *flags)[:2] == expected
+
+
+def test_ranks_take_their_queries_in_runs_too(lineal, mpirun):
+    write(lineal, "data", queries(60_000))
+    common = "objective=rank:ndcg", "--group", "query", "--weight", "w", "n_estimators=2"
+    assert trained(mpirun(2), *common, *SMALL)[:2] == trained(lineal, *common)[:2]
+
+
+def test_a_ranking_stays_within_its_budget(lineal):
+    write(
+        lineal,
+        "data",
+        "y,a,query\n" + "".join(f"{i % 3},{i % 7},{i // 9}\n" for i in range(400_000)),
+    )
+    flags = "objective=rank:pairwise", "--group", "query", "n_estimators=1", "--device", "cpu"
+    trained(lineal, *flags, "--memory", "8M", "--stats-json", "stats.json")
+    stats = json.loads((lineal.folder / "stats.json").read_text())
+    assert stats["cpu"]["peak_bytes"] <= 8 * 2**20
+
+
 def test_each_shard_needs_its_device(lineal, pretend_gpu):
     write(lineal, "data", rows(100))
     expected = trained(lineal, "n_estimators=2", "--device", "cpu")
