@@ -89,7 +89,7 @@ def scaling(plan: Plan) -> Iterator[Row]:
     rounds = min(plan.rounds or ROUNDS, ROUNDS)
     with new_table(plan) as table:
         alone = repeat(partial(table.train, 1, rounds), plan.repeats)
-        for ranks in RANKS:
+        for ranks in (RANKS[0], RANKS[-1]):
             if ranks > len(os.sched_getaffinity(0)):
                 print(f"  skipped: {ranks} ranks, for want of cores")
                 continue

@@ -135,6 +135,17 @@ def test_ranks_on_the_cpu_and_on_a_gpu_mix(lineal, mpirun, device, budget):
     assert mixed[:2] == trained(lineal, *flags, "--device", "cpu")[:2]
 
 
+def test_a_rank_whose_gpu_has_no_room_goes_on_with_the_cpu(lineal, mpirun, pretend_gpu):
+    write(lineal, "data", table(5000))
+    flags = (*Y, "--drop", "query")
+    command = ("train", "data", *SAMPLED, "-o", "model.json", *flags)
+    crowded = Lineal(lineal.folder, (*mpirun(1).launcher, "env", "TEST_DEVICE_LEFT=100000"))
+    others = (":", "-n", 2, BUILD / "lineal", *command, "--device", "cuda")
+    mixed = trained(crowded, *flags, "--device", "cuda", *others)
+    assert "the GPU has no room for this training" in mixed[2]
+    assert mixed[:2] == trained(lineal, *flags, "--device", "cpu")[:2]
+
+
 def test_a_killed_job_resumes_on_any_number_of_ranks(lineal, mpirun):
     write(lineal, "data", table(2000, label=grade))
     flags = (*Y, "--group", "query", "--weight", "w", "objective=rank:ndcg")
