@@ -16,11 +16,12 @@ from bench.measure import Timing, repeat, time_process
 from bench.plan import Plan
 from bench.report import Figure, Row
 
-ROWS = 2_000_000
+ROWS = 3_000_000
 ROW_BYTES = 2 + FEATURES * (len(",0.") + DIGITS)
-ROUNDS = 200
+ROUNDS = 120
 RANKS = (2, 4, 8)
-FEW_ROUNDS = 5
+FEW_ROUNDS = 3
+TALL_DEPTH = "max_depth=8"  # as in the benchmark on one GPU, from which docs/clusters.md projects
 MPIRUN = ("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none")
 # All ranks are on this machine, so Open MPI need not look for networks.
 SHARED_MEMORY = ("env", "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader")
@@ -56,7 +57,9 @@ class Table:
 
     def peak_megabytes(self, ranks: int) -> float:
         """Of the rank that took the most."""
-        self.train(ranks, FEW_ROUNDS, "--stats-json", f"few{ranks}.json", around=WATCHED)
+        self.train(
+            ranks, FEW_ROUNDS, TALL_DEPTH, "--stats-json", f"few{ranks}.json", around=WATCHED
+        )
         peaks = []
         for file in self.folder.glob("peak.*"):
             peaks.append(int(file.read_text()))
@@ -113,7 +116,7 @@ def memory(plan: Plan) -> Iterator[Figure]:
             yield Figure(f"{ranks} ranks: peak resident MB", peak, "one process", alone, failures)
             before = peak
 
-        table.train(2, 2 * FEW_ROUNDS, "--stats-json", "more.json")
+        table.train(2, 2 * FEW_ROUNDS, TALL_DEPTH, "--stats-json", "more.json")
         few, more = table.collectives("few2.json"), table.collectives("more.json")
         each = {key: (more[key] - few[key]) / FEW_ROUNDS for key in ("bytes", "count")}
         yield Figure("MB reduced in a round", each["bytes"] / 1e6)

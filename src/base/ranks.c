@@ -13,7 +13,7 @@ enum { DOUBLES_AT_ONCE = 1 << 17, MESSAGE_BYTES = 1 << 20 };
 /* In seconds. A rank that has waited long sleeps, and leaves its core to those that work. */
 static const double busy_wait = 0.02, patience = 1, announcement_delay = 0.3, abort_delay = 10;
 
-typedef enum occasion { SETTLE, REDUCE, REDUCE_DOUBLES, BROADCAST, GATHER } occasion;
+typedef enum occasion { SETTLE, REDUCE, REDUCE_DOUBLES, BROADCAST, EXCHANGE, GATHER } occasion;
 
 struct lin_ranks {
     lin_transport transport;
@@ -264,6 +264,22 @@ lin_status lin_ranks_gather_in_place(lin_ranks *ranks, void *data, const size_t 
     LIN_TRY(begin(ranks, GATHER, 0, lin_hash(starts, (count + 1) * sizeof *starts).low, err));
     ranks->transport.gather(ranks->transport.state, data, starts);
     return end(ranks, starts[count] - starts[0], started);
+}
+
+lin_status lin_ranks_exchange(lin_ranks *ranks, const void *mine, void *theirs, size_t bytes,
+                              lin_error *err)
+{
+    if (!ranks) {
+        memcpy(theirs, mine, bytes);
+        return LIN_OK;
+    }
+    double started = lin_clock_seconds();
+    size_t count = (size_t)ranks->transport.count;
+    LIN_TRY(begin(ranks, EXCHANGE, 0, bytes, err));
+    for (size_t r = 0; r <= count; r++)
+        ranks->starts[r] = r * bytes;
+    ranks->transport.exchange(ranks->transport.state, mine, ranks->starts, theirs);
+    return end(ranks, count * bytes, started);
 }
 
 /* starts[r] becomes the sum of `mine` over the ranks before r. */

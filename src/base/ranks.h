@@ -65,6 +65,10 @@ void lin_gathered_free(lin_gathered *gathered);
 /* The same where all know `starts`, and each has put its own bytes in their place. */
 LIN_CHECKED lin_status lin_ranks_gather_in_place(lin_ranks *ranks, void *data, const size_t *starts,
                                                  lin_error *err);
+/* Both have a piece of `bytes` for each rank, under 2 GiB in all. Piece r of `mine` goes to rank r,
+ * and piece r of `theirs` comes from it. */
+LIN_CHECKED lin_status lin_ranks_exchange(lin_ranks *ranks, const void *mine, void *theirs,
+                                          size_t bytes, lin_error *err);
 /* The sum of `mine` over the earlier ranks, and over all. Either may be NULL. */
 LIN_CHECKED lin_status lin_ranks_offset(lin_ranks *ranks, size_t mine, size_t *before,
                                         size_t *total, lin_error *err);

@@ -184,7 +184,8 @@ lin_status lin_bin_with_ranks(lin_batch_source *source, const lin_binning *binni
     lin_value *cuts = binning->reference ? lin_value_retain(binning->reference->cuts_value) : NULL;
     lin_status status = LIN_OK;
     if (!cuts) {
-        status = lin_cut_batches(&whole, &cuts, err);
+        status = lin_cut_by_exchange(&whole, binning, &cuts, err);
+        if (status == LIN_OK && !cuts) status = lin_cut_batches(&whole, &cuts, err);
         if (status == LIN_OK) status = lin_workspace_record(&timed, "cuts", err);
     }
     if (status == LIN_OK) status = page_share(&whole, binning, cuts, out, err);

@@ -52,6 +52,11 @@ void lin_show_names(lin_batch_source *source, int64_t col);
 LIN_CHECKED lin_status lin_bin_with_ranks(lin_batch_source *source, const lin_binning *binning,
                                           lin_value **out, lin_key *table_key, lin_error *err);
 
+/* cuts_exchange.c: a collective that follows the pooled survey. It leaves *out alone if some rank's
+ * rows or budget do not suit, so that the cuts must be counted. */
+LIN_CHECKED lin_status lin_cut_by_exchange(lin_raw_table *whole, const lin_binning *binning,
+                                           lin_value **out, lin_error *err);
+
 /* bins_batches.c */
 /* Counts a slice, and on the first plans the counting. */
 lin_slice_fn lin_count_slice;

@@ -9,8 +9,15 @@ static lin_status start_counting(lin_batch_source *source, lin_raw_table *first,
 {
     const lin_batch_reader *reader = &source->reader;
     int64_t rows = reader->known_rows * (reader->passes == 0 ? EXPECTED_BATCHES : 1);
-    return lin_counting_new(first, LIN_MAX(rows, reader->described->rows), source->max_bin,
-                            source->ranks, source->pooled.leader, &source->counting, err);
+    /* All ranks' counters travel. These make the second pass list about as many as the first has.
+     */
+    double total = (double)source->pooled.rows;
+    if (source->ranks)
+        rows = (int64_t)fmin(total, 400 * sqrt(total));
+    else
+        rows = LIN_MAX(rows, reader->described->rows);
+    return lin_counting_new(first, rows, source->max_bin, source->ranks, source->pooled.leader,
+                            &source->counting, err);
 }
 
 lin_status lin_count_slice(void *user, lin_slice *slice, lin_error *err)

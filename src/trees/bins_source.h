@@ -70,6 +70,8 @@ typedef struct lin_cut_draft {
 /* `column_starts` is NULL, or running counts of the cells that are stored. */
 LIN_CHECKED lin_status lin_cut_draft_make_room(lin_cut_draft *draft, const lin_table *table,
                                                const int64_t *column_starts, lin_error *err);
+/* For a table that names just the categories that were seen: each gets a bin. */
+void lin_cut_draft_take_names(lin_cut_draft *draft, const lin_table *table);
 /* *out is an opaque value whose object is a lin_cuts. */
 LIN_CHECKED lin_status lin_cut_draft_finish(lin_cut_draft *draft, const lin_raw_table *source,
                                             lin_value **out, lin_error *err);

@@ -305,15 +305,9 @@ static void start_column(const column_work *work, int64_t col)
 
 static void take_named_categories(lin_counting *self, const lin_table *table)
 {
-    const lin_cut_job *job = &self->draft.job;
-    for (int64_t col = 0; col < table->cols; col++) {
-        if (!lin_has_names(table->columns, col)) continue;
-        lin_column_cuts *cuts = &job->columns[col];
-        cuts->count = (int32_t)LIN_MIN(table->columns[col].category_count, (size_t)cuts->room);
-        for (int32_t code = 0; code < cuts->count; code++)
-            job->values[cuts->first_value + code] = (float)code;
-        self->summaries[col].is_cut = true;
-    }
+    lin_cut_draft_take_names(&self->draft, table);
+    for (int64_t col = 0; col < table->cols; col++)
+        if (lin_has_names(table->columns, col)) self->summaries[col].is_cut = true;
 }
 
 static void refine_column(const column_work *work, int64_t col)

@@ -29,6 +29,17 @@ lin_status lin_cut_draft_make_room(lin_cut_draft *draft, const lin_table *table,
 
 /* ---- Categories ---------------------------------------------------------------------------- */
 
+void lin_cut_draft_take_names(lin_cut_draft *draft, const lin_table *table)
+{
+    for (int64_t col = 0; col < table->cols; col++) {
+        if (!lin_has_names(table->columns, col)) continue;
+        lin_column_cuts *cuts = &draft->job.columns[col];
+        cuts->count = (int32_t)LIN_MIN(table->columns[col].category_count, (size_t)cuts->room);
+        for (int32_t code = 0; code < cuts->count; code++)
+            draft->job.values[cuts->first_value + code] = (float)code;
+    }
+}
+
 static int compare_names(const void *left, const void *right)
 {
     return strcmp(*(char *const *)left, *(char *const *)right);

@@ -94,7 +94,7 @@ def test_rank_0_may_have_no_rows(lineal, mpirun):
 
 def test_each_rank_pages_if_it_must(lineal, mpirun):
     write(lineal, "data", table(40_000, label=grade, query_rows=700))
-    flags = (*Y, "--group", "query", "objective=rank:ndcg", "n_estimators=2")
+    flags = (*Y, "--group", "query", "--weight", "w", "objective=rank:ndcg", "n_estimators=2")
     paged = trained(mpirun(2), *flags, "--memory", "1M", "--stats-json", "stats.json")
     assert json.loads((lineal.folder / "stats.json").read_text())["cpu"]["spill"]["bytes"] > 0
     assert paged[:2] == trained(lineal, *flags)[:2]
