@@ -55,7 +55,7 @@ def writes(cells, rows=1, options=""):
         ('write(rand(rows=3, cols=2), "x")', writes("1 2 3 4 5 6", 2), Verdict.DIFFERENT),
         ('write(rand(rows=1, cols=2, seed=1), "x")', writes("1 2"), Verdict.DIFFERENT),
         ("x = paramserv()", "print(1)", Verdict.UNSUPPORTED),
-        ('stop("no")', "print(1)", Verdict.DIFFERENT),
+        ('stop("no")', "print(1)", Verdict.FAILS),
         ("print(1)", 'stop("no")', Verdict.PEER_FAILS),
     ],
 )
@@ -72,4 +72,4 @@ def test_running_out_of_time_counts_against_lineal(tmp_path):
     lineal = Lineal([BUILD / "lineal"], Desk(tmp_path / "desk", []), seconds=0.1)
     (tmp_path / "endless.dml").write_text("while (TRUE) {}")
     script, answer = Script("endless", tmp_path / "endless.dml"), Outcome("", "", tmp_path)
-    assert judge(script, answer, lineal, tmp_path) == (Verdict.DIFFERENT, OUT_OF_TIME)
+    assert judge(script, answer, lineal, tmp_path) == (Verdict.FAILS, OUT_OF_TIME)

@@ -20,7 +20,8 @@ from .verdict import Verdict, judge
 
 ROOT = Path(__file__).resolve().parents[3]
 STATED = Path(__file__).with_name("stated.json")
-RAN_UNDER_SYSTEMDS = list(Verdict)[:5]
+RAN_UNDER_SYSTEMDS = [v for v in Verdict if v not in (Verdict.PEER_FAILS, Verdict.PEER_TOO_SLOW)]
+WORTH_A_LINE = (Verdict.UNSUPPORTED, Verdict.STATED, Verdict.DIFFERENT, Verdict.FAILS)
 
 
 def absolute(text: str) -> Path:
@@ -68,7 +69,7 @@ def compare_all(scripts: list[Script], options: argparse.Namespace, scratch: Pat
             if verdict is Verdict.DIFFERENT and script.name in stated:
                 verdict, detail = Verdict.STATED, f"{stated[script.name]}: {detail}"
             counts[verdict] += 1
-            if options.verbose or verdict in RAN_UNDER_SYSTEMDS[2:]:
+            if options.verbose or verdict in WORTH_A_LINE:
                 print(f"{verdict.name.lower()} {script.name} {detail[:400]}", flush=True)
     return counts
 
@@ -95,7 +96,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         counts = compare_all(scripts, options, Path(scratch))
     print_counts(counts, passed_over)
-    return 1 if counts[Verdict.DIFFERENT] else 0
+    return 1 if counts[Verdict.DIFFERENT] or counts[Verdict.FAILS] else 0
 
 
 if __name__ == "__main__":

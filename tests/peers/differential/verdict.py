@@ -17,6 +17,7 @@ class Verdict(Enum):
     UNSUPPORTED = "unsupported, with an error that names the feature"
     STATED = "different, as docs/differences.md states"
     DIFFERENT = "different"
+    FAILS = "an error that names no feature, or out of time"
     PEER_FAILS = "left out, as SystemDS fails"
     PEER_TOO_SLOW = "left out, as SystemDS runs out of time"
 
@@ -29,7 +30,7 @@ def judge(script: Script, theirs: Outcome, lineal: Lineal, scratch: Path) -> tup
     if feature := NAMES_A_FEATURE.match(ours.failure):
         return Verdict.UNSUPPORTED, feature[1]
     if ours.failure:
-        return Verdict.DIFFERENT, ours.failure.splitlines()[0]
+        return Verdict.FAILS, ours.failure.splitlines()[0]
     found = difference(ours, theirs)
     if not found:
         return Verdict.EQUAL, ""
