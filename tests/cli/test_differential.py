@@ -54,6 +54,8 @@ def writes(cells, rows=1, options=""):
         ('write(rand(rows=2, cols=3), "x")', writes("1 2 3 4 5 6", 2), Verdict.SAME_SHAPE),
         ('write(rand(rows=3, cols=2), "x")', writes("1 2 3 4 5 6", 2), Verdict.DIFFERENT),
         ('write(rand(rows=1, cols=2, seed=1), "x")', writes("1 2"), Verdict.DIFFERENT),
+        ("print(sum(rand()))", "print(-1.5e-9)", Verdict.SAME_SHAPE),
+        ("print(sum(rand()))", "print(1)", Verdict.DIFFERENT),
         ("x = paramserv()", "print(1)", Verdict.UNSUPPORTED),
         ('stop("no")', "print(1)", Verdict.FAILS),
         ("print(1)", 'stop("no")', Verdict.PEER_FAILS),

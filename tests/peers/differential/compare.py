@@ -11,7 +11,13 @@ from .systems import Outcome
 
 TOLERANCE = 1e-9
 DOUBLE = re.compile(r"(-?\d+\.\d+(?:E-?\d+)?)")
-ANY_VALUE = re.compile(r"-?(\d+(\.\d+)?(E-?\d+)?|Infinity)|NaN|TRUE|FALSE")
+TYPES = {"#.#": r"-?(\d+\.\d+(E-?\d+)?|Infinity)|NaN", "#": r"-?\d+", "?": "TRUE|FALSE"}
+
+
+def without_values(text: str) -> str:
+    for mark, pattern in TYPES.items():
+        text = re.sub(pattern, mark, text)
+    return text
 
 
 def same_line(ours: str, theirs: str, tolerance: float) -> bool:
@@ -25,7 +31,7 @@ def same_line(ours: str, theirs: str, tolerance: float) -> bool:
 
 def text_difference(ours: str, theirs: str, tolerance: float | None) -> str | None:
     if tolerance is None:
-        ours, theirs = ANY_VALUE.sub("#", ours), ANY_VALUE.sub("#", theirs)
+        ours, theirs = without_values(ours), without_values(theirs)
     lines = zip_longest(ours.splitlines(), theirs.splitlines(), fillvalue="(no line)")
     for number, (a, b) in enumerate(lines, 1):
         if not same_line(a, b, tolerance or 0):
@@ -49,9 +55,9 @@ def file_difference(
 ) -> str | None:
     if ours.description != theirs.description:
         return f"it is {ours.description}, not {theirs.description}"
-    if isinstance(ours.content, str) or isinstance(theirs.content, str):
-        return text_difference(str(ours.content), str(theirs.content), tolerance)
-    return None if tolerance is None else cell_difference(ours.content, theirs.content, tolerance)
+    if not ours.has_cells:
+        return text_difference(ours.text(), theirs.text(), tolerance)
+    return None if tolerance is None else cell_difference(ours.cells(), theirs.cells(), tolerance)
 
 
 def difference(ours: Outcome, theirs: Outcome, tolerance: float | None = TOLERANCE) -> str | None:
@@ -60,7 +66,7 @@ def difference(ours: Outcome, theirs: Outcome, tolerance: float | None = TOLERAN
     if names != wanted:
         return f"wrote {names}, not {wanted}"
     for name in names:
-        files = written.read(ours.files / name), written.read(theirs.files / name)
+        files = written.Written(ours.files / name), written.Written(theirs.files / name)
         if found := file_difference(*files, tolerance):
             return f"in {name}, {found}"
     return text_difference(ours.printed, theirs.printed, tolerance)

@@ -3,18 +3,12 @@
 import json
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 DESCRIBED_BY = ("data_type", "value_type", "schema", "rows", "cols", "format", "header", "sep")
-
-
-@dataclass(frozen=True)
-class Written:
-    description: dict[str, object]
-    content: np.ndarray | str  # a matrix's cells, or else the text
+LAYOUTS = ("text", "mm", "csv", "binary")  # any other file is compared as text
 
 
 def metadata_of(path: Path) -> dict:
@@ -40,8 +34,8 @@ def parts_of(path: Path) -> list[bytes]:
     return [part.read_bytes() for part in parts]
 
 
-def fill_from_triples(cells: np.ndarray, text: str) -> None:
-    rows, cols, values = np.array(text.split(), dtype=float).reshape(-1, 3).T
+def fill_from_triples(cells: np.ndarray, text: bytes) -> None:
+    rows, cols, values = np.fromstring(text, sep=" ").reshape(-1, 3).T
     stored = values != 0
     cells[rows[stored].astype(int) - 1, cols[stored].astype(int) - 1] = values[stored]
 
@@ -86,24 +80,29 @@ def fill_from_block(cells: np.ndarray, record: bytes, side: int) -> None:
         block[:] = np.frombuffer(body, ">f8").reshape(rows, cols)
 
 
-def read(path: Path) -> Written:
-    metadata, parts = metadata_of(path), parts_of(path)
-    text = b"".join(parts).decode(errors="replace")
-    if text.startswith("%%MatrixMarket"):  # which needs no .mtd file
-        _, size, text = text.split("\n", 2)
-        rows, cols, _ = map(int, size.split())
-        metadata = {"data_type": "matrix", "format": "mm", "rows": rows, "cols": cols}
-    description = {key: metadata[key] for key in DESCRIBED_BY if key in metadata}
-    layout = metadata.get("format")
-    if metadata.get("data_type") != "matrix" or layout not in ("text", "mm", "csv", "binary"):
-        return Written(description, text)
-    cells = np.zeros((metadata["rows"], metadata["cols"]))
-    if layout in ("text", "mm"):
-        fill_from_triples(cells, text)
-    elif layout == "csv":
-        fill_from_csv(cells, text.splitlines()[metadata["header"] :], metadata["sep"])
-    else:
-        for part in parts:
-            for record in records_of(part):
-                fill_from_block(cells, record, metadata["rows_in_block"])
-    return Written(description, cells)
+class Written:
+    def __init__(self, path: Path) -> None:
+        self.metadata, self.parts = metadata_of(path), parts_of(path)
+        if self.parts and self.parts[0].startswith(b"%%MatrixMarket"):  # it needs no .mtd file
+            _, size, self.parts[0] = self.parts[0].split(b"\n", 2)
+            rows, cols, _ = map(int, size.split())
+            self.metadata = {"data_type": "matrix", "format": "mm", "rows": rows, "cols": cols}
+        self.description = {key: self.metadata[key] for key in DESCRIBED_BY if key in self.metadata}
+        self.layout = self.metadata.get("format")
+        self.has_cells = self.metadata.get("data_type") == "matrix" and self.layout in LAYOUTS
+
+    def text(self) -> str:
+        return b"".join(self.parts).decode(errors="replace")
+
+    def cells(self) -> np.ndarray:
+        metadata = self.metadata
+        cells = np.zeros((metadata["rows"], metadata["cols"]))
+        if self.layout == "binary":
+            for part in self.parts:
+                for record in records_of(part):
+                    fill_from_block(cells, record, metadata["rows_in_block"])
+        elif self.layout == "csv":
+            fill_from_csv(cells, self.text().splitlines()[metadata["header"] :], metadata["sep"])
+        else:
+            fill_from_triples(cells, b"".join(self.parts))
+        return cells
