@@ -1,6 +1,7 @@
 /* fuse_run.c: one group, from its claims on the cache to its finished nodes. */
 #include "engine/blockwise.h"
 #include "engine/fuse.h"
+#include "engine/rank_draft.h"
 #include "engine/rank_steps.h"
 #include "engine/sweep.h"
 #include "graph/cell_math.h"

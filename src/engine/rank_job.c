@@ -2,6 +2,7 @@
 
 #include "graph/operators.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 typedef struct running {
@@ -128,6 +129,7 @@ static void add_rows_of(lin_value *to, int64_t place, const lin_value *from, int
 static lin_status list_mapped(const running *self, int index, int64_t cols, lin_value **out)
 {
     const lin_job *job = self->job;
+    assert(self->layout.items);
     const lin_stretch *first = self->layout.items, *last = first + self->layout.count - 1;
     const lin_value *target = assigns(job) ? job->operands->value : &(lin_value){0};
     LIN_TRY(lin_matrix_with_room(job->rows, cols, self->layout.count + 2 * target->count, out,

@@ -2,6 +2,7 @@
 #include "engine/rank_orders.h"
 #include "engine/ranks.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 typedef struct server {
@@ -32,6 +33,7 @@ static lin_status make_band(server *self, const lin_order *order, lin_loan *out)
                                      (size_t)(order->rows / rows + 1), &self->arriving, self->err));
     }
     lin_value *shard = self->arriving;
+    assert(shard);
     LIN_TRY(
         lin_matrix_add_rows(shard, self->engine->memory, first, rows, 0, LIN_NOWHERE, self->err));
     lin_task task = {.engine = self->engine, .side = LIN_HOST};

@@ -17,10 +17,6 @@ LIN_CHECKED lin_status lin_produce_with_ranks(lin_run *run, lin_step *step, lin_
                                               lin_value **out, lin_error *err);
 
 bool lin_group_meets_shards(const lin_step *steps, const lin_group *group);
-/* Gives the results of such a group, or none if its members must run one by one. */
-LIN_CHECKED lin_status lin_compute_group_on_ranks(lin_run *run, lin_step *steps,
-                                                  const lin_group *group, lin_value **results,
-                                                  lin_error *err);
 
 /* Deals out the rows of a matrix that rank 0 has, if it is large and no wider than tall. */
 LIN_CHECKED lin_status lin_shard_if_large(lin_run *run, lin_value **matrix, lin_position where,
