@@ -283,6 +283,16 @@ def test_a_bad_line_in_another_ranks_share_is_one_message(mpirun):
     assert "This happened on rank 2." in result.stderr
 
 
+def test_an_operator_that_fails_on_one_rank_names_its_place_and_the_rank(mpirun):
+    script = (
+        "X = rand(rows=3, cols=3000, seed=1); B = matrix(1, 3000, 3000)\nprint(max(X %*% t(B)))"
+    )
+    result = unlike(mpirun, ("-s", script, *ON_CPU, *FROM_2_ROWS), (), ("--memory", "1M"), ())
+    assert (result.returncode, result.stdout) == (1, "")
+    assert result.stderr.startswith("<script>:2:13: error: out of memory")
+    assert result.stderr.count("error:") == result.stderr.count("This happened on rank 1.") == 1
+
+
 def test_a_fault_in_the_script_reads_as_it_does_alone(lineal, mpirun):
     script = X + 'if (sum(X ^ 2) > 0) stop("enough")'
     message = mpirun(3).fails(script, *ON_CPU, *FROM_64_ROWS)
