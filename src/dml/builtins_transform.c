@@ -55,10 +55,13 @@ static lin_status encode(dml_machine *m, const dml_invocation *in)
 
 static const dml_signature apply_signature = {
     .parameters = {DML_NEEDS("target", DML_FRAME), DML_NEEDS("spec", DML_STRING),
-                   DML_NEEDS("meta", DML_FRAME), DML_TAKES("embedding", DML_MATRIX)}};
+                   DML_TAKES("meta", DML_FRAME), DML_TAKES("embedding", DML_MATRIX)}};
 
 static lin_status apply(dml_machine *m, const dml_invocation *in)
 {
+    /* Refused only when reached, since SystemDS's dedup.dml has such a call and must compile. */
+    if (!in->given[META])
+        return lin_fail(m->err, LIN_ERR_ARGUMENT, "transformapply needs a value for meta");
     const dml_value *embedding = in->given[EMBEDDING];
     lin_cells cells = {0};
     if (embedding) LIN_TRY(lin_run_cells(m->run, embedding->node, &cells, m->err));
@@ -174,7 +177,8 @@ static lin_status tokenize(dml_machine *m, const dml_invocation *in)
 const dml_builtin dml_transform_builtins[] = {
     {"transformencode", &encode_signature, encode,
      .doc = "A frame as a matrix of features by [a spec](transform.md), and the metadata learnt."},
-    {"transformapply", &apply_signature, apply, .doc = "The same matrix, by metadata in hand."},
+    {"transformapply", &apply_signature, apply,
+     .doc = "The same matrix, by metadata in hand. `meta` is needed."},
     {"transformdecode", &decode_signature, decode, .doc = "The frame that features stand for."},
     {"transformcolmap", &metadata_and_spec, column_map,
      .doc = "For each column of metadata: its number, its first feature and its last."},

@@ -86,6 +86,12 @@ def test_what_is_left_out_is_named_and_writes_nothing(lineal, script, words):
     assert not list(lineal.folder.iterdir())
 
 
+def test_transformapply_without_metadata_fails_when_it_is_reached(lineal):
+    call = 'X = transformapply(as.frame("a"), "{}")'
+    assert lineal.prints(f"if (FALSE) {call}\nprint(1)") == ["1"]
+    assert "transformapply needs a value for meta" in lineal.fails(call)
+
+
 def test_a_file_uri_is_a_local_path(lineal):
     script = f"""write(as.matrix(1), "file://{lineal.folder}/a"); write(as.matrix(2), "./b:/c")
         print(sum(read("file:{lineal.folder}/a") + read("a") + read("./b:/c")))"""
