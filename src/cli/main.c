@@ -89,13 +89,14 @@ static lin_status act(lin_context *context, const cli_command *command, lin_erro
 
 static lin_status carry_out(const cli_command *command, lin_options *options, lin_error *err)
 {
-    if (command->request != CLI_ACT || !command->subcommand->runs_on_all_ranks) {
+    bool acts = command->request == CLI_ACT && command->subcommand;
+    if (!acts || !command->subcommand->runs_on_all_ranks) {
         if (!cli_speaks()) return LIN_OK;
         options->settings.ranks = NULL;
     }
     if (command->request == CLI_HELP) cli_print_help();
     if (command->request == CLI_VERSION) (void)puts("lineal " LIN_VERSION);
-    if (command->request != CLI_ACT) return LIN_OK;
+    if (!acts) return LIN_OK;
     lin_context *context = NULL;
     lin_options_set_output(options, show, NULL);
     lin_status status = lin_context_new(options, &context, err);

@@ -109,7 +109,7 @@ lin_status lin_own_rows(const lin_data_set *all, const lin_ranks *ranks, lin_dat
     if (targets->group_starts) {
         const int64_t *own = targets->group_starts + group_from(targets, first);
         groups = group_from(targets, end) - group_from(targets, first);
-        *group_starts = calloc((size_t)groups + 1, sizeof **group_starts);
+        *group_starts = calloc((size_t)LIN_MAX(groups, 0) + 1, sizeof **group_starts);
         if (!*group_starts) return lin_fail_memory(err);
         first = own[0];
         end = own[groups];

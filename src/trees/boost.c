@@ -267,7 +267,7 @@ lin_status lin_boost(lin_engine *engine, const lin_training *training, lin_model
                          .engine = engine,
                          .loss = training->params->loss,
                          .set_count = 1 + training->valid_count,
-                         .checkpoint = {training->checkpoint, training->ranks},
+                         .checkpoint = {.path = training->checkpoint, .ranks = training->ranks},
                          .learning_rate = training->params->growth.learning_rate,
                          .share = 1};
     self.sets = calloc(self.set_count, sizeof *self.sets);

@@ -122,7 +122,7 @@ static lin_status choose_width(exchange *self, const lin_binning *binning, lin_e
         self->most_rows = LIN_MAX(self->most_rows, self->rows[rank]);
     size_t cells =
         LIN_MIN(settings->host_budget / 4 / SORTING_BYTES, MOST_EXCHANGED_BYTES / sizeof(float));
-    self->width = LIN_MIN((int64_t)cells / (self->most_rows * self->rank_count),
+    self->width = LIN_MIN((int64_t)cells / LIN_MAX(self->most_rows * self->rank_count, 1),
                           LIN_MAX(settings->threads, LEAST_WIDTH));
     self->width = LIN_MIN(self->width, (table->cols - 1) / self->rank_count + 1);
     /* A GPU counts faster than the host sorts. */

@@ -49,12 +49,13 @@ static lin_status sum_built_children(lin_grower *grower, int32_t expansions, lin
     for (int32_t slot = 0; slot < 2 * expansions; slot++)
         if (lin_is_built(&grower->expansions[slot / 2], slot % 2))
             grower->ranges[count++] = (lin_byte_range){(size_t)slot * bytes, bytes};
-    void *histograms[LIN_MOST_DEVICES];
+    void *histograms[LIN_MOST_DEVICES] = {0};
     for (int shard = 0; shard < grower->shards->count; shard++)
         histograms[shard] = lin_histogram_at(&grower->jobs[shard], grower->pass, 0);
     /* A rank without rows works on the host, and no kernel has cleared its slots. */
     for (size_t i = 0; grower->rows->bins->page_count == 0 && i < count; i++)
-        memset((char *)histograms[0] + grower->ranges[i].offset, 0, bytes);
+        memset((char *)lin_histogram_at(grower->jobs, grower->pass, 0) + grower->ranges[i].offset,
+               0, bytes);
     lin_reduction reduction = {LIN_FOLD_SUM_64, histograms, grower->ranges, count};
     return lin_reduce(grower->shards, &reduction, err);
 }

@@ -105,7 +105,8 @@ lin_status lin_row_state_open(lin_row_state *state, const lin_row_range *pages, 
                               bool fits, int claim, lin_error *err)
 {
     state->paged = !fits && page_count > (size_t)state->shards->count;
-    state->blocks = calloc(page_count + 1, sizeof *state->blocks);
+    if (page_count == 0) return LIN_OK;
+    state->blocks = calloc(page_count, sizeof *state->blocks);
     if (!state->blocks) return lin_fail_memory(err);
     for (const lin_row_range *page = pages; page < pages + page_count; page++) {
         if (state->paged || page->step == 0)
