@@ -146,7 +146,7 @@ def test_errors_have_pythons_types(tmp_path):
         lineal.configure(thread=2)
     lineal.configure(memory="8M")
     with pytest.raises(MemoryError, match="out of memory"):
-        lineal.run("s = sum(diag(matrix(1, 4096, 1)) + 1)", outputs="s")
+        lineal.run("x = solve(matrix(1, 4096, 4096), matrix(1, 4096, 1))", outputs="x")
 
 
 def test_a_gpu_that_is_asked_for_must_exist_to_fit_but_not_to_predict(monkeypatch):
