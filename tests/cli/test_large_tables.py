@@ -62,7 +62,7 @@ CUTS = {
     "titles": ["Park\n\n" + TOP + FEW[0] + FEW[1], "Park, page 2\n" + TOP + FEW[2], TOP + FEW[3]],
     "each in its own form": [
         TOP + FEW[0],
-        gzip.compress((TOP + FEW[1]).encode()),
+        gzip.compress((TOP + FEW[1]).encode(), mtime=0),
         (TOP + FEW[2]).encode("utf-16"),
         '\ufeff"y","x","kind"\r\n' + FEW[3],
     ],

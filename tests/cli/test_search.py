@@ -49,7 +49,10 @@ def test_scores_predictions_and_refit_are_those_of_separate_trainings(lineal):
     for rank, mean, _, _, parameters in ranked[::2]:
         scores, predictions = [], []
         for held, kept in ((range(150), range(150, 300)), (range(150, 300), range(150))):
-            files = write(lineal, "kept", part(table, kept)), write(lineal, "held", part(table, held))
+            files = (
+                write(lineal, "kept", part(table, kept)),
+                write(lineal, "held", part(table, held)),
+            )
             fold = (files[0], *flags, "--valid", files[1], "subsample=0.7", *parameters)
             scores.append(float(lineal.ok("train", *fold, "-o", "fold.json").split()[-1]))
             predictions += lineal.ok("predict", "fold.json", "held").split()
@@ -80,7 +83,9 @@ def test_a_fold_is_binned_once_and_a_family_grown_once(lineal, pretend_gpu, wher
     search(lineal, columns(), *GRID, "--device", where, "--jobs", 1, "--stats-json", "stats.json")
     stats = json.loads(read(lineal, "stats.json"))
     prefix = "gpu_" if where == "cuda" else ""
-    counts = [runs(stats, name) + runs(stats, prefix + name) * bool(prefix) for name in ("cuts", "boost")]
+    counts = [
+        runs(stats, name) + runs(stats, prefix + name) * bool(prefix) for name in ("cuts", "boost")
+    ]
     assert counts == [5, 10]
 
 
@@ -146,9 +151,13 @@ def test_time_folds_never_train_on_later_rows(lineal):
 def test_sparse_queries_are_ranked(lineal):
     rng = random.Random(2)
     grades = [rng.randrange(3) for _ in range(200)]
-    lines = [f"{g} qid:{i // 10} 1:{rng.random()}" + f" 5:{g}" * (g > 0) for i, g in enumerate(grades)]
+    lines = [
+        f"{g} qid:{i // 10} 1:{rng.random()}" + f" 5:{g}" * (g > 0) for i, g in enumerate(grades)
+    ]
     data = write(lineal, "data", "\n".join(lines))
-    header, best, worst = lineal.ok("search", data, "objective=rank:ndcg", "n_estimators=0,5").splitlines()
+    header, best, worst = lineal.ok(
+        "search", data, "objective=rank:ndcg", "n_estimators=0,5"
+    ).splitlines()
     assert "ndcg@32" in header
     assert best.split()[1] == "1" and best.endswith("n_estimators=5")
     assert float(worst.split()[1]) < 0.9

@@ -14,7 +14,8 @@ SAME = {
     "crlf and a mark": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "utf-16": CLEAN.encode("utf-16"),
     "windows-1252": CLEAN.encode("cp1252"),
-    "gzip": gzip.compress(CLEAN[:20].encode()) + gzip.compress(CLEAN[20:].encode()),
+    "gzip": gzip.compress(CLEAN[:20].encode(), mtime=0)
+    + gzip.compress(CLEAN[20:].encode(), mtime=0),
     "quotes": "".join('"' + row.replace(",", '","') + '"\n' for row in CLEAN.splitlines()),
     "titles": "Trees of the park\n\n" + CLEAN,
     "trailing separators": CLEAN.replace("\n", ",\n"),
@@ -49,7 +50,7 @@ Y = ("--label", "y")
         ("0,1,2,3,4\n1,5,2,7,1\n", (), "it counts the columns from 0"),
         ("", (), "f is empty"),
         ("x,y\n", Y, "f has no rows"),
-        (gzip.compress(CLEAN.encode())[:-9], Y, "damaged gzip"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], Y, "damaged gzip"),
         ("g,x,y\na,1,0\nb,2,1\na,3,1\n", (*Y, "--group", "g"), "f:4: the group of row 3"),
         ("1 1:2\n0 1:2 3\n", (), 'f:2: expected index:value, but found "3"'),
         ("1 1:2\n0 1:2 1:3\n", (), "f:2: index 1 occurs twice"),

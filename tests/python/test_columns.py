@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 from pyarrow import dataset as arrow_dataset
@@ -11,6 +10,8 @@ from scipy import sparse
 import lineal
 
 from .samples import saved, table
+
+pl = pytest.importorskip("polars")
 
 X, Y = table(cols=3)
 KINDS = np.arange(len(Y)) % 5
