@@ -141,7 +141,7 @@ REFUSED = [
 @pytest.mark.parametrize(("content", "options", "phrases"), REFUSED, ids=range(len(REFUSED)))
 def test_a_refusal_names_the_place_and_the_cause(lineal, content, options, phrases):
     put(lineal, "f", content)
-    message = refusal(lineal, "f", options)
+    message = refusal(lineal, "f", options, "--memory", "4G")
     for phrase in phrases:
         assert phrase in message
 

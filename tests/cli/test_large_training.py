@@ -19,6 +19,7 @@ from trees import model, refusal, write
 Y = ("--label", "y")
 SAMPLED = ("max_depth=3", "subsample=0.7", "colsample_bynode=0.8")
 SMALL = ("--memory", "2M")
+FEW_THREADS = ("--threads", 2)  # the work space of many would fill so small a budget
 FORMAT_1 = ROOT / "tests" / "fixtures" / "format1.checkpoint"
 
 
@@ -78,7 +79,8 @@ def test_budgets_and_shards_change_no_model_and_no_score(lineal, device, flags, 
     write(lineal, "data", rows(50_000))
     common = "n_estimators=2", "max_bin=64", "--valid", write(lineal, "valid", rows(9000, 50_000))
     expected = trained(lineal, *common, "--device", "cpu")[:2]
-    assert trained(lineal, *common, *flags, "--stats-json", "stats.json")[:2] == expected
+    flags += (*FEW_THREADS, "--stats-json", "stats.json")
+    assert trained(lineal, *common, *flags)[:2] == expected
     stats = json.loads((lineal.folder / "stats.json").read_text())
     assert runs(stats, "boost", "cpu" if streams == "cpu" else "gpu") == 1
     assert stats[streams]["stream"]["bytes"] > 0 if streams else stats["gpu"]["peak_bytes"] > 0
@@ -123,7 +125,7 @@ def test_a_ranking_stays_within_its_budget(lineal):
         "y,a,query\n" + "".join(f"{i % 3},{i % 7},{i // 9}\n" for i in range(400_000)),
     )
     flags = "objective=rank:pairwise", "--group", "query", "n_estimators=1", "--device", "cpu"
-    trained(lineal, *flags, "--memory", "8M", "--stats-json", "stats.json")
+    trained(lineal, *flags, *FEW_THREADS, "--memory", "8M", "--stats-json", "stats.json")
     stats = json.loads((lineal.folder / "stats.json").read_text())
     assert stats["cpu"]["peak_bytes"] <= 8 * 2**20
 

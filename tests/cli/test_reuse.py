@@ -81,7 +81,8 @@ def test_a_shared_buffer_survives_assignment_and_death(lineal, device):
         C = X %*% Y; C[2, 2] = -1e6; print(min(C))
         D = X %*% Y; print(sum(D * 1)); print(max(D * 1))"""
     )
-    printed, stats = lineal.stats(script, "-gpu", "force")
+    # To many threads this product is as cheap as a copy, and an assignment would take it over.
+    printed, stats = lineal.stats(script, "-gpu", "force", "--threads", 2)
     before, changed, largest, _, least, after, largest_after = numbers(printed)
     assert changed > before + 9e5 and least == -1e6
     assert (after, largest_after) == (before, largest)

@@ -65,4 +65,6 @@ def test_an_installation_works_outside_the_checkout(way, tmp_path):
     assert (folder / "liblineal_cuda.so").exists() == bool(wants_cuda)
     for binary in (folder / "lineal", *folder.glob("*.so")):
         needed = re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", binary, cwd=tmp_path))
-        assert [name for name in needed if not re.match(SYSTEM_LIBRARIES, name)] == [], binary
+        # Ranks must use the MPI that launches them, so that one is never carried.
+        allowed = SYSTEM_LIBRARIES + ("|libmpi" if binary.name == "liblineal_mpi.so" else "")
+        assert [name for name in needed if not re.match(allowed, name)] == [], binary
