@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from conftest import BUILD, runs
+
 from trees import csv, refusal, write
 
 GRID = ("max_depth=2,4", "subsample=0.7", "n_estimators=3,9,6")

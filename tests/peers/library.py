@@ -1,8 +1,8 @@
 """The scripts that try stdlib/ on the wine data, and their peers' recorded answers.
 
 A script shows labelled numbers. SystemDS runs the same script, but where it draws other random
-numbers or departs from the mathematics (docs/differences.md), scikit-learn or XGBoost answers instead.
-To write the record afresh:
+numbers or departs from the mathematics (docs/differences.md), scikit-learn or XGBoost answers
+instead. To write the record afresh:
 
     PYTHONPATH=.:build/peers build/venv/bin/python tests/peers/library.py ../shared
 """
