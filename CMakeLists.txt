@@ -5,6 +5,7 @@ option(LINEAL_CUDA "Build the CUDA plug-in where nvcc exists" ON)
 option(LINEAL_MPI "Build the MPI plug-in where MPI exists" ON)
 option(LINEAL_TESTS "Build the tests" OFF)
 option(LINEAL_WERROR "Treat warnings as errors" OFF)
+option(LINEAL_FUZZ "Link the fuzz targets to libFuzzer, which needs clang" OFF)
 set(LINEAL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 set(CMAKE_C_STANDARD 17)
@@ -27,6 +28,11 @@ if(LINEAL_SANITIZE)
   add_link_options(-fsanitize=${LINEAL_SANITIZE})
 endif()
 
+if(LINEAL_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+  add_link_options(-fsanitize=fuzzer-no-link)
+endif()
+
 include(cmake/libraries.cmake)
 
 set(layers base memory data io graph cache sparse engine trees search cpu cpu/trees cpu/fused
@@ -47,8 +53,11 @@ target_link_libraries(lineal_shared PRIVATE lineal_core)
 target_link_options(lineal_shared PRIVATE LINKER:--exclude-libs,ALL)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-add_executable(lineal ${cli_sources})
-target_link_libraries(lineal PRIVATE lineal_core)
+list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
+add_library(lineal_commands STATIC ${cli_sources})
+target_link_libraries(lineal_commands PUBLIC lineal_core)
+add_executable(lineal src/cli/main.c)
+target_link_libraries(lineal PRIVATE lineal_commands)
 
 if(LINEAL_CUDA AND EXISTS ${CMAKE_SOURCE_DIR}/src/cuda/CMakeLists.txt)
   add_subdirectory(src/cuda)
