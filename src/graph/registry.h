@@ -1,8 +1,8 @@
 /* registry.h: one row for each operator.
  *
- * Checking, placement, caching, traces, -explain, docs/operators.md and the back-end tests all
- * read these rows. A new operator is a row and, unless it shares one, a kernel.
- * Threads: fill a registry before sharing it. */
+ * Checking, placement, caching, traces, -explain, docs/reference/operators.md and the back-end
+ * tests all read these rows. A new operator is a row and, unless it shares one, a kernel. Threads:
+ * fill a registry before sharing it. */
 #ifndef LIN_GRAPH_REGISTRY_H
 #define LIN_GRAPH_REGISTRY_H
 

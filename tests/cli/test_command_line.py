@@ -129,7 +129,7 @@ def test_info_names_the_gpu(lineal, pretend_gpu):
 @pytest.mark.parametrize("page", ["operators", "builtins"])
 def test_a_reference_page_is_what_its_rows_say(lineal, page):
     written = lineal.ok("info", f"--{page}")
-    assert written == (ROOT / "docs" / f"{page}.md").read_text()
+    assert written == (ROOT / "docs" / "reference" / f"{page}.md").read_text()
     assert "|  |" not in written, "a row has no description"
 
 

@@ -1,7 +1,7 @@
 """The scripts that try stdlib/ on the wine data, and their peers' recorded answers.
 
 A script shows labelled numbers. SystemDS runs the same script, but where it draws other random
-numbers or departs from the mathematics (docs/differences.md), scikit-learn or XGBoost answers
+numbers or departs from the mathematics (as the manual states), scikit-learn or XGBoost answers
 instead. To write the record afresh:
 
     PYTHONPATH=.:build/peers build/venv/bin/python tests/peers/library.py ../shared

@@ -1,6 +1,6 @@
 """Lineal's trees under XGBoost's names and defaults: `import lineal.xgboost as xgb`.
 
-What XGBoost offers and Lineal does not is an error. docs/xgboost.md lists both.
+What XGBoost offers and Lineal does not is an error. docs/reference/xgboost.md lists both.
 """
 
 from typing import TYPE_CHECKING, Any
@@ -36,4 +36,6 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        raise AttributeError(f"lineal.xgboost has no {name}; docs/xgboost.md says what it offers")
+        raise AttributeError(
+            f"lineal.xgboost has no {name}; docs/reference/xgboost.md says what it offers"
+        )

@@ -1,6 +1,6 @@
 """Runs a folder's standalone scripts under Lineal and SystemDS, and counts how they compare.
 
-The exit status is 1 if any differs in a way that docs/differences.md does not state.
+The exit status is 1 if any differs in a way that docs/reference/differences.md does not state.
 """
 
 import argparse
@@ -48,11 +48,11 @@ def parse_options() -> argparse.Namespace:
 
 
 def stated_differences() -> dict[str, str]:
-    """For each script that is known to differ, the words of docs/differences.md that say why."""
-    page = " ".join((ROOT / "docs" / "differences.md").read_text().split())
+    """For each script that is known to differ, the words of the manual that say why."""
+    page = " ".join((ROOT / "docs" / "reference" / "differences.md").read_text().split())
     by_words = json.loads(STATED.read_text())
     if unstated := [words for words in by_words if words not in page]:
-        sys.exit(f"{STATED} quotes what docs/differences.md does not say: {unstated}")
+        sys.exit(f"{STATED} quotes what docs/reference/differences.md does not say: {unstated}")
     return {name: words for words, names in by_words.items() for name in names}
 
 

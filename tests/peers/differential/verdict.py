@@ -15,7 +15,7 @@ class Verdict(Enum):
     EQUAL = "equal"
     SAME_SHAPE = "unseeded, and of the same shape"
     UNSUPPORTED = "unsupported, with an error that names the feature"
-    STATED = "different, as docs/differences.md states"
+    STATED = "different, as docs/reference/differences.md states"
     DIFFERENT = "different"
     FAILS = "an error that names no feature, or out of time"
     PEER_FAILS = "left out, as SystemDS fails"
