@@ -36,6 +36,7 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        raise AttributeError(
+        page = "docs/reference/xgboost.md"
+        raise AttributeError(f"lineal.xgboost has no {name}; {page} says what it offers")
             f"lineal.xgboost has no {name}; docs/reference/xgboost.md says what it offers"
         )
