@@ -36,7 +36,6 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        page = "docs/reference/xgboost.md"
-        raise AttributeError(f"lineal.xgboost has no {name}; {page} says what it offers")
+        raise AttributeError(
             f"lineal.xgboost has no {name}; docs/reference/xgboost.md says what it offers"
         )
