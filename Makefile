@@ -1,15 +1,19 @@
 # Thin wrappers over the CMake presets and scripts/. `make help` lists them.
 
+PREFIX ?= /usr/local
 VENV_PYTHON := build/venv/bin/python
 STRICT := -DLINEAL_TESTS=ON -DLINEAL_WERROR=ON
 
-.PHONY: all demo test test-one test-gpu test-peers test-differential test-install lint format bench clean help strict-release
+.PHONY: all install demo test test-one test-gpu test-peers test-differential test-install lint format bench clean help strict-release
 # The targets share build folders and apt's lock; Ninja uses every core within each.
 .NOTPARALLEL:
 
 all: ## Build build/lineal
 	@scripts/install.sh build
 	@scripts/build.sh release
+
+install: all ## Install the program, the library and its headers under PREFIX, within DESTDIR
+	DESTDIR='$(DESTDIR)' cmake --install build/release --prefix $(abspath $(PREFIX:~/%=$(HOME)/%))
 
 demo: all ## Run a cross-validated search and show what it reused
 	build/lineal examples/cross_validation.dml -stats
