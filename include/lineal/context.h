@@ -19,7 +19,7 @@ typedef struct lin_options lin_options;
 
 LIN_API LIN_CHECKED lin_status lin_options_new(lin_options **out, lin_error *err);
 LIN_API void lin_options_free(lin_options *options);
-/* docs/c-api.md lists the keys. SystemDS's own ("sysds.*") are accepted too. */
+/* docs/reference/c-api.md lists the keys. SystemDS's own ("sysds.*") are accepted too. */
 LIN_API LIN_CHECKED lin_status lin_options_set(lin_options *options, const char *key,
                                                const char *value, lin_error *err);
 /* Sets every key of a SystemDS configuration file (XML). */

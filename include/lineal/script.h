@@ -62,7 +62,8 @@ LIN_API LIN_CHECKED lin_status lin_script_get_text(lin_script *script, const cha
                                                    const char **out, lin_error *err);
 
 /* Recomputes the value that a .lineage file of Lineal or SystemDS describes, and writes it to
- * `output_path`. `format` is one of docs/files.md; NULL picks it as docs/reuse.md says. */
+ * `output_path`. `format` is one of docs/reference/files.md; NULL picks it as
+ * docs/reference/traces.md says. */
 LIN_API LIN_CHECKED lin_status lin_replay(lin_context *context, const char *trace_path,
                                           const char *output_path, const char *format,
                                           lin_error *err);

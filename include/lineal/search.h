@@ -24,7 +24,8 @@ LIN_API LIN_CHECKED lin_status lin_search_vary(lin_search *search, const char *k
                                                lin_error *err);
 /* Keys that vary from now on make another grid. */
 LIN_API void lin_search_end_grid(lin_search *search);
-/* "folds", "split", "shuffle", "seed", "draws", "scoring" or "jobs"; docs/search.md has each. */
+/* "folds", "split", "shuffle", "seed", "draws", "scoring" or "jobs"; docs/reference/search.md has
+ * each. */
 LIN_API LIN_CHECKED lin_status lin_search_set_option(lin_search *search, const char *key,
                                                      const char *value, lin_error *err);
 

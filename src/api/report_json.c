@@ -1,4 +1,4 @@
-/* report_json.c: --stats-json. docs/command-line.md describes the members. */
+/* report_json.c: --stats-json. docs/reference/reports.md describes the members. */
 #include "api/reports.h"
 
 #include <json-c/json.h>

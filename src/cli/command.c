@@ -121,7 +121,8 @@ lin_status cli_parse(int argc, char **argv, cli_command *command, lin_options *o
     const cli_subcommand *chosen = cli_subcommands[0];
     for (const cli_subcommand *const *each = cli_subcommands + 1; argc > 1 && *each; each++)
         if (strcmp(argv[1], (*each)->name) == 0) chosen = *each;
-    *command = (cli_command){.subcommand = chosen, .own = calloc(1, chosen->own_bytes + 1)};
+    *command =
+        (cli_command){.subcommand = chosen, .own = calloc(1, chosen->own_bytes + 1), .words = argv};
     if (!command->own) return lin_fail_memory(err);
     if (argc < 2) return chosen->check(command, err);
 

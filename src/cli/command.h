@@ -46,7 +46,8 @@ typedef struct cli_command {
 
     const char *cache_folder;
     bool stats;
-    const char *stats_json, *report;
+    const char *stats_json, *report, *trace;
+    char **words; /* the whole line, up to a NULL */
 } cli_command;
 
 /* Settings go to `options`: first the configuration file's, then the flags'.
