@@ -4,8 +4,12 @@
 #include "base/clock.h"
 #include "cli/subcommand.h"
 #include "cli/trees.h"
+#include "io/paths.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,6 +50,39 @@ bool cli_speaks(void)
     return rank == 0;
 }
 
+/* Why standard output first refused a write, or 0. */
+static _Atomic int output_failure;
+
+/* A full disk is reported at the end, so the other outputs are still made. Once the reader of a
+ * pipe has gone, the run stops, as SIGPIPE would have had it if that were not ignored. */
+static void flush_output(void)
+{
+    if ((fflush(stdout) == 0 && !ferror(stdout)) || output_failure) return;
+    output_failure = errno ? errno : EIO;
+    lin_context *context = interruptible;
+    if (output_failure == EPIPE && context) lin_context_cancel(context);
+}
+
+static lin_status check_output(lin_status status, lin_error *err)
+{
+    flush_output();
+    int cause = atomic_exchange(&output_failure, 0);
+    bool stopped_by_it = status == LIN_ERR_CANCELLED && !interrupted;
+    if (!cause || (status != LIN_OK && !stopped_by_it)) return status;
+    *err = (lin_error){0};
+    errno = cause;
+    return lin_fail_system(err, "write to", "standard output");
+}
+
+/* Otherwise an output file would get a closed stream's number, and with it all that is printed.
+ * Each is opened the wrong way round, so that using it still fails. */
+static void occupy_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            (void)open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 static void show(void *user, lin_channel channel, const char *text, size_t length)
 {
     (void)user;
@@ -54,9 +91,8 @@ static void show(void *user, lin_channel channel, const char *text, size_t lengt
         (void)fprintf(stderr, "%slineal: warning: %.*s", cli_clear_line(), (int)length, text);
         return;
     }
-    /* A failure stays on the stream, and is reported at the end. */
     (void)fwrite(text, 1, length, stdout);
-    (void)fflush(stdout);
+    flush_output();
 }
 
 lin_status cli_print_report(lin_context *context, lin_report report, lin_error *err)
@@ -130,14 +166,13 @@ static lin_status run(int argc, char **argv, lin_ranks *ranks, bool *misused, li
     }
     lin_options_free(options);
     cli_command_free(&command);
-
-    if (status == LIN_OK && (fflush(stdout) != 0 || ferror(stdout)))
-        status = lin_fail(err, LIN_ERR_IO, "cannot write to standard output");
-    return lin_ranks_settle(ranks, status, err);
+    return lin_ranks_settle(ranks, check_output(status, err), err);
 }
 
 int main(int argc, char **argv)
 {
+    occupy_closed_streams();
+    (void)signal(SIGXFSZ, SIG_IGN); /* a limit on file sizes is then a message */
     lin_error err = {0};
     lin_ranks *ranks = NULL;
     if (lin_ranks_join_launcher(&ranks, &err) != LIN_OK) {
