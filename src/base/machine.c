@@ -2,6 +2,7 @@
 
 #include "base/status.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <math.h>
 #include <sched.h>
@@ -9,20 +10,28 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sysinfo.h>
+#include <unistd.h>
+
+/* Not through stdio, which allocates, and so would lose a limit just when memory is short. */
+static void read_start(const char *path, char *text, size_t size)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    size_t length = 0;
+    for (ssize_t got; file >= 0 && (got = read(file, text + length, size - 1 - length)) > 0;)
+        length += (size_t)got;
+    text[length] = '\0';
+    if (file >= 0) (void)close(file);
+}
 
 /* Copies what follows `prefix` on the first line of the file that starts with it. */
 static bool find_line(const char *path, const char *prefix, char *rest, size_t size)
 {
-    FILE *file = fopen(path, "re");
-    if (!file) return false;
-    char line[PATH_MAX];
-    bool found = false;
-    while (!found && fgets(line, sizeof line, file))
-        found = strncmp(line, prefix, strlen(prefix)) == 0;
-    (void)fclose(file);
-    if (!found) return false;
-    line[strcspn(line, "\n")] = '\0';
-    return (size_t)snprintf(rest, size, "%s", line + strlen(prefix)) < size;
+    char text[4 * PATH_MAX], *unread = NULL;
+    read_start(path, text, sizeof text);
+    for (char *line = strtok_r(text, "\n", &unread); line; line = strtok_r(NULL, "\n", &unread))
+        if (strncmp(line, prefix, strlen(prefix)) == 0)
+            return (size_t)snprintf(rest, size, "%s", line + strlen(prefix)) < size;
+    return false;
 }
 
 /* A number, or the ratio of two. "max", -1 and a missing file all mean that there is no limit. */

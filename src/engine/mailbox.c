@@ -33,13 +33,15 @@ void lin_mailbox_say(const lin_settings *settings, lin_channel channel, const ch
         return;
     }
     lin_letter *letter = calloc(1, sizeof *letter + length + 1);
-    if (!letter) return;
-    letter->channel = channel;
-    letter->length = length;
-    memcpy(letter->text, text, length);
     pthread_mutex_lock(&own_mailbox->mutex);
-    letter->next = own_mailbox->newest;
-    own_mailbox->newest = letter;
+    if (letter && !own_mailbox->has_lost) {
+        *letter = (lin_letter){own_mailbox->newest, channel, length};
+        memcpy(letter->text, text, length);
+        own_mailbox->newest = letter;
+    } else {
+        own_mailbox->has_lost = true;
+        free(letter);
+    }
     pthread_mutex_unlock(&own_mailbox->mutex);
 }
 
@@ -59,4 +61,9 @@ void lin_mailbox_deliver(lin_mailbox *mailbox, const lin_settings *settings, lin
         lin_mailbox_say(settings, letter->channel, letter->text, letter->length);
     }
     lin_mailbox_redirect(before);
+}
+
+lin_status lin_mailbox_status(const lin_mailbox *mailbox, lin_error *err)
+{
+    return mailbox->has_lost ? lin_fail_memory(err) : LIN_OK;
 }

@@ -1,7 +1,8 @@
 /* mailbox.h: holds what worker threads say, since the user's output function may be called only on
  * the thread that called the library.
  *
- * Threads: any may post; one delivers. Failure: a letter that finds no memory is lost. */
+ * Threads: any may post; one delivers.
+ * Failure: a letter that finds no memory is lost with all after it, and the status then says so. */
 #ifndef LIN_ENGINE_MAILBOX_H
 #define LIN_ENGINE_MAILBOX_H
 
@@ -14,6 +15,7 @@ typedef struct lin_letter lin_letter;
 typedef struct lin_mailbox {
     pthread_mutex_t mutex;
     lin_letter *newest;
+    bool has_lost;
 } lin_mailbox;
 
 #define LIN_EMPTY_MAILBOX                                                                          \
@@ -29,5 +31,7 @@ void lin_mailbox_say(const lin_settings *settings, lin_channel channel, const ch
                      size_t length);
 /* Says all that is there, in order, as a thread whose own mailbox is `onward`. */
 void lin_mailbox_deliver(lin_mailbox *mailbox, const lin_settings *settings, lin_mailbox *onward);
+/* Once no thread posts any more. */
+LIN_CHECKED lin_status lin_mailbox_status(const lin_mailbox *mailbox, lin_error *err);
 
 #endif

@@ -25,22 +25,20 @@ static lin_status load_plugin(lin_plugin_open_fn **open, int *gpus, lin_error *e
     return LIN_OK;
 }
 
-/* The ranks of a machine take its GPUs in turn, and those on one card divide its memory. */
-static void take_local_gpu(lin_settings *settings, int gpus)
+/* The ranks of a machine take its GPUs in turn. Returns how many share this one's. */
+static int take_local_gpu(lin_settings *settings, int gpus)
 {
     lin_neighbours neighbours = lin_ranks_neighbours(settings->ranks);
     int ordinal = settings->device_ordinals[0] = neighbours.index % gpus;
-    int sharers = (neighbours.count - ordinal + gpus - 1) / gpus;
-    settings->device_share /= sharers;
+    return (neighbours.count - ordinal + gpus - 1) / gpus;
 }
 
-static lin_status join_device(lin_engine *branch, lin_error *err)
+static lin_status start_device(lin_engine *engine, bool insists, lin_error *cause);
+
+static lin_status join_device(lin_engine *branch, bool insists, lin_error *err)
 {
     lin_engine *trunk = branch->trunk;
-    if (lin_engine_start_device(trunk, err) != LIN_OK) {
-        *err = trunk->device_error;
-        return LIN_ERR_DEVICE;
-    }
+    LIN_TRY(start_device(trunk, insists, err));
     branch->open_device = trunk->open_device;
     branch->backends[LIN_DEVICE] = trunk->backends[LIN_DEVICE];
     branch->device_budget = trunk->device_budget;
@@ -55,19 +53,23 @@ static size_t budget_for(const lin_settings *settings, size_t free_bytes)
     return LIN_MIN(wanted, free_bytes - LIN_MIN(free_bytes / 2, (size_t)LIN_LIBRARY_BYTES));
 }
 
-static lin_status open_device(lin_engine *engine, lin_error *err)
+static lin_status open_device(lin_engine *engine, bool insists, lin_error *err)
 {
     const lin_settings *settings = &engine->settings;
     if (settings->device == LIN_DEVICE_NEVER)
         return lin_fail(err, LIN_ERR_DEVICE, "the device is set to cpu");
-    if (engine->trunk) return join_device(engine, err);
+    if (engine->trunk) return join_device(engine, insists, err);
 
     double started = lin_clock_seconds();
     lin_backend opened = {0};
     int gpus = 1;
-    if (!engine->open_device) LIN_TRY(load_plugin(&engine->open_device, &gpus, err));
-    if (settings->takes_local_gpu) take_local_gpu(&engine->settings, LIN_MAX(gpus, 1));
-    LIN_TRY(engine->open_device(settings->device_ordinals[0], &opened, err));
+    lin_plugin_open_fn *open = engine->open_device;
+    if (!open) LIN_TRY(load_plugin(&open, &gpus, err));
+    int sharers =
+        settings->takes_local_gpu ? take_local_gpu(&engine->settings, LIN_MAX(gpus, 1)) : 1;
+    LIN_TRY(open(settings->device_ordinals[0], &opened, err));
+    engine->open_device = open;
+    if (sharers > 1) engine->settings.device_share /= sharers;
     engine->backends[LIN_DEVICE] = opened;
 
     const lin_device *device = &engine->backends[LIN_DEVICE].device;
@@ -79,18 +81,28 @@ static lin_status open_device(lin_engine *engine, lin_error *err)
     return LIN_OK;
 }
 
+/* A lack of memory may pass, so one who cannot do without the device tries again. */
+static lin_status start_device(lin_engine *engine, bool insists, lin_error *cause)
+{
+    if (engine->device_state == LIN_DEVICE_READY) return LIN_OK;
+    lin_error *last = &engine->device_error;
+    pthread_mutex_lock(&engine->device_mutex);
+    if (engine->device_state == LIN_DEVICE_UNTRIED ||
+        (engine->device_state == LIN_DEVICE_ABSENT && insists && last->status == LIN_ERR_MEMORY))
+        engine->device_state =
+            open_device(engine, insists, last) == LIN_OK ? LIN_DEVICE_READY : LIN_DEVICE_ABSENT;
+    bool ready = engine->device_state == LIN_DEVICE_READY;
+    if (!ready) *cause = *last;
+    pthread_mutex_unlock(&engine->device_mutex);
+    return ready ? LIN_OK : LIN_ERR_DEVICE;
+}
+
 lin_status lin_engine_start_device(lin_engine *engine, lin_error *err)
 {
-    if (engine->device_state == LIN_DEVICE_UNTRIED) {
-        pthread_mutex_lock(&engine->device_mutex);
-        if (engine->device_state == LIN_DEVICE_UNTRIED)
-            engine->device_state = open_device(engine, &engine->device_error) == LIN_OK
-                                       ? LIN_DEVICE_READY
-                                       : LIN_DEVICE_ABSENT;
-        pthread_mutex_unlock(&engine->device_mutex);
-    }
-    if (engine->device_state == LIN_DEVICE_READY) return LIN_OK;
-    return lin_fail(err, LIN_ERR_DEVICE, "no GPU can be used: %s", engine->device_error.message);
+    lin_error cause;
+    if (start_device(engine, engine->settings.device == LIN_DEVICE_ALWAYS, &cause) == LIN_OK)
+        return LIN_OK;
+    return lin_fail(err, LIN_ERR_DEVICE, "no GPU can be used: %s", cause.message);
 }
 
 lin_status lin_engine_shard(lin_engine *engine, int shard, lin_engine **out, lin_error *err)

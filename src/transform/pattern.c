@@ -14,6 +14,8 @@ struct lin_pattern {
 
 static lin_status refuse(const char *source, int fault, lin_error *err)
 {
+    if (fault == PCRE2_ERROR_HEAP_FAILED || fault == PCRE2_ERROR_NOMEMORY)
+        return lin_fail_memory(err);
     PCRE2_UCHAR cause[128];
     pcre2_get_error_message(fault, cause, sizeof cause);
     return lin_fail(err, LIN_ERR_ARGUMENT, "cannot use the regular expression \"%.80s\": %s",
