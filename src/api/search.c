@@ -15,6 +15,7 @@ struct lin_search {
     lin_folds folds;
     lin_scorer_fn *scorer;
     lin_search_progress_fn *progress;
+    bool lacked_booster; /* for the scorer, which is then not to blame */
     void *scorer_user, *progress_user;
 
     /* Of the last run. */
@@ -108,7 +109,7 @@ void lin_search_set_progress(lin_search *search, lin_search_progress_fn *progres
 
 static bool ask_for_score(void *user, lin_fit *fit)
 {
-    const lin_search *search = user;
+    lin_search *search = user;
     const lin_candidate *candidate = &search->findings.candidates.items[fit->candidate];
     lin_fold_fit described = {.key_count = candidate->count,
                               .keys = (const char *const *)candidate->keys,
@@ -117,10 +118,9 @@ static bool ask_for_score(void *user, lin_fit *fit)
                               .held_out = fit->held_out->items,
                               .held_out_count = (int64_t)fit->held_out->count};
     lin_booster *booster = NULL;
-    lin_error ignored;
-    lin_status status = lin_booster_wrap(fit->model, &booster, &ignored);
+    search->lacked_booster = lin_booster_wrap(fit->model, &booster, NULL) != LIN_OK;
     fit->model = NULL;
-    return status == LIN_OK &&
+    return !search->lacked_booster &&
            search->scorer(search->scorer_user, &described, booster, &fit->score) == 0;
 }
 
@@ -185,6 +185,7 @@ lin_status lin_search_run(lin_search *search, const lin_dataset *dataset,
     lin_events_record(
         lin_engine_events(search->engine),
         (lin_event){.kind = LIN_EVENT_EXECUTE, .seconds = lin_clock_seconds() - started});
+    if (status == LIN_ERR_STOPPED && search->lacked_booster) return lin_fail_memory(err);
     LIN_TRY(status);
     LIN_TRY(publish(search, err));
     lin_model *model = search->findings.model;
