@@ -23,9 +23,11 @@ static uint64_t on_device(lin_context *context, lin_event_kind kind)
     return lin_events_total(lin_engine_events(context->engine), kind, LIN_DEVICE).count;
 }
 
+/* Unfused, as on the test device: a fused sum adds in another order. */
 static double result_on_host(void)
 {
-    lin_context *context = scripted_context((lin_settings){.device = LIN_DEVICE_NEVER});
+    lin_context *context =
+        scripted_context((lin_settings){.device = LIN_DEVICE_NEVER, .no_fusion = true});
     double result = 0;
     CHECK(scripted_run(context, workload, &result, &err));
     lin_context_free(context);
