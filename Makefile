@@ -4,7 +4,8 @@ PREFIX ?= /usr/local
 VENV_PYTHON := build/venv/bin/python
 STRICT := -DLINEAL_TESTS=ON -DLINEAL_WERROR=ON
 
-.PHONY: all install demo test test-one test-gpu test-peers test-differential test-install lint format bench clean help strict-release
+.PHONY: all install demo test test-sanitizers test-one test-gpu test-peers test-differential \
+	test-install fuzz lint format bench clean help strict-release
 # The targets share build folders and apt's lock; Ninja uses every core within each.
 .NOTPARALLEL:
 
@@ -18,9 +19,14 @@ install: all ## Install the program, the library and its headers under PREFIX, w
 demo: all ## Run a cross-validated search and show what it reused
 	build/lineal examples/cross_validation.dml -stats
 
-test: ## Run the tests on the release build, then under the sanitizers
+test: ## Run the tests on the release build
 	@scripts/install.sh build test
-	@scripts/test.sh
+	@scripts/install.sh browser || echo "Chromium could not be installed; its tests will skip"
+	@scripts/test.sh release
+
+test-sanitizers: ## Run them under ASan and UBSan, and the threaded ones under TSan
+	@scripts/install.sh build test
+	@scripts/test.sh asan tsan
 
 test-one: ## Run the tests whose names contain NAME, on PRESET (dev)
 	$(if $(NAME),,$(error say which test: make test-one NAME=evicts))
@@ -44,6 +50,11 @@ test-differential: all ## Run a checkout's test scripts under SystemDS and Linea
 test-install: ## Install the Python package in three ways, and use it outside the checkout
 	@scripts/install.sh build test
 	$(VENV_PYTHON) -m pytest tests/install
+
+fuzz: ## Fuzz each parser, or those in TARGETS, for SECONDS (600)
+	@scripts/install.sh build test fuzz
+	@scripts/build.sh fuzz
+	@scripts/fuzz.sh $(or $(SECONDS),600) $(TARGETS)
 
 lint: ## Check layout, static analysis and types
 	@scripts/install.sh build test lint

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: install.sh [build] [test] [lint] [peers]
+# Usage: install.sh [build] [test] [browser] [fuzz] [lint] [peers]
 # Installs what those jobs lack: system packages through apt, Python ones under build/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -64,6 +64,13 @@ for job; do
     test)
         want_python
         want_packages libcmocka-dev openmpi-bin libopenmpi-dev
+        want_program pkg-config pkg-config
+        ;;
+    browser)
+        want_program chromium chromium
+        ;;
+    fuzz)
+        want_packages clang-14 libclang-rt-14-dev
         ;;
     lint)
         # Other versions lay code out differently and find other faults.
@@ -76,7 +83,8 @@ for job; do
         want_program valgrind valgrind
         ;;
     *)
-        echo "install.sh: unknown job '$job'; the jobs are build, test, lint and peers" >&2
+        echo "install.sh: unknown job '$job'; the jobs are build, test, browser, fuzz, lint" \
+            "and peers" >&2
         exit 2
         ;;
     esac

@@ -1,4 +1,4 @@
-"""Usage: tally.py FOLDER. Adds up the JUnit reports there, and fails unless all tests passed."""
+"""Usage: tally.py FOLDER... Adds up the JUnit reports there, and fails unless all passed."""
 
 import sys
 from collections import Counter
@@ -13,10 +13,11 @@ def outcome(case: ElementTree.Element) -> str:
     return "skipped" if "skipped" in details else "passed"
 
 
-def main(folder: Path) -> int:
+def main(folders: list[Path]) -> int:
     counts = Counter(
         outcome(case)
-        for report in folder.glob("*.xml")
+        for folder in folders
+        for report in folder.rglob("*.xml")
         for case in ElementTree.parse(report).iter("testcase")
     )
     print(f"{counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped")
@@ -24,4 +25,4 @@ def main(folder: Path) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1])))
+    sys.exit(main([Path(argument) for argument in sys.argv[1:]]))
