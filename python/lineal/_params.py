@@ -86,6 +86,8 @@ def take(params: dict[str, Any], names: tuple[str, ...]) -> Any:
 def take_options(params: dict[str, Any], default_jobs: int | None = None) -> dict[str, Any]:
     """Removes those that change no model, and returns them as the arguments of a Call."""
     options = {option: take(params, names) for option, names in _OPTIONS.items()}
+    if options["verbosity"] == -1:  # LightGBM's way to ask for silence
+        options["verbosity"] = 0
     return options | {"n_jobs": default_jobs} if options["n_jobs"] is None else options
 
 

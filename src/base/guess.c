@@ -41,3 +41,12 @@ void lin_consider(lin_guess *guess, const char *candidate)
     guess->distance = distance;
     snprintf(guess->note, sizeof guess->note, "\nDid you mean %s?", candidate);
 }
+
+bool lin_is_among(const char *names, const char *name)
+{
+    for (size_t length; *names; names += length + (names[length] == ' ')) {
+        length = strcspn(names, " ");
+        if (strlen(name) == length && memcmp(names, name, length) == 0) return true;
+    }
+    return false;
+}

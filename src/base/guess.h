@@ -13,4 +13,7 @@ typedef struct lin_guess {
 
 void lin_consider(lin_guess *guess, const char *candidate);
 
+/* `names` has a space between each two. */
+bool lin_is_among(const char *names, const char *name);
+
 #endif

@@ -68,16 +68,6 @@ static const lin_metric metrics[] = {
     {"map", "mean_average_precision", RANKED(LIN_METRIC_QUERIES, ANY, LIN_QUERY_MAP)},
 };
 
-static bool is_listed(const char *words, const char *name)
-{
-    while (*words) {
-        size_t length = strcspn(words, " ");
-        if (strlen(name) == length && memcmp(words, name, length) == 0) return true;
-        words += length + (words[length] == ' ');
-    }
-    return false;
-}
-
 /* ---- Objectives ----------------------------------------------------------------------------- */
 
 const lin_objective_row *lin_objective_row_of(lin_objective objective)
@@ -93,7 +83,7 @@ const char *lin_objective_name(lin_objective objective)
 bool lin_objective_find(const char *name, lin_objective *out)
 {
     for (int i = 0; i < LIN_OBJECTIVES; i++) {
-        if (!is_listed(objectives[i].name, name) && !is_listed(objectives[i].aliases, name))
+        if (!lin_is_among(objectives[i].name, name) && !lin_is_among(objectives[i].aliases, name))
             continue;
         *out = (lin_objective)i;
         return true;
@@ -146,7 +136,7 @@ static lin_status find_metric(const char *name, size_t length, lin_metric *out, 
     lin_guess guess = {.typed = stem};
     for (size_t i = 0; i < LIN_COUNT(metrics); i++) {
         *out = metrics[i];
-        if (is_listed(out->name, stem) || is_listed(out->aliases, stem)) return LIN_OK;
+        if (lin_is_among(out->name, stem) || lin_is_among(out->aliases, stem)) return LIN_OK;
         lin_consider(&guess, out->name);
     }
     return lin_fail(err, LIN_ERR_ARGUMENT, "unknown metric '%.64s'%s", name, guess.note);

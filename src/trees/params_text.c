@@ -4,12 +4,14 @@
 #include "base/number.h"
 #include "trees/objective.h"
 #include "trees/params_lists.h"
+#include "trees/params_peers.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 /* The bits of lin_tree_params.given. */
 enum {
@@ -20,6 +22,8 @@ enum {
     GIVEN_STEP = 1 << 4,
     GIVEN_POISSON_STEP = 1 << 5,
     GIVEN_BASE_SCORE = 1 << 6,
+    GIVEN_BARE_ALPHA = 1 << 7,
+    GIVEN_LIGHTGBMS_HUBER = 1 << 8,
 };
 
 /* ---- Values that are not plain numbers ----------------------------------------------------- */
@@ -30,6 +34,8 @@ static lin_status set_objective(lin_tree_params *params, const char *key, const 
     lin_objective found = LIN_OBJECTIVE_SQUARED;
     if (lin_objective_find(value, &found)) {
         params->loss.objective = found;
+        params->given &= ~(unsigned)GIVEN_LIGHTGBMS_HUBER;
+        if (strcmp(value, "huber") == 0) params->given |= GIVEN_LIGHTGBMS_HUBER;
         return LIN_OK;
     }
     lin_guess guess = {.typed = value};
@@ -77,7 +83,7 @@ enum { MOST_NAMES = 8 };
 
 typedef struct parameter {
     const char *names[MOST_NAMES]; /* XGBoost's first */
-    enum { REAL, INT32, INT64, OTHER, FIXED } kind;
+    enum { REAL, INT32, INT64, OTHER, FIXED, IDLE } kind;
     size_t offset;
     double least, most;
     bool above_least;
@@ -129,8 +135,8 @@ static const parameter parameters[] = {
     {{"max_delta_step", "max_leaf_output"},
      NOT_NEGATIVE(growth.max_delta_step),
      .given = GIVEN_STEP},
-    {{"subsample", "bagging_fraction"}, FRACTION(growth.subsample)},
-    {{"colsample_bytree", "feature_fraction"}, FRACTION(growth.colsample_bytree)},
+    {{"subsample", "bagging_fraction", "sub_row"}, FRACTION(growth.subsample)},
+    {{"colsample_bytree", "feature_fraction", "sub_feature"}, FRACTION(growth.colsample_bytree)},
     {{"colsample_bylevel"}, FRACTION(growth.colsample_bylevel)},
     {{"colsample_bynode", "feature_fraction_bynode"}, FRACTION(growth.colsample_bynode)},
     {{"max_cat_to_onehot"}, COUNT(growth.max_cat_to_onehot, 1)},
@@ -151,6 +157,18 @@ static const parameter parameters[] = {
     {{"subsample_freq", "bagging_freq"}, ONLY("1")},
     {{"multi_strategy"}, ONLY("one_output_per_tree")},
     {{"lambdarank_pair_method"}, ONLY("topk")},
+    {{"boost_from_average"}, ONLY("true", "1")},
+    {{"use_missing"}, ONLY("true", "1")},
+    {{"enable_categorical"}, ONLY("true", "1")},
+
+    /* With these the peers tune their speed or their logs, so here they change nothing. */
+    {{"force_col_wise"}, .kind = IDLE},
+    {{"force_row_wise"}, .kind = IDLE},
+    {{"deterministic"}, .kind = IDLE},
+    {{"histogram_pool_size"}, .kind = IDLE},
+    {{"metric_freq", "output_freq"}, .kind = IDLE},
+    {{"verbosity", "verbose"}, .kind = IDLE},
+    {{"silent"}, .kind = IDLE},
 };
 
 static const parameter *find(const char *key, lin_guess *guess)
@@ -165,16 +183,9 @@ static const parameter *find(const char *key, lin_guess *guess)
 
 static lin_status refuse_key(const char *key, const lin_guess *guess, lin_error *err)
 {
-    static const char *const options[][2] = {
-        {"device", "device"},  {"device_type", "device"},  {"nthread", "threads"},
-        {"n_jobs", "threads"}, {"num_threads", "threads"}, {"threads", "threads"},
-    };
-    for (size_t i = 0; i < LIN_COUNT(options); i++)
-        if (strcmp(key, options[i][0]) == 0)
-            return lin_fail(err, LIN_ERR_ARGUMENT,
-                            "there is no parameter '%s'\nThat is the option %s (--%s), and it "
-                            "changes no model.",
-                            key, options[i][1], options[i][1]);
+    const char *advice = lin_advice_on_key(key);
+    if (advice)
+        return lin_fail(err, LIN_ERR_ARGUMENT, "there is no parameter '%s'\n%s", key, advice);
     return lin_fail(err, LIN_ERR_ARGUMENT, "there is no parameter '%s'%s", key, guess->note);
 }
 
@@ -211,7 +222,7 @@ static lin_status check_fixed(const parameter *row, const char *key, const char 
                               lin_error *err)
 {
     for (size_t i = 0; i < LIN_COUNT(row->only) && row->only[i]; i++)
-        if (strcmp(value, row->only[i]) == 0) return LIN_OK;
+        if (strcasecmp(value, row->only[i]) == 0) return LIN_OK;
     return lin_fail(err, LIN_ERR_UNSUPPORTED, "%s=%s is not supported\nLineal has only %s=%s.", key,
                     value, key, row->only[0]);
 }
@@ -222,10 +233,12 @@ lin_status lin_tree_params_set(lin_tree_params *params, const char *key, const c
     lin_guess guess = {.typed = key};
     const parameter *row = find(key, &guess);
     if (!row) return refuse_key(key, &guess, err);
+    if (row->kind == IDLE) return LIN_OK;
     if (row->kind == FIXED) return check_fixed(row, key, value, err);
     LIN_TRY(row->kind == OTHER ? row->set(params, key, value, err)
                                : set_number(params, row, key, value, err));
     params->given |= row->given;
+    if (strcmp(key, "alpha") == 0) params->given |= GIVEN_BARE_ALPHA;
     return LIN_OK;
 }
 
@@ -250,6 +263,10 @@ static lin_status finish_loss(lin_tree_params *params, lin_error *err)
     if (loss->objective == LIN_OBJECTIVE_QUANTILE && loss->quantile_count == 0)
         return lin_fail(err, LIN_ERR_ARGUMENT, "%s needs quantile_alpha, such as 0.5 or [0.1,0.9]",
                         name);
+    if ((params->given & GIVEN_LIGHTGBMS_HUBER) && (params->given & GIVEN_BARE_ALPHA))
+        return lin_fail(err, LIN_ERR_ARGUMENT,
+                        "with objective=huber, alpha has two meanings\nGive huber_slope for "
+                        "LightGBM's, or reg_alpha for XGBoost's.");
     if (loss->objective != LIN_OBJECTIVE_QUANTILE && loss->quantile_count > 0)
         return lin_fail(err, LIN_ERR_ARGUMENT, "quantile_alpha is for %s, but the objective is %s",
                         lin_objective_name(LIN_OBJECTIVE_QUANTILE), name);

@@ -277,6 +277,7 @@ def test_labels_that_float32_merges_get_a_warning(recwarn):
     for harmless in (1.7e9 + 1e6 * Y.astype(float), np.full(len(Y), 0.1), 1e6 + THIRDS):
         model.fit(X, harmless)
     clone(model).set_params(verbosity=0).fit(X, seconds)
+    clone(model).set_params(verbosity=-1).fit(X, seconds)  # as LightGBM's users write it
     assert not recwarn
     with pytest.warns(UserWarning, match="subtract an offset"):
         model.fit(X, seconds)
