@@ -56,8 +56,6 @@ static const cli_flag flags[] = {{"--clear", parse_clear}, {0}};
 
 const cli_subcommand cli_cache_subcommand = {
     .name = "cache",
-    .usage = "  lineal cache [clear] --cache-dir DIR\n"
-             "                                     show a cache folder, or empty it\n",
     .flags = {flags},
     .own_bytes = sizeof(cache_flags),
     .word = take_word,

@@ -1,37 +1,36 @@
 /* Parsing the line. Each subcommand brings its own flags. */
 #include "cli/subcommand.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static const char *bare(const char *word)
-{
-    return word + strspn(word, "-");
-}
-
-static const cli_flag *find_in(const cli_flag *list, const char *word, bool any_dashes)
+static const cli_flag *find_in(const cli_flag *list, const char *word)
 {
     for (; list && list->name; list++)
-        if ((any_dashes ? strcmp(bare(word), bare(list->name)) : strcmp(word, list->name)) == 0)
-            return list;
+        if (strcmp(word, list->name) == 0) return list;
     return NULL;
 }
 
-static const cli_flag *find_flag(const cli_subcommand *subcommand, const char *word,
-                                 bool any_dashes)
+const cli_flag *cli_find_flag(const cli_subcommand *subcommand, const char *word)
 {
-    const cli_flag *found = find_in(cli_common_flags, word, any_dashes);
+    const cli_flag *found = find_in(cli_common_flags, word);
     for (size_t i = 0; !found && i < LIN_COUNT(subcommand->flags); i++)
-        found = find_in(subcommand->flags[i], word, any_dashes);
+        found = find_in(subcommand->flags[i], word);
     return found;
+}
+
+const cli_subcommand *cli_find_subcommand(const char *word)
+{
+    for (const cli_subcommand *const *each = cli_subcommands + 1; word && *each; each++)
+        if (strcmp(word, (*each)->name) == 0) return *each;
+    return NULL;
 }
 
 bool cli_is_flag(const char *word)
 {
     for (const cli_subcommand *const *each = cli_subcommands; *each; each++)
-        if (find_flag(*each, word, false)) return true;
+        if (cli_find_flag(*each, word)) return true;
     return false;
 }
 
@@ -95,43 +94,27 @@ static lin_status load_config(cli_parser *line)
     return lin_options_load(line->options, default_path, line->err);
 }
 
-static lin_status refuse_flag(const char *word, lin_error *err)
-{
-    char owners[128] = "";
-    const cli_flag *similar = NULL;
-    for (const cli_subcommand *const *each = cli_subcommands; *each; each++) {
-        if (!similar) similar = find_flag(*each, word, true);
-        if (!find_flag(*each, word, false)) continue;
-        if (!(*each)->name) return lin_fail(err, LIN_ERR_ARGUMENT, "%s belongs to a script", word);
-        (void)snprintf(owners + strlen(owners), sizeof owners - strlen(owners), "%s'lineal %s'",
-                       *owners ? ", " : "", (*each)->name);
-    }
-    if (*owners) return lin_fail(err, LIN_ERR_ARGUMENT, "%s belongs to %s", word, owners);
-    /* The usual slip is one dash for two, or two for one. */
-    if (similar)
-        return lin_fail(err, LIN_ERR_ARGUMENT, "there is no flag %s; did you mean %s?", word,
-                        similar->name);
-    return lin_fail(err, LIN_ERR_ARGUMENT, "there is no flag %s%s", word,
-                    strchr(word, '=') ? "; a value follows its flag after a space" : "");
-}
-
 lin_status cli_parse(int argc, char **argv, cli_command *command, lin_options *options,
                      lin_error *err)
 {
-    const cli_subcommand *chosen = cli_subcommands[0];
-    for (const cli_subcommand *const *each = cli_subcommands + 1; argc > 1 && *each; each++)
-        if (strcmp(argv[1], (*each)->name) == 0) chosen = *each;
+    bool wants_help = argc > 1 && strcmp(argv[1], "help") == 0;
+    const cli_subcommand *chosen = argc > 1 ? cli_find_subcommand(argv[1 + wants_help]) : NULL;
+    if (!chosen) chosen = cli_subcommands[0];
     *command =
         (cli_command){.subcommand = chosen, .own = calloc(1, chosen->own_bytes + 1), .words = argv};
     if (!command->own) return lin_fail_memory(err);
     if (argc < 2) return chosen->check(command, err);
+    if (wants_help) {
+        command->request = CLI_HELP;
+        return LIN_OK;
+    }
 
     cli_parser line = {argv + (chosen->name ? 2 : 1), command, options, err};
     LIN_TRY(load_config(&line));
     while (*line.next && command->request == CLI_ACT) {
         const char *word = *line.next++;
-        const cli_flag *known = find_flag(chosen, word, false);
-        if (!known && word[0] == '-') return refuse_flag(word, err);
+        const cli_flag *known = cli_find_flag(chosen, word);
+        if (!known && word[0] == '-') return cli_refuse_flag(chosen, word, err);
         LIN_TRY(known          ? known->parse(&line, known)
                 : chosen->word ? chosen->word(&line, word)
                                : cli_set_file(&line, word));

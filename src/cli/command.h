@@ -56,7 +56,7 @@ LIN_CHECKED lin_status cli_parse(int argc, char **argv, cli_command *command, li
                                  lin_error *err);
 
 void cli_command_free(cli_command *command);
-void cli_print_help(void);
+void cli_print_help(const cli_subcommand *subcommand);
 /* Fails once Ctrl-C has been pressed. */
 LIN_CHECKED lin_status cli_check_interrupt(lin_error *err);
 /* Whether this is the process that prints: a lone one, or rank 0. */

@@ -29,7 +29,6 @@ static const cli_flag flags[] = {{"-o", cli_parse_output}, {"--to", parse_target
 
 const cli_subcommand cli_convert_subcommand = {
     .name = "convert",
-    .usage = "  lineal convert MODEL --to xgboost|lightgbm -o FILE\n",
     .flags = {flags},
     .check = check,
     .run = run,

@@ -99,11 +99,6 @@ static const cli_flag flags[] = {
 
 const cli_subcommand cli_info_subcommand = {
     .name = "info",
-    .usage =
-        "  lineal info                        show this machine's budgets\n"
-        "  lineal info --builtins|--operators list the functions of DML, or the engine's "
-        "operators\n"
-        "  lineal info MODEL                  show a model, and the importance of its features\n",
     .flags = {flags},
     .own_bytes = sizeof(info_flags),
     .check = check,

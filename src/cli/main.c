@@ -130,12 +130,14 @@ static lin_status carry_out(const cli_command *command, lin_options *options, li
         if (!cli_speaks()) return LIN_OK;
         options->settings.ranks = NULL;
     }
-    if (command->request == CLI_HELP) cli_print_help();
+    if (command->request == CLI_HELP) cli_print_help(command->subcommand);
     if (command->request == CLI_VERSION) (void)puts("lineal " LIN_VERSION);
     if (!acts) return LIN_OK;
     lin_context *context = NULL;
     lin_options_set_output(options, show, NULL);
-    lin_status status = lin_context_new(options, &context, err);
+    lin_status status = cli_speaks() ? cli_check_reports(command, err) : LIN_OK;
+    LIN_TRY(lin_ranks_settle(options->settings.ranks, status, err));
+    status = lin_context_new(options, &context, err);
     status = lin_ranks_settle(options->settings.ranks, status, err);
     if (status == LIN_OK) {
         cancel_on_interrupt(context);
@@ -150,6 +152,14 @@ static void print_error(const lin_error *err)
 {
     /* A fault in a script names its own place. */
     (void)fprintf(stderr, "%s%s\n", err->line > 0 ? "" : "lineal: error: ", err->message);
+}
+
+static void point_to_help(const cli_subcommand *subcommand)
+{
+    if (subcommand)
+        (void)fprintf(stderr, "'lineal %s --help' lists the flags.\n", subcommand->name);
+    else
+        (void)fputs("'lineal --help' lists the commands and flags.\n", stderr);
 }
 
 static lin_status run(int argc, char **argv, lin_ranks *ranks, bool *misused, lin_error *err)
@@ -188,7 +198,7 @@ int main(int argc, char **argv)
     lin_status status = run(argc, argv, ranks, &misused, &err);
     if (status != LIN_OK && cli_speaks()) {
         print_error(&err);
-        if (misused) (void)fputs("'lineal --help' lists the flags.\n", stderr);
+        if (misused) point_to_help(argc > 1 ? cli_find_subcommand(argv[1]) : NULL);
     }
     lin_ranks_leave(ranks);
     if (status == LIN_OK) return EXIT_SUCCESS;

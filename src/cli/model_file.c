@@ -1,12 +1,9 @@
 /* Loading and saving models. */
+#include "base/json.h"
 #include "cli/data.h"
-#include "io/output.h"
 #include "io/whole_file.h"
 
-#include <json-c/json.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 lin_status cli_load_model(const char *path, lin_model **out, lin_error *err)
 {
@@ -31,6 +28,7 @@ lin_status cli_save_model(lin_engine *engine, const cli_command *command, const 
     for (lin_span rest = lin_span_of(lin_text_string(&warnings)), line;
          lin_next_line(&rest, &line);)
         lin_engine_warn(engine, "%.*s", (int)lin_span_length(line), line.begin);
+    if (status == LIN_OK) status = lin_text_status(&warnings, err);
     if (status == LIN_OK) status = lin_text_status(&bytes, err);
     if (status == LIN_OK)
         status = lin_write_whole_file(command->output, bytes.data, bytes.length, err);
@@ -39,73 +37,13 @@ lin_status cli_save_model(lin_engine *engine, const cli_command *command, const 
     return status;
 }
 
-static bool is_same_file(const char *first, const char *second)
-{
-    struct stat a, b;
-    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
-static bool is_part_of(const char *path, const char *data)
-{
-    lin_part_paths parts = {0};
-    bool found = is_same_file(path, data);
-    if (lin_list_parts(data, &parts, &(lin_error){0}) == LIN_OK)
-        for (size_t i = 0; i < parts.count; i++)
-            found |= is_same_file(path, parts.items[i]);
-    lin_part_paths_free(&parts);
-    return found;
-}
-
-static bool is_input(const cli_command *command, const char *model, const char *path)
-{
-    bool found =
-        (command->data && is_part_of(path, command->data)) || (model && is_same_file(path, model));
-    for (size_t i = 0; i < command->valid.count; i++)
-        found |= is_part_of(path, command->valid.items[i]);
-    return found;
-}
-
-static lin_status check_writable(const char *path, lin_error *err)
-{
-    lin_output trial;
-    lin_status status = lin_output_open(path, LIN_REPLACE_FILE, &trial, err);
-    lin_output_close(&trial);
-    return status;
-}
-
-lin_status cli_check_output(const cli_command *command, const char *model, lin_error *err)
-{
-    const char *path = command->output;
-    if (!path || lin_output_is_stream(path)) return LIN_OK;
-    if (is_input(command, model, path))
-        return lin_fail(err, LIN_ERR_ARGUMENT, "-o %s would replace an input", path);
-    return check_writable(path, err);
-}
-
-/* The file is there for a moment, to show whether a folder or a pattern would take it for data. */
-lin_status cli_check_checkpoint(const cli_command *command, const char *path, lin_error *err)
-{
-    if (lin_output_is_stream(path))
-        return lin_fail(err, LIN_ERR_ARGUMENT, "--checkpoint %s must be a plain file", path);
-    LIN_TRY(check_writable(path, err));
-    struct stat info;
-    bool absent = lstat(path, &info) != 0;
-    if (absent) LIN_TRY(lin_write_whole_file(path, "", 0, err));
-    const char *clash = is_input(command, command->file, path) ? "be read as an input"
-                        : command->output && is_same_file(path, command->output)
-                            ? "be replaced by the model"
-                            : NULL;
-    if (absent) (void)remove(path);
-    return clash ? lin_fail(err, LIN_ERR_ARGUMENT, "--checkpoint %s would %s", path, clash)
-                 : LIN_OK;
-}
-
 lin_status cli_get_classes(const lin_model *model, lin_column *out, lin_error *err)
 {
     const char *text = lin_model_attribute(model, CLI_CLASSES);
     if (!text) return LIN_OK;
-    json_object *list = json_tokener_parse(text);
+    lin_json parsed;
+    LIN_TRY(lin_json_parse(text, &parsed, err));
+    json_object *list = parsed.value;
     size_t count = (size_t)LIN_MAX(lin_model_describe(model)->outputs, 2);
     bool sound =
         json_object_is_type(list, json_type_array) && json_object_array_length(list) == count;
@@ -134,10 +72,11 @@ lin_status cli_set_classes(lin_model *model, const lin_column *classes, lin_erro
         whole = name && json_object_array_add(list, name) == 0;
         if (!whole) json_object_put(name);
     }
-    const char *text =
-        whole ? json_object_to_json_string_ext(list, JSON_C_TO_STRING_NOSLASHESCAPE) : NULL;
-    lin_status status =
-        text ? lin_model_set_attribute(model, CLI_CLASSES, text, err) : lin_fail_memory(err);
+    lin_text text = {0};
+    lin_json_write(whole ? list : NULL, JSON_C_TO_STRING_NOSLASHESCAPE, &text);
+    lin_status status = lin_text_status(&text, err);
+    if (status == LIN_OK) status = lin_model_set_attribute(model, CLI_CLASSES, text.data, err);
+    lin_text_free(&text);
     json_object_put(list);
     return status;
 }

@@ -283,7 +283,6 @@ static const cli_flag flags[] = {
 
 const cli_subcommand cli_predict_subcommand = {
     .name = "predict",
-    .usage = "  lineal predict MODEL DATA [-o FILE] [--output class|margin|shap] [--keep COLUMN]\n",
     .flags = {flags, cli_table_flags},
     .word = add_word,
     .check = check,

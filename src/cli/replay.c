@@ -1,8 +1,10 @@
 /* `lineal replay`. */
 #include "cli/subcommand.h"
+#include "cli/trees.h"
 
 static lin_status run(lin_context *context, const cli_command *command, lin_error *err)
 {
+    LIN_TRY(cli_spare_inputs(command, command->file, err));
     return lin_replay(context, command->file, command->output, command->format, err);
 }
 
@@ -21,8 +23,6 @@ static const cli_flag flags[] = {{"-o", cli_parse_output}, {"--format", parse_fo
 
 const cli_subcommand cli_replay_subcommand = {
     .name = "replay",
-    .usage = "  lineal replay TRACE -o FILE        recompute an output from its .lineage file\n"
-             "                [--format csv|text|mm|binary|npy]\n",
     .flags = {flags},
     .check = check,
     .run = run,

@@ -55,6 +55,12 @@ static lin_status parse_file(cli_parser *line, const cli_flag *self)
     return cli_set_file(line, path);
 }
 
+static lin_status take_word(cli_parser *line, const char *word)
+{
+    LIN_TRY(cli_set_file(line, word));
+    return cli_check_script_name(word, line->err);
+}
+
 static lin_status parse_text(cli_parser *line, const cli_flag *self)
 {
     if (line->command->file || line->command->script_text)
@@ -89,7 +95,8 @@ static lin_status parse_arguments(cli_parser *line, const cli_flag *self)
 static lin_status check(const cli_command *command, lin_error *err)
 {
     if (command->file || command->script_text) return LIN_OK;
-    return lin_fail(err, LIN_ERR_ARGUMENT, "give a script, as a file or with -s");
+    return lin_fail(err, LIN_ERR_ARGUMENT,
+                    "give a script, as a file or with -s, or a command\n" CLI_WAYS_TO_START);
 }
 
 static const cli_flag flags[] = {{"-f", parse_file},
@@ -99,13 +106,8 @@ static const cli_flag flags[] = {{"-f", parse_file},
                                  {0}};
 
 const cli_subcommand cli_script_subcommand = {
-    .usage = "  lineal SCRIPT.dml [flags]          run a script (also -f FILE, or -s TEXT)\n",
     .flags = {flags},
-    .help =
-        "Arguments:\n"
-        "  -nvargs NAME=VALUE ...             set $NAME\n"
-        "  -args VALUE ...                    set $1, $2, ...\n"
-        "  --builtin-path DIR                 SystemDS's scripts, for its other builtins and nn/\n",
+    .word = take_word,
     .check = check,
     .run = run,
     .runs_on_all_ranks = true,

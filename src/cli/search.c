@@ -176,17 +176,7 @@ static const cli_flag flags[] = {{"-o", cli_parse_output},    {"--out-of-fold", 
 
 const cli_subcommand cli_search_subcommand = {
     .name = "search",
-    .usage = "  lineal search DATA [--label COLUMN] [--folds 5] [-o MODEL] key=v1,v2 ...\n",
     .flags = {flags, cli_table_flags},
-    .help = "Search (it reads DATA as train does):\n"
-            "  key=v1,v2  key=LOW..HIGH[:log]     values to try; a range needs --draws\n"
-            "  --draws N                          N candidates at random, and not the whole grid\n"
-            "  --folds N, --split plain|stratified|grouped|time\n"
-            "  --shuffle, --seed N                the seed is that of the shuffle and the draws\n"
-            "  --scoring METRIC                   r2, accuracy or any eval_metric\n"
-            "  --out-of-fold FILE                 the best candidate's held-out predictions\n"
-            "  -o MODEL                           the best candidate, fitted to all rows\n"
-            "  --jobs N                           fits at once; it changes no result\n",
     .own_bytes = sizeof(search_flags),
     .word = cli_add_table_word,
     .check = check,

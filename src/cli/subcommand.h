@@ -1,4 +1,4 @@
-/* subcommand.h: a word after `lineal`, with its flags, its help and its work. */
+/* subcommand.h: a word after `lineal`, with its flags and its work. help.c has its help. */
 #ifndef LIN_CLI_SUBCOMMAND_H
 #define LIN_CLI_SUBCOMMAND_H
 
@@ -20,7 +20,6 @@ struct cli_flag {
 
 struct cli_subcommand {
     const char *name;         /* NULL for the one that runs a script */
-    const char *usage, *help; /* whole lines; `help` is a section with a title, or NULL */
     const cli_flag *flags[3]; /* lists, or NULL; cli_common_flags come with them */
     size_t own_bytes;
     void (*free_own)(void *own); /* frees what that points to; may be NULL */
@@ -41,6 +40,9 @@ extern const cli_subcommand *const cli_subcommands[];
 /* Those of every subcommand, and those of the ones that read a table. */
 extern const cli_flag cli_common_flags[], cli_table_flags[];
 
+/* These two give NULL if there is none. */
+const cli_subcommand *cli_find_subcommand(const char *word);
+const cli_flag *cli_find_flag(const cli_subcommand *subcommand, const char *word);
 /* In any subcommand. */
 bool cli_is_flag(const char *word);
 
@@ -58,5 +60,13 @@ LIN_CHECKED lin_status cli_parse_columns(cli_parser *line, const cli_flag *self)
 /* Takes the data's path, a setting such as nthread=4, or one of the command's `parameters`. */
 LIN_CHECKED lin_status cli_add_table_word(cli_parser *line, const char *word);
 bool cli_is_parameter(const cli_command *command, const char *word);
+
+#define CLI_WAYS_TO_START                                                                          \
+    "'lineal SCRIPT.dml' runs a script, and 'lineal train DATA --label COLUMN' fits trees."
+
+LIN_CHECKED lin_status cli_refuse_flag(const cli_subcommand *subcommand, const char *word,
+                                       lin_error *err);
+/* Refuses a word that stands where a script would, but is more likely a command or data. */
+LIN_CHECKED lin_status cli_check_script_name(const char *word, lin_error *err);
 
 #endif

@@ -1,6 +1,5 @@
 #include "cli/subcommand.h"
 
-/* In the order of the help. */
 #define SUBCOMMANDS(X)                                                                             \
     X(cli_script_subcommand)                                                                       \
     X(cli_replay_subcommand)                                                                       \

@@ -184,22 +184,7 @@ static const cli_flag flags[] = {{"-o", cli_parse_output},
 
 const cli_subcommand cli_train_subcommand = {
     .name = "train",
-    .usage = "  lineal train DATA [--label COLUMN] [--valid DATA] [-o MODEL] [key=value ...]\n",
     .flags = {flags, cli_table_flags},
-    .help = "Trees (DATA is a file, a folder or a quoted pattern, of csv, tsv or libsvm,\n"
-            "gzipped or not; COLUMN is a name, or an index from 0):\n"
-            "  --label COLUMN                     needed with a header; else the first column\n"
-            "  --drop COLUMN, --categorical COLUMN\n"
-            "  --weight COLUMN, --group COLUMN, --base-margin COLUMN\n"
-            "  --valid DATA                       score each; early_stopping_rounds=N watches the "
-            "last\n"
-            "  --continue MODEL                   add rounds to a model\n"
-            "  --checkpoint FILE                  save as rounds finish; the same command resumes\n"
-            "  -o MODEL                           XGBoost's JSON, or UBJSON if it ends in .ubj\n"
-            "  key=value                          XGBoost's or LightGBM's, such as max_depth=8\n"
-            "  missing=VALUE                      one more number or word that means missing\n"
-            "  --separator CHAR|tab, --header yes|no, --decimal point|comma, --encoding NAME\n"
-            "                                     where detection is not enough\n",
     .own_bytes = sizeof(train_flags),
     .word = cli_add_table_word,
     .check = check,

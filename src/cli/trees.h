@@ -16,7 +16,12 @@ LIN_CHECKED lin_status cli_save_model(lin_engine *engine, const cli_command *com
 /* Refuses a checkpoint that is one of the command's other files, or cannot be written. */
 LIN_CHECKED lin_status cli_check_checkpoint(const cli_command *command, const char *path,
                                             lin_error *err);
-/* Refuses an output that is `model` or one of the command's data files, or cannot be written. */
+/* Refuses a report that is another of the command's files, or cannot be written. */
+LIN_CHECKED lin_status cli_check_reports(const cli_command *command, lin_error *err);
+/* Refuses an output that is `model` or one of the command's data files. */
+LIN_CHECKED lin_status cli_spare_inputs(const cli_command *command, const char *model,
+                                        lin_error *err);
+/* The same, and one that cannot be written. */
 LIN_CHECKED lin_status cli_check_output(const cli_command *command, const char *model,
                                         lin_error *err);
 
