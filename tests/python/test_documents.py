@@ -1,16 +1,11 @@
-"""The examples of the README and of docs/python.md."""
+"""The Python of the README and of docs/python.md. tests/cli/test_manual.py runs the commands."""
 
 import re
-import shlex
-import subprocess
 
-import numpy as np
 import pytest
 
 import lineal
 from tests.cli.conftest import ROOT
-
-from .samples import table
 
 
 def examples(page, language):
@@ -41,24 +36,6 @@ def test_the_readmes_python():
     assert names["model"].score(names["X"], names["y"]) > 0.99
     assert names["best"].best_params_ == {"max_depth": 6}
     assert names["out"]["B"][2, 0] == pytest.approx(1, abs=0.05)
-
-
-def test_the_readmes_commands(command, tmp_path):
-    x, y = table(cols=3)
-    for name in ("houses.csv", "new_houses.csv"):
-        np.savetxt(name, np.column_stack([x, y]), "%g", ",", header="a,b,c,price", comments="")
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    for line in "".join(examples("README.md", "sh")).splitlines():
-        program, *arguments = shlex.split(line, comments=True)
-        if program == "lineal":
-            assert (printed := command.ok(*arguments))
-        elif program == "make":  # which is running this test
-            subprocess.run(
-                ["make", "--dry-run", *arguments], cwd=ROOT, capture_output=True, check=True
-            )
-        else:
-            assert [program, *arguments] == ["pip", "install", "."]  # tests/install runs it
-    assert np.array(printed.split(), float) == pytest.approx(y, abs=0.1)
 
 
 def test_the_manuals_python():
