@@ -4,7 +4,8 @@
 
 #include <ctype.h>
 #include <expat.h>
-#include <limits.h>
+
+enum { MOST_BYTES = 1 << 20 };
 
 typedef struct reader {
     XML_Parser parser;
@@ -50,15 +51,26 @@ static void end_element(void *opaque, const XML_Char *name)
     if (config->status != LIN_OK) XML_StopParser(config->parser, XML_FALSE);
 }
 
+/* Entities can nest without bound, and some versions of expat follow them by recursion. */
+static void refuse_entities(void *opaque, const XML_Char *name, const XML_Char *system,
+                            const XML_Char *public, int declares)
+{
+    (void)name, (void)system, (void)public;
+    reader *config = opaque;
+    if (!declares) return;
+    config->status = lin_fail(config->err, LIN_ERR_UNSUPPORTED,
+                              "a configuration cannot have declarations in its DOCTYPE");
+    XML_StopParser(config->parser, XML_FALSE);
+}
+
 static lin_status parse(lin_options *options, const char *path, const lin_text *text,
                         lin_error *err)
 {
-    if (text->length > INT_MAX)
-        return lin_fail(err, LIN_ERR_FORMAT, "%s is too large to be a configuration", path);
     reader config = {.parser = XML_ParserCreate(NULL), .options = options, .err = err};
     if (!config.parser) return lin_fail_memory(err);
     XML_SetUserData(config.parser, &config);
     XML_SetElementHandler(config.parser, begin_element, end_element);
+    XML_SetStartDoctypeDeclHandler(config.parser, refuse_entities);
     XML_SetCharacterDataHandler(config.parser, add_text);
 
     if (XML_Parse(config.parser, lin_text_string(text), (int)text->length, XML_TRUE) !=
@@ -77,7 +89,7 @@ static lin_status parse(lin_options *options, const char *path, const lin_text *
 lin_status lin_options_load(lin_options *options, const char *path, lin_error *err)
 {
     lin_text text = {0};
-    lin_status status = lin_read_whole_file(path, &text, err);
+    lin_status status = lin_read_file_within(path, MOST_BYTES, "a configuration", &text, err);
     if (status == LIN_OK) status = parse(options, path, &text, err);
     lin_text_free(&text);
     return status;

@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "base/vector.h"
 #include "dml/dml.h"
+#include "dml/limits.h"
 #include "io/whole_file.h"
 
 #include <inttypes.h>
@@ -105,7 +106,7 @@ lin_status lin_script_from_file(lin_context *context, const char *path, lin_scri
 {
     *out = NULL;
     lin_text text = {0};
-    lin_status status = lin_read_whole_file(path, &text, err);
+    lin_status status = lin_read_file_within(path, DML_MOST_FILE_BYTES, "a script", &text, err);
     if (status == LIN_OK) return script_new(context, path, text, out, err);
     lin_text_free(&text);
     return status;

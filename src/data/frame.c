@@ -1,5 +1,6 @@
 #include "data/frame.h"
 
+#include "base/machine.h"
 #include "data/value.h"
 
 #include <float.h>
@@ -79,12 +80,26 @@ static lin_frame *without_columns(int64_t rows, int64_t cols)
     return frame;
 }
 
+/* The system would grant each column in turn, and end the process as they were filled. */
+static bool exceeds_memory(int64_t rows, int64_t cols)
+{
+    const double surely_fits = 1 << 28;
+    double column_bytes = sizeof(lin_frame_column) + 2 * sizeof(void *) +
+                          (double)rows * (sizeof(lin_frame_cell) + sizeof(bool));
+    double bytes = (double)cols * column_bytes;
+    return bytes > surely_fits && bytes > (double)lin_machine_total_memory();
+}
+
 lin_status lin_frame_new(int64_t rows, int64_t cols, const lin_frame_type *types, lin_frame **out,
                          lin_error *err)
 {
     *out = NULL;
     if (LIN_MIN(rows, cols) < 0 || LIN_MAX(rows, cols) > LIN_MAX_EXTENT)
         return lin_fail(err, LIN_ERR_SHAPE, "a frame cannot be %" PRId64 " x %" PRId64, rows, cols);
+    if (exceeds_memory(rows, cols))
+        return lin_fail(err, LIN_ERR_MEMORY,
+                        "a frame of %" PRId64 " x %" PRId64 " is larger than this machine's memory",
+                        rows, cols);
     lin_frame *frame = without_columns(rows, cols);
     if (!frame) return lin_fail_memory(err);
     for (int64_t j = 0; j < cols; j++) {

@@ -1,5 +1,6 @@
 /* frame_operations.c: frames made from matrices and from other frames. */
 #include "data/frame.h"
+#include "data/names.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -107,26 +108,37 @@ static lin_status fill_below(lin_frame *both, const lin_frame *first, const lin_
     return lin_frame_assign(both, first->rows, 0, second, err);
 }
 
-static bool share_a_name(const lin_frame *first, const lin_frame *second)
+static lin_status share_a_name(const lin_frame *narrower, const lin_frame *wider, bool *out,
+                               lin_error *err)
 {
-    char one[LIN_NUMBER_TEXT_SIZE], other[LIN_NUMBER_TEXT_SIZE];
-    for (int64_t i = 0; i < first->cols; i++)
-        for (int64_t j = 0; j < second->cols; j++)
-            if (strcmp(lin_frame_name(first, i, one), lin_frame_name(second, j, other)) == 0)
-                return true;
-    return false;
+    char buffer[LIN_NUMBER_TEXT_SIZE];
+    lin_names names = {0};
+    lin_status status = LIN_OK;
+    for (int64_t j = 0; status == LIN_OK && j < narrower->cols; j++) {
+        const char *name = lin_frame_name(narrower, j, buffer);
+        status = lin_names_code(&names, name, strlen(name), &(int32_t){0}, err);
+    }
+    *out = false;
+    for (int64_t j = 0; !*out && j < wider->cols; j++) {
+        const char *name = lin_frame_name(wider, j, buffer);
+        *out = lin_names_find(&names, name, strlen(name)) >= 0;
+    }
+    lin_names_free(&names);
+    return status;
 }
 
 static lin_status fill_beside(lin_frame *both, const lin_frame *first, const lin_frame *second,
                               lin_error *err)
 {
-    bool named = !share_a_name(first, second);
+    bool clash;
+    LIN_TRY(first->cols < second->cols ? share_a_name(first, second, &clash, err)
+                                       : share_a_name(second, first, &clash, err));
     for (int64_t j = 0; j < both->cols; j++) {
         const lin_frame *source = j < first->cols ? first : second;
         int64_t col = j < first->cols ? j : j - first->cols;
         char buffer[LIN_NUMBER_TEXT_SIZE];
         lin_frame_share_column(both, j, source, col);
-        if (named) LIN_TRY(lin_frame_set_name(both, j, lin_frame_name(source, col, buffer), err));
+        if (!clash) LIN_TRY(lin_frame_set_name(both, j, lin_frame_name(source, col, buffer), err));
     }
     return LIN_OK;
 }

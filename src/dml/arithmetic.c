@@ -96,13 +96,14 @@ static lin_status on_strings(dml_machine *m, lin_cell_fn fn, dml_value *a, dml_v
     LIN_TRY(dml_force(m, b));
 
     char a_buffer[LIN_NUMBER_TEXT_SIZE], b_buffer[LIN_NUMBER_TEXT_SIZE];
-    const char *a_text = dml_value_text(a, a_buffer), *b_text = dml_value_text(b, b_buffer);
-    dml_value value;
-    if (fn == LIN_CELL_ADD)
-        LIN_TRY(dml_string_new(a_text, b_text, &value, m->err));
-    else
-        value = compare(fn, strcmp(a_text, b_text));
-    dml_replace(m, 2, value);
+    const char *b_text = dml_value_text(b, b_buffer);
+    if (fn != LIN_CELL_ADD) {
+        dml_replace(m, 2, compare(fn, strcmp(dml_value_text(a, a_buffer), b_text)));
+        return LIN_OK;
+    }
+    LIN_TRY(dml_convert(m, a, DML_STRING, "what is joined to a string"));
+    LIN_TRY(dml_string_extend(a, b_text, m->err));
+    dml_pop(m, 1);
     return LIN_OK;
 }
 

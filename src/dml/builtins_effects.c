@@ -26,7 +26,7 @@ static lin_status push_text(dml_machine *m, lin_text *text, lin_status status)
 {
     dml_value string;
     if (status == LIN_OK) status = lin_text_status(text, m->err);
-    if (status == LIN_OK) status = dml_string_new(lin_text_string(text), "", &string, m->err);
+    if (status == LIN_OK) status = dml_string_new(lin_text_string(text), &string, m->err);
     if (status == LIN_OK) dml_push(m, string);
     lin_text_free(text);
     return status;

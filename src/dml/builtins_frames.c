@@ -58,6 +58,7 @@ static lin_status set_cells(dml_machine *m, lin_frame *frame, const dml_value *d
                         frame->rows, frame->cols, count,
                         "Give one, one for each column, or one for each cell.");
     for (int64_t at = 0; at < cells; at++) {
+        LIN_TRY(lin_run_check_cancel(m->run, m->err));
         LIN_TRY(push_item(m, data, at, "a frame's cell"));
         lin_scalar cell = dml_value_to_scalar(dml_top(m, 1));
         LIN_TRY(lin_frame_set(frame, at / frame->cols, at % frame->cols, &cell, m->err));

@@ -27,7 +27,7 @@ static lin_status lineage(dml_machine *m, const dml_invocation *in)
     lin_text text = {0};
     dml_value string;
     lin_status status = write_lineage(m, in->given[0], &text);
-    if (status == LIN_OK) status = dml_string_new(text.data, "", &string, m->err);
+    if (status == LIN_OK) status = dml_string_new(text.data, &string, m->err);
     if (status == LIN_OK) dml_push(m, string);
     lin_text_free(&text);
     return status;

@@ -3,6 +3,7 @@
 #include "dml/list.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 static const dml_signature any_items = {.further = DML_FURTHER_ANY};
 
@@ -15,20 +16,40 @@ static uint32_t bucket_of(const char *name, uint32_t buckets)
     return (hash ^ hash >> 16) % buckets;
 }
 
+typedef struct place {
+    uint32_t bucket;
+    size_t argument;
+} place;
+
+static int compare_places(const void *left, const void *right)
+{
+    const place *a = left, *b = right;
+    if (a->bucket != b->bucket) return a->bucket > b->bucket ? 1 : -1;
+    return (a->argument > b->argument) - (a->argument < b->argument);
+}
+
+static lin_status add_argument(dml_machine *m, const dml_invocation *in, size_t index)
+{
+    return dml_list_add_named(dml_top(m, 1)->list, in->call->arguments.items[index].name,
+                              &in->values[index], m->err);
+}
+
 /* SystemDS passes named items through a HashMap, and its scripts index them in that order. */
-static void order_as_systemds(dml_list *list)
+static lin_status add_in_order_of_systemds(dml_machine *m, const dml_invocation *in)
 {
     uint32_t buckets = 16;
-    while (4 * list->count > 3 * (size_t)buckets)
+    while (4 * in->count > 3 * (size_t)buckets)
         buckets *= 2;
-    for (size_t i = 1; i < list->count; i++) {
-        dml_item moved = list->items[i];
-        uint32_t bucket = bucket_of(moved.name.string->text, buckets);
-        size_t at = i;
-        for (; at > 0 && bucket_of(list->items[at - 1].name.string->text, buckets) > bucket; at--)
-            list->items[at] = list->items[at - 1];
-        list->items[at] = moved;
-    }
+    place *places = calloc(in->count, sizeof *places);
+    if (!places) return lin_fail_memory(m->err);
+    for (size_t i = 0; i < in->count; i++)
+        places[i] = (place){bucket_of(in->call->arguments.items[i].name, buckets), i};
+    qsort(places, in->count, sizeof *places, compare_places);
+    lin_status status = LIN_OK;
+    for (size_t i = 0; status == LIN_OK && i < in->count; i++)
+        status = add_argument(m, in, places[i].argument);
+    free(places);
+    return status;
 }
 
 static lin_status make_list(dml_machine *m, const dml_invocation *in)
@@ -36,13 +57,12 @@ static lin_status make_list(dml_machine *m, const dml_invocation *in)
     dml_value list;
     LIN_TRY(dml_list_new(&list, m->err));
     dml_push(m, list);
-    bool all_named = true;
-    for (size_t i = 0; i < in->count; i++) {
-        const char *name = in->call->arguments.items[i].name;
-        LIN_TRY(dml_list_add_named(list.list, name, &in->values[i], m->err));
-        all_named = all_named && name;
-    }
-    if (all_named) order_as_systemds(list.list);
+    size_t named = 0;
+    while (named < in->count && in->call->arguments.items[named].name)
+        named++;
+    if (named > 1 && named == in->count) return add_in_order_of_systemds(m, in);
+    for (size_t i = 0; i < in->count; i++)
+        LIN_TRY(add_argument(m, in, i));
     return LIN_OK;
 }
 

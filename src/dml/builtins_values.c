@@ -78,13 +78,11 @@ static const dml_signature several_parts = {.parameters = {DML_NEEDS("x", DML_AN
 /* Strings are joined as lines. */
 static lin_status bind_strings(dml_machine *m, const dml_invocation *in)
 {
-    dml_push_copy(m, &in->values[0]);
+    dml_push(m, dml_value_take(&in->values[0]));
     for (size_t i = 1; i < in->count; i++) {
-        dml_value line;
         LIN_TRY(dml_convert(m, &in->values[i], DML_STRING, "what is added to a string"));
-        LIN_TRY(dml_string_new("\n", in->values[i].string->text, &line, m->err));
-        dml_push(m, line);
-        LIN_TRY(dml_cellwise(m, LIN_CELL_ADD));
+        LIN_TRY(dml_string_extend(dml_top(m, 1), "\n", m->err));
+        LIN_TRY(dml_string_extend(dml_top(m, 1), in->values[i].string->text, m->err));
     }
     return LIN_OK;
 }
@@ -109,6 +107,7 @@ static lin_status bind_part(dml_machine *m, const dml_call *call, const dml_valu
 {
     const dml_value *bound = dml_top(m, 1);
     if (part->type == DML_LIST) {
+        LIN_TRY(lin_run_check_cancel(m->run, m->err));
         for (size_t i = 0; i < part->list->count; i++)
             LIN_TRY(bind_part(m, call, &part->list->items[i].value, where));
         return LIN_OK;

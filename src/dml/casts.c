@@ -27,7 +27,7 @@ static lin_status take_only_cell(dml_machine *m)
     if (lin_frame_get(frame, 0, 0, &cell))
         LIN_TRY(dml_value_from_scalar(&cell, &value, m->err));
     else if (cell.type == LIN_STRING)
-        LIN_TRY(dml_string_new("null", "", &value, m->err));
+        LIN_TRY(dml_string_new("null", &value, m->err));
     dml_replace(m, 1, value);
     return LIN_OK;
 }

@@ -24,7 +24,7 @@ typedef struct checker {
 static lin_status refuse_variable(checker *c, uint32_t slot, lin_position where)
 {
     const dml_function *function = c->function;
-    const char *name = function->variables.items[slot];
+    const char *name = dml_variable_name(function, slot);
     for (size_t i = 0; i < function->results.count; i++) {
         lin_position declared = function->results.items[i].where;
         if (declared.line == where.line && declared.column == where.column)
@@ -33,8 +33,8 @@ static lin_status refuse_variable(checker *c, uint32_t slot, lin_position where)
     }
 
     lin_guess guess = {.typed = name};
-    for (size_t i = 0; i < function->variables.count; i++)
-        if (c->assigned[i]) lin_consider(&guess, function->variables.items[i]);
+    for (size_t i = 0; i < dml_variable_count(function); i++)
+        if (c->assigned[i]) lin_consider(&guess, dml_variable_name(function, i));
     lin_consider(&guess, "TRUE");
     lin_consider(&guess, "FALSE");
     bool needs_scope_note = function->name && !guess.note[0];
@@ -88,17 +88,17 @@ static lin_status resolve_imported(checker *c, dml_call *call, const char *colon
 {
     const dml_file *files = c->program->files.items;
     int length = (int)(colons - call->name);
-    const dml_import *import = dml_find_import(&files[where.file], call->name, (size_t)length);
+    const uint32_t *import =
+        dml_directory_find(&files[where.file].imports, call->name, (size_t)length);
     if (!import)
         return fail(c, where, "unknown namespace %.*s\nDeclare it with source(\"FILE\") as %.*s.",
                     length, call->name, length, call->name);
 
     lin_guess guess = {.typed = colons + 2};
-    call->function = dml_find_function(c->program, import->file, guess.typed);
+    call->function = dml_find_function(c->program, *import, guess.typed);
     if (call->function) return LIN_OK;
-    dml_consider_functions(c->program, import->file, &guess);
-    return fail(c, where, "%s has no function %s%s", files[import->file].name, guess.typed,
-                guess.note);
+    dml_consider_functions(c->program, *import, &guess);
+    return fail(c, where, "%s has no function %s%s", files[*import].name, guess.typed, guess.note);
 }
 
 /* A file's own functions hide the builtins. */
@@ -145,15 +145,6 @@ static lin_status check_call(checker *c, dml_instruction *instruction)
 
 /* ---- Functions ----------------------------------------------------------------------------- */
 
-static lin_status note_known(checker *c, dml_parfor *parfor)
-{
-    size_t slots = c->function->variables.count;
-    bool *known = dml_allocate(c->program, slots);
-    if (!known) return lin_fail_memory(c->err);
-    parfor->known = memcpy(known, c->assigned, slots);
-    return LIN_OK;
-}
-
 /* As in SystemDS, a variable is known from the first assignment in the text on, whether or not
  * that one will run. Asking whether it exists makes it known too. */
 static lin_status check_instruction(checker *c, dml_instruction *instruction)
@@ -161,7 +152,6 @@ static lin_status check_instruction(checker *c, dml_instruction *instruction)
     switch (instruction->opcode) {
     case DML_ARGUMENT: return substitute_argument(c, instruction);
     case DML_CALL: return check_call(c, instruction);
-    case DML_PARFOR: return note_known(c, instruction->parfor);
     case DML_STORE:
     case DML_EXISTS: c->assigned[instruction->variable.slot] = true; return LIN_OK;
     case DML_LOAD:
@@ -174,7 +164,7 @@ static lin_status check_instruction(checker *c, dml_instruction *instruction)
 static lin_status check_function(checker *c, dml_function *function)
 {
     c->function = function;
-    c->assigned = dml_allocate(c->program, function->variables.count + 1);
+    c->assigned = dml_allocate(c->program, dml_variable_count(function) + 1);
     if (!c->assigned) return lin_fail_memory(c->err);
     for (size_t i = 0; i < function->parameters.count; i++)
         c->assigned[function->parameters.items[i].slot] = true;

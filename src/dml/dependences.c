@@ -21,12 +21,13 @@ typedef struct access {
     bool writes;
     dml_extent rows, cols;
     lin_position where;
+    size_t next; /* the variable's next access, from 1; 0 for none */
 } access;
 
 typedef struct variable {
     dml_extent extent;
-    size_t stored_at;      /* the last instruction so far that gave it a value */
-    lin_position replaced; /* or added to */
+    lin_position replaced;            /* or added to */
+    size_t first_access, last_access; /* from 1; 0 for none */
 } variable;
 
 typedef struct walk {
@@ -36,7 +37,8 @@ typedef struct walk {
     size_t slots;
     unsigned char *uses;
     variable *variables;
-    size_t *first_jump_to; /* by instruction, from the loop's first; 0 for none */
+    size_t *first_jump_to;     /* by instruction, from the loop's first; 0 for none */
+    LIN_VECTOR(size_t) stores; /* the instructions that gave variables their present extents */
     LIN_VECTOR(operand) stack;
     dml_extent counter; /* of the loop that was opened last */
     LIN_VECTOR(access) accesses;
@@ -58,7 +60,12 @@ static lin_status push(walk *w, operand pushed)
 static lin_status note(walk *w, access found)
 {
     w->uses[found.slot] |= found.writes ? DML_IS_INDEXED : DML_IS_READ;
-    return LIN_PUSH(&w->accesses, found, w->err);
+    LIN_TRY(LIN_PUSH(&w->accesses, found, w->err));
+    variable *used = &w->variables[found.slot];
+    *(used->last_access ? &w->accesses.items[used->last_access - 1].next : &used->first_access) =
+        w->accesses.count;
+    used->last_access = w->accesses.count;
+    return LIN_OK;
 }
 
 /* A variable that is used in any other way than those below is read whole. */
@@ -68,7 +75,7 @@ static lin_status consume(walk *w, size_t count)
         const dml_instruction *load = w->stack.items[--w->stack.count].load;
         if (load)
             LIN_TRY(note(
-                w, (access){load->variable.slot, false, dml_unknown, dml_unknown, load->where}));
+                w, (access){load->variable.slot, false, dml_unknown, dml_unknown, load->where, 0}));
     }
     return LIN_OK;
 }
@@ -98,7 +105,7 @@ static lin_status follow_index(walk *w, const dml_instruction *instruction)
     size_t count = DML_RANGE + 1 + writes;
     operand *range = top(w, count), *matrix = top(w, 1);
     LIN_TRY(note(w, (access){matrix->load->variable.slot, writes, extent_of_index(range),
-                             extent_of_index(range + 2), instruction->where}));
+                             extent_of_index(range + 2), instruction->where, 0}));
     matrix->load = NULL;
     return replace(w, count, dml_unknown);
 }
@@ -150,7 +157,7 @@ static lin_status follow_store(walk *w, size_t at)
     const dml_instruction *store = &w->code[at];
     variable *stored = &w->variables[store->variable.slot];
     stored->extent = top(w, 1)->extent;
-    stored->stored_at = at;
+    LIN_TRY(LIN_PUSH(&w->stores, at, w->err));
     if (store[-1].opcode != DML_ASSIGN) {
         w->uses[store->variable.slot] |=
             store[-1].opcode == DML_ADD_TO ? DML_IS_ADDED_TO : DML_IS_REPLACED;
@@ -220,8 +227,9 @@ static lin_status follow_body(walk *w)
     for (size_t at = first; at < w->parfor->end; at++) {
         /* Where paths meet, what was assigned since they parted is unknown. */
         size_t parted = w->first_jump_to[at - first];
-        for (size_t slot = 0; parted && slot < w->slots; slot++)
-            if (w->variables[slot].stored_at > parted) w->variables[slot].extent = dml_unknown;
+        while (parted && w->stores.count > 0 && w->stores.items[w->stores.count - 1] > parted)
+            w->variables[w->code[w->stores.items[--w->stores.count]].variable.slot].extent =
+                dml_unknown;
 
         LIN_TRY(follow(w, at));
         const dml_instruction *op = &w->code[at];
@@ -257,32 +265,75 @@ static void keep_overlapping(trip_range *trips, dml_extent other, dml_extent own
     narrow(trips, other.high, own.low.slope * trip + own.low.offset, -1);
 }
 
-static lin_status compare(const walk *w, const access *write, const access *other)
+/* A trip that writes cells, and another that may touch them. */
+typedef struct clash {
+    bool found;
+    uint64_t writing, touching;
+} clash;
+
+static lin_status find_clash(const walk *w, const access *write, const access *other, clash *out)
 {
-    const dml_loop *loop = dml_innermost(w->in);
-    for (uint64_t trip = 0; trip < loop->trips; trip++) {
-        trip_range clashing = {0, (double)loop->trips - 1};
+    uint64_t trips = dml_innermost(w->in)->trips;
+    *out = (clash){0};
+    for (uint64_t trip = 0; trip < trips && !out->found; trip++) {
+        LIN_TRY(lin_run_check_cancel(w->in->m.run, w->err));
+        trip_range clashing = {0, fmin((double)trips - 1, 0x1p63)};
         keep_overlapping(&clashing, other->rows, write->rows, (double)trip);
         keep_overlapping(&clashing, other->cols, write->cols, (double)trip);
         if (clashing.first == (double)trip) clashing.first++;
-        if (clashing.first > clashing.last) continue;
-        if (loop->unchecked) {
-            w->uses[write->slot] |= DML_IS_HANDED_ON;
-            break;
-        }
-
-        const char *const *names = w->in->frame.function->variables.items;
-        const char *counter = names[w->parfor->counter];
-        w->in->m.where = other->where;
-        return lin_fail(
-            w->err, LIN_ERR_ARGUMENT,
-            "the trips of this parfor may depend on each other through %s\n"
-            "With %s = %" PRId64 " this may %s cells that line %u writes with %s = %" PRId64
-            ".\nUse for; or, if they cannot, add check=0 to the parfor.",
-            names[write->slot], counter, loop->counter + (int64_t)clashing.first * loop->step,
-            other->writes ? "write" : "read", write->where.line, counter,
-            loop->counter + (int64_t)trip * loop->step);
+        if (clashing.first <= clashing.last) *out = (clash){true, trip, (uint64_t)clashing.first};
     }
+    return LIN_OK;
+}
+
+static lin_status compare(const walk *w, const access *write, const access *other)
+{
+    const dml_loop *loop = dml_innermost(w->in);
+    clash trips;
+    LIN_TRY(find_clash(w, write, other, &trips));
+    if (trips.found && loop->unchecked) w->uses[write->slot] |= DML_IS_HANDED_ON;
+    if (!trips.found || loop->unchecked) return LIN_OK;
+
+    const dml_function *function = w->in->frame.function;
+    const char *counter = dml_variable_name(function, w->parfor->counter);
+    w->in->m.where = other->where;
+    return lin_fail(w->err, LIN_ERR_ARGUMENT,
+                    "the trips of this parfor may depend on each other through %s\n"
+                    "With %s = %" PRId64 " this may %s cells that line %u writes with %s = %" PRId64
+                    ".\nUse for; or, if they cannot, add check=0 to the parfor.",
+                    dml_variable_name(function, write->slot), counter,
+                    dml_counter_of(loop, trips.touching), other->writes ? "write" : "read",
+                    write->where.line, counter, dml_counter_of(loop, trips.writing));
+}
+
+/* By its number, from 1. NULL for 0. */
+static const access *access_at(const walk *w, size_t number)
+{
+    return number ? &w->accesses.items[number - 1] : NULL;
+}
+
+/* Trips count from 0, so the lesser slope and the lesser offset bound both from below. */
+static dml_extent hull(dml_extent a, dml_extent b)
+{
+    return (dml_extent){{fmin(a.low.slope, b.low.slope), fmin(a.low.offset, b.low.offset)},
+                        {fmax(a.high.slope, b.high.slope), fmax(a.high.offset, b.high.offset)}};
+}
+
+/* Most often each trip keeps to a part of its own, and then no pair need be compared. */
+static lin_status compare_accesses(const walk *w, const access *first)
+{
+    access all = *first;
+    for (const access *next = first; next; next = access_at(w, next->next)) {
+        all.rows = hull(all.rows, next->rows);
+        all.cols = hull(all.cols, next->cols);
+    }
+    clash trips;
+    LIN_TRY(find_clash(w, &all, &all, &trips));
+    bool unchecked = dml_innermost(w->in)->unchecked;
+    for (const access *write = first; trips.found && write; write = access_at(w, write->next))
+        for (const access *other = first; write->writes && other; other = access_at(w, other->next))
+            /* Writes alone do no harm, since they take effect in order. */
+            if (!(unchecked && other->writes)) LIN_TRY(compare(w, write, other));
     return LIN_OK;
 }
 
@@ -297,16 +348,11 @@ static lin_status check_result(const walk *w, uint32_t slot)
                         "the trips of this parfor depend on each other through %s\n"
                         "Each trip may assign its own cells of a matrix, or add to one with += if "
                         "none reads it.\nOtherwise use for.",
-                        w->in->frame.function->variables.items[slot]);
+                        dml_variable_name(w->in->frame.function, slot));
     }
-    const access *first = w->accesses.items, *end = first + w->accesses.count;
-    for (const access *write = first; write < end; write++)
-        for (const access *other = first; write->slot == slot && write->writes && other < end;
-             other++)
-            /* Writes alone do no harm, since they take effect in order. */
-            if (other->slot == slot && !(unchecked && other->writes))
-                LIN_TRY(compare(w, write, other));
-    return LIN_OK;
+    const access *first = access_at(w, w->variables[slot].first_access);
+    bool may_clash = (uses & DML_IS_INDEXED) && (!unchecked || (uses & DML_IS_READ));
+    return first && may_clash ? compare_accesses(w, first) : LIN_OK;
 }
 
 static lin_status check(walk *w)
@@ -328,14 +374,15 @@ lin_status dml_check_trips(dml_interpreter *in, const dml_parfor *parfor, unsign
     walk w = {.in = in,
               .parfor = parfor,
               .code = function->code.items,
-              .slots = function->variables.count,
+              .slots = dml_variable_count(function),
               .uses = uses,
-              .variables = calloc(function->variables.count, sizeof(variable)),
+              .variables = calloc(dml_variable_count(function), sizeof(variable)),
               .first_jump_to = calloc(parfor->end - parfor->first + 1, sizeof(size_t)),
               .err = in->m.err};
     lin_status status = w.variables && w.first_jump_to ? check(&w) : lin_fail_memory(w.err);
     free(w.variables);
     free(w.first_jump_to);
+    free(w.stores.items);
     free(w.stack.items);
     free(w.accesses.items);
     return status;

@@ -32,9 +32,9 @@ static const dml_function *find_imported(const dml_program *program, uint32_t ca
                                          const char *space, size_t length, const char *name)
 {
     const dml_file *files = program->files.items;
-    const dml_import *import = dml_find_import(&files[caller], space, length);
-    if (!import) import = dml_find_import(&files[0], space, length);
-    if (import) return dml_find_function(program, import->file, name);
+    const uint32_t *import = dml_directory_find(&files[caller].imports, space, length);
+    if (!import) import = dml_directory_find(&files[0].imports, space, length);
+    if (import) return dml_find_function(program, *import, name);
     for (uint32_t file = 1; file < program->files.count; file++)
         if (is_path_of(&files[file], space, length)) return dml_find_function(program, file, name);
     return NULL;

@@ -30,8 +30,8 @@ void dml_format_cell(lin_text *text, double cell, int64_t decimals)
 
 void dml_format_matrix(lin_text *text, const lin_tile *cells, const dml_layout *layout)
 {
-    for (int64_t i = 0; i < cells->rows && !text->failed; i++) {
-        for (int64_t j = 0; j < cells->cols; j++) {
+    for (int64_t i = 0; i < cells->rows && !dml_is_spoilt(text); i++) {
+        for (int64_t j = 0; j < cells->cols && !dml_is_spoilt(text); j++) {
             double cell = cells->data ? cells->data[i * cells->stride + j] : cells->immediate;
             if (!layout->sparse) {
                 if (j > 0) lin_text_add(text, layout->separator);
@@ -208,7 +208,8 @@ lin_status dml_format_values(lin_text *text, const char *format, const dml_value
                              size_t count, lin_error *err)
 {
     size_t next = 0;
-    for (const char *percent = strchr(format, '%'); percent; percent = strchr(format, '%')) {
+    for (const char *percent = strchr(format, '%'); percent && !dml_is_spoilt(text);
+         percent = strchr(format, '%')) {
         lin_text_append(text, format, (size_t)(percent - format));
         field f = read_field(percent);
         int length = (int)(f.end - f.begin);

@@ -20,4 +20,10 @@ void dml_format_matrix(lin_text *text, const lin_tile *cells, const dml_layout *
 LIN_CHECKED lin_status dml_format_values(lin_text *text, const char *format,
                                          const dml_value *values, size_t count, lin_error *err);
 
+/* Whether the text can no longer become a string, so that there is no use in adding to it. */
+static inline bool dml_is_spoilt(const lin_text *text)
+{
+    return text->failed || text->length > DML_MOST_STRING_BYTES;
+}
+
 #endif

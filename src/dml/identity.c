@@ -3,6 +3,7 @@
  * Positions and the rest of the script are left out, so a call is found again after other edits. */
 #include "dml/builtins.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static lin_key with_number(lin_key key, uint64_t number)
@@ -56,44 +57,99 @@ static lin_key own_key(const dml_function *function)
     return key;
 }
 
+/* ---- What a function may call ----------------------------------------------------------------
+ *
+ * Functions that call each other form a circle, and one that is in none is a circle by itself.
+ * Tarjan's search gives the circles callees first, so each function's code is read twice in all. */
+
+typedef struct visit {
+    size_t number;   /* its place among the open ones, from 1; 0 before the search comes here */
+    size_t earliest; /* the least number of the open functions that it may come to */
+    size_t next;     /* the instruction to look at */
+    dml_function *caller;
+    bool is_open; /* its circle is not complete */
+} visit;
+
 typedef struct survey {
-    const dml_program *program;
-    size_t *queue;
-    size_t *reached_from; /* by function: 1 + the last function that was found to reach it */
+    size_t first;  /* the functions before this one have their keys */
+    visit *visits; /* by function */
+    dml_function **open;
+    size_t open_count;
 } survey;
 
-/* Visits all that the function can call, in the order in which its code first does. */
-static void identify(const survey *all, dml_function *root)
+static const dml_function *callee_at(const dml_function *function, size_t at)
 {
-    size_t found = 1;
-    all->queue[0] = root->index;
-    all->reached_from[root->index] = root->index + 1;
-    for (size_t next = 0; next < found; next++) {
-        const dml_function *function = all->program->functions.items[all->queue[next]];
-        for (size_t i = 0; i < function->code.count; i++) {
-            const dml_instruction *instruction = &function->code.items[i];
-            if (instruction->opcode == DML_FLUSH) root->iterates = true;
-            if (instruction->opcode != DML_CALL || !instruction->call->function) continue;
-            size_t callee = instruction->call->function->index;
-            root->key =
-                lin_hash_after(root->key, &instruction->call->function->own_key, sizeof(lin_key));
-            if (callee == root->index) root->iterates = true;
-            if (all->reached_from[callee] != root->index + 1) all->queue[found++] = callee;
-            all->reached_from[callee] = root->index + 1;
+    const dml_instruction *instruction = &function->code.items[at];
+    return instruction->opcode == DML_CALL ? instruction->call->function : NULL;
+}
+
+/* The open functions from `head` on are a circle. Their numbers tell them apart. */
+static void close_circle(survey *all, const dml_function *head)
+{
+    size_t start = all->visits[head->index].number - 1;
+    lin_key key = {0};
+    bool iterates = false;
+    for (size_t i = start; i < all->open_count; i++) {
+        const dml_function *member = all->open[i];
+        lin_key own = own_key(member);
+        key = lin_hash_after(key, &own, sizeof own);
+        for (size_t at = 0; at < member->code.count; at++) {
+            const dml_function *callee = callee_at(member, at);
+            iterates |= member->code.items[at].opcode == DML_FLUSH;
+            if (!callee) continue;
+            const visit *called = &all->visits[callee->index];
+            key = called->is_open ? with_number(key, called->number - start)
+                                  : lin_hash_after(key, &callee->key, sizeof key);
+            iterates |= called->is_open || callee->iterates;
         }
     }
-    root->key = lin_hash_after(root->key, &root->own_key, sizeof(lin_key));
+    while (all->open_count > start) {
+        dml_function *member = all->open[--all->open_count];
+        member->key = with_number(key, all->open_count - start);
+        member->iterates = iterates;
+        all->visits[member->index].is_open = false;
+    }
+}
+
+static dml_function *open_function(survey *all, dml_function *function, dml_function *caller)
+{
+    all->open[all->open_count++] = function;
+    all->visits[function->index] = (visit){all->open_count, all->open_count, 0, caller, true};
+    return function;
+}
+
+/* Without recursion: a chain of calls may be very long. */
+static void identify_from(survey *all, const dml_program *program, dml_function *root)
+{
+    for (dml_function *function = open_function(all, root, NULL); function;) {
+        visit *here = &all->visits[function->index];
+        if (here->next == function->code.count) {
+            if (here->earliest == here->number) close_circle(all, function);
+            function = here->caller;
+            continue;
+        }
+        const dml_function *callee = callee_at(function, here->next);
+        const visit *called =
+            callee && callee->index >= all->first ? &all->visits[callee->index] : NULL;
+        if (called && called->number == 0) {
+            function = open_function(all, program->functions.items[callee->index], function);
+            continue;
+        }
+        if (called && called->is_open) here->earliest = LIN_MIN(here->earliest, called->earliest);
+        here->next++;
+    }
 }
 
 lin_status dml_identify_functions(dml_program *program, lin_error *err)
 {
-    size_t first = LIN_MAX(program->functions_compiled, 1), count = program->functions.count;
-    survey all = {program, dml_allocate(program, count * sizeof(size_t)),
-                  dml_allocate(program, count * sizeof(size_t))};
-    if (!all.queue || !all.reached_from) return lin_fail_memory(err);
-    for (size_t i = first; i < count; i++)
-        program->functions.items[i]->own_key = own_key(program->functions.items[i]);
-    for (size_t i = first; i < count; i++)
-        identify(&all, program->functions.items[i]);
-    return LIN_OK;
+    size_t count = program->functions.count;
+    survey all = {.first = LIN_MAX(program->functions_compiled, 1),
+                  .visits = calloc(count, sizeof(visit)),
+                  .open = (dml_function **)calloc(count, sizeof(dml_function *))};
+    lin_status status = all.visits && all.open ? LIN_OK : lin_fail_memory(err);
+    for (size_t i = all.first; status == LIN_OK && i < count; i++)
+        if (all.visits[i].number == 0) identify_from(&all, program, program->functions.items[i]);
+    free(all.visits);
+    free((void *)all.open);
+    return status;
 }

@@ -24,7 +24,8 @@ static lin_status resolve_bounds(dml_machine *m, dml_value *given, int64_t exten
 static lin_status find_name(dml_machine *m, const dml_value *list, dml_value *bound)
 {
     lin_guess guess = {.typed = bound->string->text};
-    size_t index = dml_list_find(list->list, guess.typed);
+    size_t index;
+    LIN_TRY(dml_list_find(list->list, guess.typed, &index, m->err));
     if (index < list->list->count) {
         dml_value_clear(bound);
         *bound = dml_integer((int64_t)index + 1);
@@ -122,10 +123,8 @@ static lin_status assign_items(dml_machine *m, dml_value *whole, dml_value *sour
     for (int64_t i = 0; i < count; i++) {
         const dml_item *item = &source->list->items[i];
         LIN_TRY(dml_list_set(whole->list, (size_t)(at.row + i), &item->value, m->err));
-        dml_item *place = &whole->list->items[at.row + i];
-        if (!dml_item_name(item) || !dml_item_name(place)) continue;
-        dml_value_clear(&place->name);
-        place->name = dml_value_copy(&item->name);
+        if (dml_item_name(item) && dml_item_name(&whole->list->items[at.row + i]))
+            dml_list_rename(whole->list, (size_t)(at.row + i), &item->name);
     }
     return LIN_OK;
 }
@@ -173,9 +172,10 @@ static lin_status assign_object(dml_machine *m, const lin_param *params)
 static lin_status add_if_new(dml_machine *m, const dml_value *range, dml_value *list)
 {
     const dml_value *name = &range[LIN_FIRST_ROW], placeholder = dml_integer(0);
-    if (name->type != DML_STRING || range[LIN_LAST_ROW].type != DML_NOTHING ||
-        dml_list_find(list->list, name->string->text) < list->list->count)
-        return LIN_OK;
+    if (name->type != DML_STRING || range[LIN_LAST_ROW].type != DML_NOTHING) return LIN_OK;
+    size_t index;
+    LIN_TRY(dml_list_find(list->list, name->string->text, &index, m->err));
+    if (index < list->list->count) return LIN_OK;
     LIN_TRY(dml_list_own(list, m->err));
     return dml_list_add(list->list, name, &placeholder, m->err);
 }

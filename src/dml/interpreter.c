@@ -9,7 +9,6 @@
 #include <string.h>
 
 enum {
-    MAX_CALL_DEPTH = 10000,
     CALLS_SHOWN = 8,
     GUESSED_WHILE_TRIPS = 10,
     /* Recursion can build pending work without end, as a loop can, so it is flushed too. */
@@ -29,7 +28,7 @@ static void drop(dml_interpreter *in, dml_slots dead)
 static lin_status load(dml_interpreter *in, uint32_t slot, bool dies)
 {
     dml_value *variable = &dml_variables(in)[slot];
-    const char *name = in->frame.function->variables.items[slot];
+    const char *name = dml_variable_name(in->frame.function, slot);
     if (variable->type == DML_NOTHING)
         return lin_fail(in->m.err, LIN_ERR_TYPE, "%s has no value\nNo assignment to it has run.",
                         name);
@@ -72,9 +71,9 @@ static lin_status conform(dml_machine *m, dml_value *value, const dml_parameter 
 static lin_status enter(dml_interpreter *in, const dml_function *function)
 {
     dml_machine *m = &in->m;
-    LIN_TRY(dml_reserve(m, function->variables.count + DML_HEADROOM));
+    LIN_TRY(dml_reserve(m, dml_variable_count(function) + DML_HEADROOM));
     in->frame = (dml_call_frame){function, function->code.items, m->stack.count, NULL};
-    for (size_t i = 0; i < function->variables.count; i++)
+    for (size_t i = 0; i < dml_variable_count(function); i++)
         dml_push(m, dml_nothing());
     return LIN_OK;
 }
@@ -103,9 +102,13 @@ static lin_status call_function(dml_interpreter *in, const dml_call *call)
     size_t count = call->arguments.count;
 
     LIN_TRY(lin_run_check_cancel(m->run, m->err));
-    if (in->callers.count == MAX_CALL_DEPTH)
+    if (in->callers.count == DML_MOST_CALL_DEPTH)
         return lin_fail(m->err, LIN_ERR_MEMORY, "calls are nested more than %d deep\n%s",
-                        MAX_CALL_DEPTH, "Does this recursion end?");
+                        DML_MOST_CALL_DEPTH, "Does this recursion end?");
+    if (m->stack.count + dml_variable_count(call->function) > DML_MOST_STACK)
+        return lin_fail(m->err, LIN_ERR_MEMORY,
+                        "the calls in progress have more than %d variables\n%s", DML_MOST_STACK,
+                        "Does this recursion end?");
     for (size_t i = 0; i < count; i++) {
         m->where = arguments[i].where;
         LIN_TRY(conform(m, dml_top(m, count - i), &parameters[arguments[i].parameter]));
@@ -149,7 +152,7 @@ static lin_status return_to_caller(dml_interpreter *in)
     const dml_call *call = call_of(&in->frame);
 
     dml_pop(m, function->results.count - call->wanted);
-    dml_remove_beneath(m, call->wanted, call->arguments.count + function->variables.count);
+    dml_remove_beneath(m, call->wanted, call->arguments.count + dml_variable_count(function));
     dml_value *results = dml_top(m, call->wanted);
     for (size_t i = 0; i < call->wanted; i++)
         results[i].label = NULL;

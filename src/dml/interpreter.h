@@ -57,6 +57,12 @@ static inline dml_value *dml_variables(const dml_interpreter *in)
     return in->m.stack.items + in->frame.base;
 }
 
+/* Of a trip, from 0, of a loop that has not started. Only the sum is sure to fit. */
+static inline int64_t dml_counter_of(const dml_loop *loop, uint64_t trip)
+{
+    return (int64_t)((uint64_t)loop->counter + trip * (uint64_t)loop->step);
+}
+
 static inline dml_loop *dml_innermost(const dml_interpreter *in)
 {
     return &in->loops.items[in->loops.count - 1];

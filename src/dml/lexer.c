@@ -270,6 +270,9 @@ lin_status dml_tokenize(const dml_program *program, uint32_t file, dml_tokens *t
         lin_position after_previous = lex.here;
         LIN_TRY(read_token(&lex));
         if (lex.token.kind == TOKEN_END) lex.token.where = after_previous;
+        if (tokens->count == DML_MOST_TOKENS && lex.token.kind != TOKEN_END)
+            return fail(&lex, "a file may have at most %d names, values and symbols",
+                        DML_MOST_TOKENS);
         LIN_TRY(LIN_PUSH(tokens, lex.token, err));
     } while (lex.token.kind != TOKEN_END);
     return LIN_OK;

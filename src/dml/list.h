@@ -5,7 +5,7 @@
 #ifndef LIN_DML_LIST_H
 #define LIN_DML_LIST_H
 
-#include "base/vector.h"
+#include "data/names.h"
 #include "dml/value.h"
 
 typedef struct dml_item {
@@ -15,10 +15,21 @@ typedef struct dml_item {
 
 struct dml_list {
     size_t owners;
-    int depth;       /* of the lists in it, itself included; what walks a list may recurse */
-    size_t finished; /* how many of its first items are known to hold no pending node */
+    int depth;     /* of the lists in it, itself included */
+    size_t weight; /* its items, and those of the lists in it */
+    struct {
+        size_t first, end;
+    } unsettled; /* no item outside these holds a pending node */
     dml_item *items;
-    size_t count, capacity;
+    size_t count;
+    size_t skipped, capacity; /* of their array: the places before them, and all */
+
+    /* Of a long list that has been searched by name. */
+    struct {
+        lin_names names;
+        LIN_VECTOR(size_t) places; /* by code: the first item of that name */
+        size_t covered;            /* how many items have been entered */
+    } index;
 };
 
 LIN_CHECKED lin_status dml_list_new(dml_value *out, lin_error *err);
@@ -33,10 +44,11 @@ LIN_CHECKED lin_status dml_list_add_named(dml_list *list, const char *name, cons
                                           lin_error *err);
 LIN_CHECKED lin_status dml_list_set(dml_list *list, size_t index, const dml_value *value,
                                     lin_error *err);
+void dml_list_rename(dml_list *list, size_t index, const dml_value *name);
 void dml_list_remove(dml_list *list, size_t index);
 
 /* The first item of that name, or the count. */
-size_t dml_list_find(const dml_list *list, const char *name);
+LIN_CHECKED lin_status dml_list_find(dml_list *list, const char *name, size_t *out, lin_error *err);
 /* The list of `count` items from `first`. */
 LIN_CHECKED lin_status dml_list_part(const dml_list *list, size_t first, size_t count,
                                      dml_value *out, lin_error *err);

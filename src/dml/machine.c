@@ -88,9 +88,9 @@ static void gather(pending_nodes *pending, const dml_value *value)
     }
     if (value->type != DML_LIST) return;
     dml_list *list = value->list;
-    for (size_t i = list->finished, before = pending->count; i < list->count; i++) {
+    for (size_t i = list->unsettled.first, before = pending->count; i < list->unsettled.end; i++) {
         gather(pending, &list->items[i].value);
-        if (pending->count == before) list->finished = i + 1;
+        if (pending->count == before) list->unsettled.first = i + 1;
     }
 }
 
@@ -187,7 +187,7 @@ lin_status dml_convert(dml_machine *m, dml_value *value, dml_type type, const ch
 
     if (type == DML_STRING) {
         char buffer[LIN_NUMBER_TEXT_SIZE];
-        return dml_string_new(dml_value_text(value, buffer), "", value, m->err);
+        return dml_string_new(dml_value_text(value, buffer), value, m->err);
     }
     if (type == DML_BOOLEAN) {
         bool boolean = truth(value);

@@ -65,11 +65,15 @@ static lin_status apply(dml_machine *m, const dml_instruction *instruction)
     return instruction->opcode == DML_ASSIGN ? dml_assign(m) : dml_cellwise(m, LIN_CELL_ADD);
 }
 
+static int compare_slots(const void *left, const void *right)
+{
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    return (a > b) - (a < b);
+}
+
 static bool has_slot(dml_slots slots, uint32_t slot)
 {
-    for (size_t i = 0; i < slots.count; i++)
-        if (slots.items[i] == slot) return true;
-    return false;
+    return slots.count > 0 && bsearch(&slot, slots.items, slots.count, sizeof slot, compare_slots);
 }
 
 /* ---- A worker's trips --------------------------------------------------------------------------
@@ -123,7 +127,7 @@ static lin_status run_trip(dml_worker *self, uint64_t trip)
     const dml_instruction *code = all->function->code.items;
     dml_loop *loop = dml_innermost(in);
     loop->started = false;
-    loop->counter = all->loop.counter + (int64_t)trip * all->loop.step;
+    loop->counter = dml_counter_of(&all->loop, trip);
     loop->left = all->loop.trips - trip;
     self->packed = 0;
     in->m.printed = &self->outcome->printed;
@@ -250,7 +254,7 @@ static lin_status hire(crew *all, dml_worker *self, lin_error *err)
     self->in.worker = self;
     self->in.m.where = lead->m.where;
     LIN_TRY(LIN_PUSH(&self->in.loops, all->loop, err));
-    for (size_t slot = 0; slot < all->function->variables.count; slot++)
+    for (size_t slot = 0; slot < dml_variable_count(all->function); slot++)
         LIN_TRY(dml_unpack(&self->in.m, &all->variables[slot], &dml_variables(&self->in)[slot]));
     self->in.m.err = &self->err;
     return LIN_OK;
@@ -301,13 +305,13 @@ static void end_loop(const crew *all)
     if (!all->parfor->counter_outlives) return;
     dml_value *counter = &dml_variables(all->lead)[all->parfor->counter];
     dml_value_clear(counter);
-    *counter = dml_integer(loop->counter + (int64_t)(loop->trips - 1) * loop->step);
+    *counter = dml_integer(dml_counter_of(loop, loop->trips - 1));
 }
 
 static lin_status run_side_by_side(dml_interpreter *in, const dml_parfor *parfor,
                                    const unsigned char *uses, size_t workers)
 {
-    size_t slots = in->frame.function->variables.count;
+    size_t slots = dml_variable_count(in->frame.function);
     crew all = {.lead = in,
                 .parfor = parfor,
                 .function = in->frame.function,
@@ -371,7 +375,7 @@ static size_t count_workers(const dml_interpreter *in, const dml_parfor *parfor,
 
 lin_status dml_run_parfor(dml_interpreter *in, const dml_parfor *parfor)
 {
-    unsigned char *uses = calloc(in->frame.function->variables.count, 1);
+    unsigned char *uses = calloc(dml_variable_count(in->frame.function), 1);
     if (!uses) return lin_fail_memory(in->m.err);
     lin_status status = dml_check_trips(in, parfor, uses);
     size_t workers = status == LIN_OK ? count_workers(in, parfor, uses) : 0;

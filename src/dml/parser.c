@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_NESTING = 200, LONGEST_QUOTED = 40 };
+enum { LONGEST_QUOTED = 40 };
 
 /* ---- Failing ------------------------------------------------------------------------------- */
 
@@ -132,8 +132,8 @@ const char *dml_token_text(dml_parser *p, const dml_token *token)
 
 void dml_descend(dml_parser *p)
 {
-    if (++p->depth > MAX_NESTING)
-        dml_refuse(p, p->token->where, "this is nested more than %d levels deep", MAX_NESTING);
+    if (++p->depth > DML_MOST_NESTING)
+        dml_refuse(p, p->token->where, "this is nested more than %d levels deep", DML_MOST_NESTING);
 }
 
 void dml_ascend(dml_parser *p)
@@ -175,13 +175,9 @@ void dml_emit_variable(dml_parser *p, dml_opcode opcode, uint32_t slot, lin_posi
 
 uint32_t dml_slot(dml_parser *p, const char *name, size_t length)
 {
-    /* From the end, since a variable is most often used soon after it is made. */
-    uint32_t count = (uint32_t)p->function->variables.count;
-    for (uint32_t slot = count; slot-- > 0;) {
-        const char *known = p->function->variables.items[slot];
-        if (strncmp(known, name, length) == 0 && known[length] == '\0') return slot;
-    }
-    const char *copy = dml_allocated(p, dml_copy_text(p->program, name, length));
-    DML_APPEND(p, &p->function->variables, copy);
-    return count;
+    int32_t slot = 0;
+    if (p->status == LIN_OK)
+        dml_keep_status(p, lin_names_code(&p->function->variables, name, length, &slot, p->err),
+                        p->token->where);
+    return (uint32_t)slot;
 }

@@ -5,15 +5,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void free_directory(dml_directory *directory)
+{
+    lin_names_free(&directory->names);
+    free(directory->indices.items);
+}
+
 void dml_program_free(dml_program *program)
 {
-    for (size_t i = 0; i < program->files.count; i++)
-        free(program->files.items[i].imports.items);
+    for (size_t i = 0; i < program->files.count; i++) {
+        free_directory(&program->files.items[i].functions);
+        free_directory(&program->files.items[i].imports);
+    }
     for (size_t i = 0; i < program->functions.count; i++) {
         dml_function *function = program->functions.items[i];
         free(function->parameters.items);
         free(function->results.items);
-        free((void *)function->variables.items);
+        lin_names_free(&function->variables);
         free(function->code.items);
     }
     for (size_t i = 0; i < program->calls.count; i++)
@@ -82,6 +90,7 @@ dml_string *dml_unescape(dml_program *program, const char *text, size_t length)
         else
             *out++ = text[i];
     }
+    string->length = string->room = (size_t)(out - string->text);
     return string;
 }
 
@@ -108,8 +117,11 @@ lin_status dml_add_file(dml_program *program, dml_file file, lin_error *err)
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
     const size_t mark_length = sizeof byte_order_mark - 1;
 
-    if (file.length >= UINT32_MAX)
-        return lin_fail(err, LIN_ERR_SYNTAX, "%s is too long for a script", file.name);
+    if (file.length > DML_MOST_FILE_BYTES)
+        return lin_refuse_file_size(file.name, DML_MOST_FILE_BYTES, "a script", err);
+    if (program->files.count == DML_MOST_FILES)
+        return lin_fail(err, LIN_ERR_SYNTAX, "a script may be made of at most %d files",
+                        DML_MOST_FILES);
     if (file.length >= mark_length && memcmp(file.text, byte_order_mark, mark_length) == 0) {
         file.text += mark_length;
         file.length -= mark_length;
@@ -121,7 +133,7 @@ static lin_status read_file(dml_program *program, const char *path, const char *
                             lin_error *err)
 {
     lin_text text = {0};
-    lin_status status = lin_read_whole_file(path, &text, err);
+    lin_status status = lin_read_file_within(path, DML_MOST_FILE_BYTES, "a script", &text, err);
     if (status == LIN_OK) {
         dml_file file = {.name = dml_copy_text(program, path, strlen(path)),
                          .identity = dml_copy_text(program, identity, strlen(identity)),
@@ -152,23 +164,25 @@ lin_status dml_load_file(dml_program *program, const char *path, uint32_t *file,
 
 /* ---- Finding ------------------------------------------------------------------------------- */
 
-const dml_function *dml_find_function(const dml_program *program, uint32_t file, const char *name)
+lin_status dml_directory_add(dml_directory *directory, const char *name, size_t index,
+                             lin_error *err)
 {
-    for (size_t i = 0; i < program->functions.count; i++) {
-        const dml_function *function = program->functions.items[i];
-        if (function->name && function->where.file == file && strcmp(function->name, name) == 0)
-            return function;
-    }
-    return NULL;
+    int32_t code;
+    LIN_TRY(LIN_PUSH(&directory->indices, (uint32_t)index, err));
+    return lin_names_code(&directory->names, name, strlen(name), &code, err);
 }
 
-const dml_import *dml_find_import(const dml_file *file, const char *name, size_t length)
+const uint32_t *dml_directory_find(const dml_directory *directory, const char *name, size_t length)
 {
-    for (size_t i = 0; i < file->imports.count; i++) {
-        const dml_import *import = &file->imports.items[i];
-        if (strncmp(import->name, name, length) == 0 && import->name[length] == '\0') return import;
-    }
-    return NULL;
+    int32_t code = lin_names_find(&directory->names, name, length);
+    return code < 0 ? NULL : &directory->indices.items[code];
+}
+
+const dml_function *dml_find_function(const dml_program *program, uint32_t file, const char *name)
+{
+    const uint32_t *index =
+        dml_directory_find(&program->files.items[file].functions, name, strlen(name));
+    return index ? program->functions.items[*index] : NULL;
 }
 
 const char *dml_find_argument(const dml_program *program, const char *name)

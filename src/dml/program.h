@@ -10,6 +10,7 @@
 #define LIN_DML_PROGRAM_H
 
 #include "base/vector.h"
+#include "data/names.h"
 #include "dml/dml.h"
 #include "dml/value.h"
 #include "graph/cell_math.h"
@@ -55,7 +56,7 @@ typedef enum dml_opcode {
 /* The bounds of an index, in the order of lin_range_param. Those left out are DML_NOTHING. */
 enum { DML_RANGE = 4 };
 
-/* A function's variables are numbered from 0. */
+/* A function's variables are numbered from 0. These lists of them are in order. */
 typedef struct dml_slots {
     const uint32_t *items;
     size_t count;
@@ -93,11 +94,10 @@ typedef struct dml_call {
 typedef struct dml_parfor {
     size_t first, end; /* the loop's code */
     uint32_t counter;
-    const bool *known; /* from the checker, by slot: whether the text before the loop assigns it */
 
     /* From the liveness pass. */
     dml_slots needed;      /* what the body may read before it assigns it */
-    dml_slots results;     /* known before, assigned in the body, and live */
+    dml_slots results;     /* assigned in the text before it and in the body, and live */
     bool leaks;            /* something else that the body assigns is read after the loop */
     bool counter_outlives; /* and so is the counter */
 } dml_parfor;
@@ -133,19 +133,28 @@ struct dml_function {
     size_t index; /* among the program's functions */
     lin_position where;
     LIN_VECTOR(dml_parameter) parameters, results;
-    LIN_VECTOR(const char *) variables; /* their names, by slot */
+    lin_names variables; /* their codes are their slots */
     LIN_VECTOR(dml_instruction) code;
     dml_slots dead_on_entry;
-    lin_key own_key; /* of its code */
-    lin_key key;     /* of its code, and of all that it may call */
-    bool iterates;   /* it may come to a loop, or to itself */
+    lin_key key;   /* of its code, and of all that it may call */
+    bool iterates; /* it may come to a loop, or to a recursion */
 };
 
-/* source("path") as name */
-typedef struct dml_import {
-    const char *name;
-    uint32_t file;
-} dml_import;
+static inline size_t dml_variable_count(const dml_function *function)
+{
+    return function->variables.list.count;
+}
+
+static inline const char *dml_variable_name(const dml_function *function, size_t slot)
+{
+    return function->variables.list.items[slot];
+}
+
+/* Names that stand for indices. Start from `{0}`. */
+typedef struct dml_directory {
+    lin_names names;
+    LIN_VECTOR(uint32_t) indices; /* by the names' codes */
+} dml_directory;
 
 typedef struct dml_file {
     const char *name;
@@ -153,7 +162,8 @@ typedef struct dml_file {
     const char *text;     /* after any byte order mark, and not always NUL-terminated */
     size_t length;
     bool embedded; /* it is one of stdlib/ */
-    LIN_VECTOR(dml_import) imports;
+    dml_directory functions;
+    dml_directory imports; /* the files of source("path") as name */
 } dml_file;
 
 typedef struct dml_program {
@@ -193,9 +203,13 @@ LIN_CHECKED lin_status dml_add_file(dml_program *program, dml_file file, lin_err
 LIN_CHECKED lin_status dml_load_file(dml_program *program, const char *path, uint32_t *file,
                                      lin_error *err);
 
+/* For a name that is new to it. */
+LIN_CHECKED lin_status dml_directory_add(dml_directory *directory, const char *name, size_t index,
+                                         lin_error *err);
+
 /* Each returns NULL for a stranger. */
+const uint32_t *dml_directory_find(const dml_directory *directory, const char *name, size_t length);
 const dml_function *dml_find_function(const dml_program *program, uint32_t file, const char *name);
-const dml_import *dml_find_import(const dml_file *file, const char *name, size_t length);
 const char *dml_find_argument(const dml_program *program, const char *name);
 
 #endif

@@ -4,7 +4,6 @@
 #include "dml/parcel.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* After this many cheap calls of a function in a row, even looking would slow a loop down. */
 enum { MOST_CHEAP_CALLS = 16, MOST_RESULTS = 16 };
@@ -20,12 +19,13 @@ static lin_key key_of_call(const dml_machine *m, const dml_call *call)
     lin_key key = lin_hash_after(call->function->key, request, sizeof request);
     size_t count = call->arguments.count;
     /* In the order of the parameters, however the call names them. */
-    for (int parameter = 0; parameter < (int)call->function->parameters.count; parameter++) {
-        dml_value given = dml_nothing();
-        for (size_t i = 0; i < count; i++)
-            if (call->arguments.items[i].parameter == parameter) given = *dml_top(m, count - i);
-        key = dml_hash_value(key, &given);
-    }
+    const dml_value *given[DML_MOST_DECLARED], left_out = dml_nothing();
+    for (size_t i = 0; i < call->function->parameters.count; i++)
+        given[i] = &left_out;
+    for (size_t i = 0; i < count; i++)
+        given[call->arguments.items[i].parameter] = dml_top(m, count - i);
+    for (size_t i = 0; i < call->function->parameters.count; i++)
+        key = dml_hash_value(key, given[i]);
     return key;
 }
 
@@ -55,9 +55,9 @@ static lin_status wrap_object(const dml_value *plain, lin_value **out, lin_error
         *object = dml_value_copy(plain);
         return lin_opaque_new(object, lin_frame_bytes(plain->frame), release_object, out, err);
     }
-    lin_status status = dml_string_new(plain->string->text, "", object, err);
+    lin_status status = dml_string_new(plain->string->text, object, err);
     if (status == LIN_OK)
-        return lin_opaque_new(object, strlen(plain->string->text), release_object, out, err);
+        return lin_opaque_new(object, plain->string->length, release_object, out, err);
     free(object);
     return status;
 }
@@ -66,7 +66,7 @@ static double bytes_of(const dml_value *value)
 {
     if (value->type == DML_MATRIX) return lin_shape_cells(value->node->shape) * sizeof(double);
     if (value->type == DML_FRAME) return (double)lin_frame_bytes(value->frame);
-    if (value->type == DML_STRING) return (double)strlen(value->string->text);
+    if (value->type == DML_STRING) return (double)value->string->length;
     double bytes = 0;
     for (size_t i = 0; value->type == DML_LIST && i < value->list->count; i++)
         bytes += LIST_ITEM_BYTES + bytes_of(&value->list->items[i].value);

@@ -1,4 +1,4 @@
-/* reference_page.h: docs/builtins.md, from the builtins' rows. */
+/* reference_page.h: docs/reference/builtins.md, from the builtins' rows. */
 #ifndef LIN_DML_REFERENCE_PAGE_H
 #define LIN_DML_REFERENCE_PAGE_H
 

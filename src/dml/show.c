@@ -55,9 +55,9 @@ static void show_frame(const lin_frame *frame, const dml_layout *layout, lin_tex
     enum { NAMES = -2, TYPES = -1 };
     lin_text_printf(text, "# FRAME: nrow = %" PRId64 ", ncol = %" PRId64 "%s", frame->rows,
                     frame->cols, layout->line_end);
-    for (int64_t i = NAMES; i < limited(frame->rows, layout->rows); i++) {
+    for (int64_t i = NAMES; i < limited(frame->rows, layout->rows) && !dml_is_spoilt(text); i++) {
         if (i < 0) lin_text_printf(text, "#%s", layout->separator);
-        for (int64_t j = 0; j < limited(frame->cols, layout->cols); j++) {
+        for (int64_t j = 0; j < limited(frame->cols, layout->cols) && !dml_is_spoilt(text); j++) {
             char buffer[LIN_NUMBER_TEXT_SIZE];
             if (j > 0) lin_text_add(text, layout->separator);
             if (i == NAMES) lin_text_add(text, lin_frame_name(frame, j, buffer));
@@ -72,7 +72,8 @@ static lin_status show_list(dml_machine *m, const dml_list *list, const dml_layo
                             lin_text *text)
 {
     lin_text_add(text, "List containing:\n[");
-    for (size_t i = 0; i < list->count; i++) {
+    for (size_t i = 0; i < list->count && !dml_is_spoilt(text); i++) {
+        LIN_TRY(lin_run_check_cancel(m->run, m->err));
         const dml_value *item = &list->items[i].value;
         if (i > 0) lin_text_add(text, ", ");
         if (item->type == DML_MATRIX) lin_text_add(text, "\nMatrix:\n");

@@ -265,15 +265,17 @@ static void source_statement(dml_parser *p)
     const dml_token *path = path_argument(p);
     if (!dml_token_is(p->token, "as")) dml_refuse_token(p, "'as' and a name for the file");
     dml_advance(p);
-    const dml_token *name = dml_expect(p, TOKEN_NAME);
-    dml_import import = {.name = dml_token_text(p, name), .file = load_source(p, path)};
+    const dml_token *token = dml_expect(p, TOKEN_NAME);
+    const char *name = dml_token_text(p, token);
+    uint32_t file = load_source(p, path);
 
-    dml_file *file = &p->program->files.items[p->file];
-    const dml_import *earlier = dml_find_import(file, name->text, name->where.length);
-    if (earlier && earlier->file != import.file)
-        dml_refuse(p, name->where, "%s already stands for %s", import.name,
-                   p->program->files.items[earlier->file].name);
-    DML_APPEND(p, &file->imports, import);
+    dml_directory *imports = &p->program->files.items[p->file].imports;
+    const uint32_t *earlier = dml_directory_find(imports, name, strlen(name));
+    if (earlier && *earlier != file)
+        dml_refuse(p, token->where, "%s already stands for %s", name,
+                   p->program->files.items[*earlier].name);
+    if (!earlier && p->status == LIN_OK)
+        dml_keep_status(p, dml_directory_add(imports, name, file, p->err), token->where);
 }
 
 /* ---- Statements ---------------------------------------------------------------------------- */
@@ -378,6 +380,10 @@ static dml_parameter declaration(dml_parser *p, const dml_parameter *earlier, si
     declared.slot = dml_variable(p);
     declared.name = dml_token_text(p, name);
     declared.where = name->where;
+    if (count == DML_MOST_DECLARED)
+        dml_refuse(p, name->where,
+                   "a function may have at most %d parameters, and as many results\n%s",
+                   DML_MOST_DECLARED, "A list can hold any number.");
     for (size_t i = 0; i < count; i++)
         if (earlier[i].slot == declared.slot)
             dml_refuse(p, name->where, "%s is declared twice", declared.name);
@@ -468,6 +474,10 @@ static void definition(dml_parser *p)
     if (!function) return;
     function->name = name;
     function->where = token->where;
+    dml_directory *functions = &p->program->files.items[p->file].functions;
+    if (p->status == LIN_OK)
+        dml_keep_status(p, dml_directory_add(functions, name, function->index, p->err),
+                        token->where);
     p->function = function;
     declarations(p, parameter);
     if (dml_accept(p, TOKEN_RETURN)) declarations(p, result);

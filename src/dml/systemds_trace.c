@@ -6,6 +6,9 @@
 
 #include <stdlib.h>
 
+/* With each call of a patch written out. The steps become a script, which has limits too. */
+enum { MOST_LINES = 1 << 21, MOST_BYTES = 128 << 20 };
+
 /* Lines up to a blank one: the main trace, or a patch. */
 typedef struct section {
     lin_span text;
@@ -17,6 +20,7 @@ typedef struct parser {
     lin_names patch_names;
     LIN_VECTOR(section) patches; /* by the codes of their names */
     uint32_t line, main_line;
+    size_t lines_read, bytes_read;
     lin_error *err;
 } parser;
 
@@ -111,7 +115,8 @@ static lin_status add_step(parser *p, lin_span opcode, const operand_list *input
         sds_operand input = inputs->items[i];
         /* A quantile takes the column and the weights, not their sorted form. */
         if (input.kind == SDS_RESULT &&
-            lin_span_spells(trace->steps.items[input.step].opcode, "qsort")) {
+            lin_span_spells(trace->steps.items[input.step].opcode, "qsort") &&
+            trace->steps.items[input.step].operand_count <= 2) {
             const sds_step *source = &trace->steps.items[input.step];
             step.has_weights = source->operand_count > 1;
             for (size_t k = 0; k < source->operand_count; k++) {
@@ -216,6 +221,12 @@ static lin_status parse_lines(parser *p, scope *s, section lines)
     for (lin_span line; lin_next_line(&lines.text, &line) && !lin_is_blank(line);) {
         p->line = ++number;
         if (!s->arguments) p->main_line = number;
+        p->bytes_read += lin_span_length(line);
+        if (++p->lines_read > MOST_LINES || p->bytes_read > MOST_BYTES)
+            return lin_fail(p->err, LIN_ERR_UNSUPPORTED,
+                            "%s:%u: a trace of SystemDS's may have at most %d lines and %d bytes, "
+                            "with its patches written out",
+                            p->trace->path, p->main_line, MOST_LINES, MOST_BYTES);
         size_t code = 0;
         line_value value = {0};
         LIN_TRY(code_of_id(p, s, lin_next_word(&line), &code));

@@ -8,14 +8,49 @@
 #include <stdlib.h>
 #include <string.h>
 
-lin_status dml_string_new(const char *first, const char *second, dml_value *out, lin_error *err)
+static lin_status check_length(size_t length, lin_error *err)
 {
-    size_t second_size = strlen(second) + 1;
-    dml_string *string = malloc(sizeof *string + strlen(first) + second_size);
-    if (!string) return lin_fail_memory(err);
+    if (length <= DML_MOST_STRING_BYTES) return LIN_OK;
+    return lin_fail(err, LIN_ERR_MEMORY, "a string may have at most %d bytes",
+                    DML_MOST_STRING_BYTES);
+}
+
+/* NULL when memory has run out. */
+static dml_string *string_with_room(const char *text, size_t length, size_t room)
+{
+    dml_string *string = malloc(sizeof *string + room + 1);
+    if (!string) return NULL;
     atomic_init(&string->owners, 1);
-    memcpy(stpcpy(string->text, first), second, second_size);
+    string->length = length;
+    string->room = room;
+    memcpy(string->text, text, length + 1);
+    return string;
+}
+
+lin_status dml_string_new(const char *text, dml_value *out, lin_error *err)
+{
+    size_t length = strlen(text);
+    LIN_TRY(check_length(length, err));
+    dml_string *string = string_with_room(text, length, length);
+    if (!string) return lin_fail_memory(err);
     *out = (dml_value){.type = DML_STRING, .string = string};
+    return LIN_OK;
+}
+
+lin_status dml_string_extend(dml_value *string, const char *text, lin_error *err)
+{
+    dml_string *old = string->string, *grown = old;
+    size_t added = strlen(text), length = old->length + added;
+    LIN_TRY(check_length(length, err));
+    bool is_shared = atomic_load(&old->owners) > 1;
+    if (is_shared || length > old->room)
+        grown = string_with_room(old->text, old->length, is_shared ? length : length + length / 2);
+    if (!grown) return lin_fail_memory(err);
+    memcpy(grown->text + grown->length, text, added + 1);
+    grown->length = length;
+    if (grown != old) dml_object_release(string);
+    string->string = grown;
+    string->label = NULL;
     return LIN_OK;
 }
 
@@ -89,7 +124,7 @@ lin_key dml_hash_value(lin_key first, const dml_value *value)
         lin_key key = value->node ? value->node->key
                       : value->type == DML_FRAME
                           ? lin_frame_key(value->frame)
-                          : lin_hash(value->string->text, strlen(value->string->text));
+                          : lin_hash(value->string->text, value->string->length);
         words[1] = key.low;
         words[2] = key.high;
     }
@@ -102,7 +137,7 @@ lin_status dml_value_from_scalar(const lin_scalar *scalar, dml_value *out, lin_e
     case LIN_BOOLEAN: *out = dml_boolean(scalar->boolean); break;
     case LIN_INTEGER: *out = dml_integer(scalar->integer); break;
     case LIN_DOUBLE: *out = dml_double(scalar->real); break;
-    case LIN_STRING: return dml_string_new(scalar->string, "", out, err);
+    case LIN_STRING: return dml_string_new(scalar->string, out, err);
     }
     return LIN_OK;
 }

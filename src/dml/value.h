@@ -7,6 +7,7 @@
 
 #include "base/number.h"
 #include "data/frame.h"
+#include "dml/limits.h"
 #include "graph/node.h"
 
 typedef enum dml_type {
@@ -21,9 +22,11 @@ typedef enum dml_type {
     DML_ANY /* only in declarations */
 } dml_type;
 
-/* Immutable. The count is atomic because a program's constants may serve several threads. */
+/* Only a sole owner changes one. The count is atomic because a program's constants may serve
+ * several threads. */
 typedef struct dml_string {
     atomic_size_t owners;
+    size_t length, room; /* neither counts the NUL */
     char text[];
 } dml_string;
 
@@ -97,9 +100,10 @@ static inline dml_value dml_frame(lin_frame *frame)
     return (dml_value){.type = DML_FRAME, .frame = frame};
 }
 
-/* The string of `first` followed by `second`. */
-LIN_CHECKED lin_status dml_string_new(const char *first, const char *second, dml_value *out,
-                                      lin_error *err);
+LIN_CHECKED lin_status dml_string_new(const char *text, dml_value *out, lin_error *err);
+/* Makes `string` one that goes on with `text`, which may lie in it only if it has another owner.
+ * A sole owner's grows in place, so that a loop can build a long one. */
+LIN_CHECKED lin_status dml_string_extend(dml_value *string, const char *text, lin_error *err);
 
 static inline bool dml_is_scalar(dml_type type)
 {

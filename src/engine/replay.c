@@ -275,9 +275,9 @@ static lin_status parse_line(replay *trace, char *rest, lin_error *err)
 
 static lin_status parse_lines(replay *trace, lin_text *text, lin_error *err)
 {
-    LIN_TRY(lin_trace_unfold(text, err));
     char *rest = text->data;
     while (rest && *rest) {
+        LIN_TRY(lin_run_check_cancel(trace->run, err));
         char *line = strsep(&rest, "\n");
         if (!rest) return damaged("a whole last line", err);
         line[strcspn(line, "\r")] = '\0';
@@ -351,17 +351,24 @@ lin_status lin_run_replay(lin_run *run, const lin_replay_request *request, lin_t
 {
     run->replaying = true;
     replay trace = {.run = run};
-    lin_status status = parse_lines(&trace, text, err);
-    uint32_t line = this_line(&trace).line;
+    lin_unfolding unfolding = {.path = request->trace_path, .most_lines = LIN_TRACE_MOST_LINES};
+    lin_status status = lin_trace_unfold(text, &unfolding, err);
+    uint32_t line = 0;
+    if (status == LIN_OK) {
+        status = parse_lines(&trace, text, err);
+        line = this_line(&trace).line;
+    }
     if (status == LIN_OK) {
         status = write_output(&trace, request->output_path, lin_replay_format(request), err);
         line = lin_run_fault(run).line;
     }
     if (status != LIN_OK && line > 0)
-        lin_error_set(err, status, "%s:%u: %s", request->trace_path, line, err->message);
+        lin_error_set(err, status, "%s:%zu: %s", request->trace_path,
+                      lin_folded_line(&unfolding, line), err->message);
 
     for (size_t i = 0; i < trace.items.count; i++)
         lin_node_release(trace.items.items[i].node);
+    free(unfolding.folds.items);
     free(trace.items.items);
     free(trace.output_options.items);
     return status;

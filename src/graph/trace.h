@@ -1,4 +1,4 @@
-/* trace.h: the text of a .lineage file. docs/reuse.md describes it.
+/* trace.h: the text of a .lineage file. docs/reference/traces.md describes it.
  *
  * A line is "(id) (kind) body". A creation's body is a list of fields, the first of which is
  * LIN_TRACE_VERSION. */
@@ -8,6 +8,9 @@
 #include "base/text.h"
 #include "data/scalar.h"
 #include "graph/node.h"
+
+/* Of a trace that is read, once its loops are unfolded. */
+enum { LIN_TRACE_MOST_LINES = 1 << 25, LIN_TRACE_MOST_BYTES = 1 << 30 };
 
 #define LIN_TRACE_VERSION "lineal1"
 #define LIN_TRACE_FIELD "\xC2\xB0" /* a degree sign, between a creation's fields */

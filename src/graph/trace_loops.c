@@ -1,13 +1,11 @@
 #include "graph/trace_loops.h"
 
-#include "base/vector.h"
 #include "graph/trace.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { MOST_PERIOD = 2000, MOST_DIGITS = 18, LEAST_FOLDED = 4 };
-#define MOST_LINES ((size_t)1 << 28)
 
 static const char digits[] = "0123456789", fold_mark[] = ") (D) ", literal_mark[] = ") (L) ",
                   double_end[] =
@@ -116,24 +114,43 @@ static size_t count_foreseen(const lines *all, size_t first, size_t period, lin_
     return index - first;
 }
 
-/* Equal for lines that differ only in their numbers. */
-static uint32_t outline_of(const char *line)
+/* Enough of a line to tell at once, nearly always, that it is not foreseen. */
+typedef struct outline {
+    uint32_t words;   /* a hash of all but its numbers */
+    uint32_t numbers; /* a weighted sum, which goes on by a fixed step if each of them does */
+} outline;
+
+static outline outline_of(const char *line)
 {
-    uint32_t hash = 0;
-    for (; *line && *line != '\n'; line++)
-        if (!strchr("0123456789-E", *line)) hash = hash * 31 + (unsigned char)*line;
-    return hash;
+    const char *value;
+    bool is_double = double_in(line, &value) > 0;
+    outline made = {0};
+    uint32_t number = 0;
+    for (; *line && *line != '\n'; line++) {
+        if (*line >= '0' && *line <= '9') {
+            number = number * 10 + (uint32_t)(*line - '0');
+            continue;
+        }
+        if (*line != '-' && *line != 'E') made.words = made.words * 31 + (unsigned char)*line;
+        made.numbers = made.numbers * 31 + number;
+        number = 0;
+    }
+    made.numbers = is_double ? 0 : made.numbers * 31 + number;
+    return made;
 }
 
-static bool recurs(const uint32_t *outlines, size_t index, size_t period)
+static bool recurs(const outline *outlines, size_t index, size_t period)
 {
-    for (size_t i = index; i < index + period; i++)
-        if (outlines[i] != outlines[i - period] || outlines[i] != outlines[i - 2 * period])
+    for (size_t i = index; i < index + period; i++) {
+        outline first = outlines[i - 2 * period], second = outlines[i - period];
+        if (outlines[i].words != second.words || second.words != first.words ||
+            outlines[i].numbers - second.numbers != second.numbers - first.numbers)
             return false;
+    }
     return true;
 }
 
-static void write_folded(const lines *all, const uint32_t *outlines, lin_text *out)
+static void write_folded(const lines *all, const outline *outlines, lin_text *out)
 {
     lin_text values = {0}, scratch = {0};
     size_t total = all->starts.count;
@@ -167,7 +184,7 @@ static lin_status replace(lin_text *trace, lin_text *made, lin_status status, li
 lin_status lin_trace_fold(lin_text *trace, lin_error *err)
 {
     lines all = {.text = *trace};
-    LIN_VECTOR(uint32_t) outlines = {0};
+    LIN_VECTOR(outline) outlines = {0};
     lin_status status = LIN_OK;
     for (size_t at = 0; status == LIN_OK && at < trace->length; at += length_of(trace->data + at)) {
         status = LIN_PUSH(&all.starts, at, err);
@@ -183,12 +200,53 @@ lin_status lin_trace_fold(lin_text *trace, lin_error *err)
 /* ---- Unfolding --------------------------------------------------------------------------------
  */
 
-static lin_status unfold_line(lines *all, const char *rest, lin_text *scratch, lin_error *err)
+size_t lin_folded_line(const lin_unfolding *how, size_t line)
+{
+    size_t folded = line;
+    for (size_t i = 0; i < how->folds.count && how->folds.items[i].first < line; i++)
+        folded -= LIN_MIN(how->folds.items[i].count, line - how->folds.items[i].first) - 1;
+    return folded;
+}
+
+static lin_status refuse_length(const lin_unfolding *how, size_t line, lin_error *err)
+{
+    return lin_fail(err, LIN_ERR_UNSUPPORTED,
+                    "%s:%zu: a trace may have at most %zu lines and %d bytes, with its loops "
+                    "unfolded",
+                    how->path, line, how->most_lines, LIN_TRACE_MOST_BYTES);
+}
+
+/* "period count". A count that is not a whole number gives 0. */
+static char *take_sizes(const char *rest, size_t *period, size_t *count)
 {
     char *end = NULL;
-    size_t first = all->starts.count, period = strtoull(rest, &end, 10);
-    size_t count = *end == ' ' ? strtoull(end, &end, 10) : 0;
-    bool sound = period > 0 && period <= first / 2 && count > 0 && count <= MOST_LINES;
+    *period = strtoull(rest, &end, 10);
+    *count = *end == ' ' && end[1] >= '0' && end[1] <= '9' ? strtoull(end, &end, 10) : 0;
+    return end;
+}
+
+/* Before any line is made, so that a refusal costs nothing. */
+static lin_status count_lines(const char *text, const lin_unfolding *how, lin_error *err)
+{
+    for (size_t number = 1, total = 0; *text; text += length_of(text), number++) {
+        const char *fold = after_mark(text, fold_mark);
+        size_t period, count = 1;
+        if (fold) take_sizes(fold, &period, &count);
+        if (count > how->most_lines - total) return refuse_length(how, number, err);
+        total += count;
+    }
+    return LIN_OK;
+}
+
+static lin_status unfold_line(lines *all, lin_unfolding *how, const char *rest, lin_text *scratch,
+                              lin_error *err)
+{
+    size_t first = all->starts.count, period, count;
+    const char *end = take_sizes(rest, &period, &count);
+    bool sound = period > 0 && period <= first / 2 && count > 0;
+    size_t trip_bytes = sound ? all->text.length - all->starts.items[first - period] : 0;
+    if (sound && all->text.length + count / period * trip_bytes > LIN_TRACE_MOST_BYTES)
+        return refuse_length(how, lin_folded_line(how, first + 1), err);
     for (size_t index = first; sound && index < first + count; index++) {
         bool is_listed = needs_value(all, index, period);
         if (is_listed && *end != ' ') break;
@@ -199,14 +257,16 @@ static lin_status unfold_line(lines *all, const char *rest, lin_text *scratch, l
         LIN_TRY(lin_text_status(scratch, err));
         LIN_TRY(add_line(all, scratch->data, scratch->length, err));
     }
-    if (sound && all->starts.count == first + count && *end == '\n') return LIN_OK;
+    if (sound && all->starts.count == first + count && *end == '\n')
+        return LIN_PUSH(&how->folds, ((lin_fold){first, count}), err);
     return lin_fail(err, LIN_ERR_FORMAT,
-                    "the trace is damaged: the loop at (%zu) does not follow from the lines above",
-                    first);
+                    "%s:%zu: the trace is damaged: the loop does not follow from the lines above",
+                    how->path, lin_folded_line(how, first + 1));
 }
 
-lin_status lin_trace_unfold(lin_text *trace, lin_error *err)
+lin_status lin_trace_unfold(lin_text *trace, lin_unfolding *how, lin_error *err)
 {
+    LIN_TRY(count_lines(lin_text_string(trace), how, err));
     if (!strstr(lin_text_string(trace), fold_mark)) return LIN_OK;
     lines all = {0};
     lin_text scratch = {0};
@@ -219,7 +279,7 @@ lin_status lin_trace_unfold(lin_text *trace, lin_error *err)
     trace->length = (size_t)(kept - trace->data);
     for (const char *line = trace->data; status == LIN_OK && *line; line += length_of(line)) {
         const char *fold = after_mark(line, fold_mark);
-        status = fold ? unfold_line(&all, fold, &scratch, err)
+        status = fold ? unfold_line(&all, how, fold, &scratch, err)
                       : add_line(&all, line, length_of(line), err);
     }
     lin_text_free(&scratch);

@@ -1,6 +1,6 @@
 #include "transform/loose_json.h"
 
-#include "base/text.h"
+#include "base/json.h"
 #include "io/fields.h"
 
 static const char punctuation[] = "{}[]:,\"'\r\n";
@@ -30,18 +30,16 @@ static void quote_bare_words(const char *at, lin_text *json)
 
 static lin_status parse(const char *json, json_object **out, lin_error *err)
 {
-    json_tokener *tokener = json_tokener_new();
-    if (!tokener) return lin_fail_memory(err);
-    *out = json_tokener_parse_ex(tokener, json, -1);
-    enum json_tokener_error fault = json_tokener_get_error(tokener);
-    size_t parsed = LIN_MIN(json_tokener_get_parse_end(tokener), strlen(json));
-    json_tokener_free(tokener);
+    lin_json read;
+    LIN_TRY(lin_json_parse(json, &read, err));
+    *out = read.value;
     if (json_object_is_type(*out, json_type_object)) return LIN_OK;
-    if (fault == json_tokener_success)
+    if (!read.fault)
         return lin_fail(err, LIN_ERR_ARGUMENT, "the spec must be a JSON object, in braces");
+    size_t parsed = LIN_MIN(read.parsed, strlen(json));
     int shown = (int)LIN_MIN(parsed, 40);
     return lin_fail(err, LIN_ERR_ARGUMENT, "the spec is not valid JSON: %s\nThe fault follows %.*s",
-                    json_tokener_error_desc(fault), shown, json + parsed - shown);
+                    read.fault, shown, json + parsed - shown);
 }
 
 lin_status lin_parse_spec(const char *text, json_object **out, lin_error *err)
