@@ -1,6 +1,5 @@
 """Trained trees."""
 
-import json
 import operator
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -17,6 +16,7 @@ from lineal._model import Model
 
 ModelFile = str | os.PathLike[str] | bytes | bytearray | memoryview
 Self = TypeVar("Self", bound="Booster")
+Number = TypeVar("Number", int, float)
 
 
 class Booster:
@@ -217,15 +217,20 @@ class Booster:
         for name, value in attributes.items():
             self._edits[name] = None if value is None else str(value)
 
-    def _best(self, name: str) -> str:
+    def _best(self, name: str, kind: type[Number]) -> Number:
         if (value := self.attr(name)) is None:
             raise AttributeError(f"{name} exists only after early stopping")
-        return value
+        try:
+            return kind(value)
+        except ValueError:
+            raise ValueError(
+                f"the model's {name} is {value[:80]!r}, which is no {kind.__name__}"
+            ) from None
 
     @property
     def best_iteration(self) -> int:
         """The best round of early stopping, counted from 0."""
-        return int(self._best("best_iteration"))
+        return self._best("best_iteration", int)
 
     @best_iteration.setter
     def best_iteration(self, iteration: int) -> None:
@@ -233,7 +238,7 @@ class Booster:
 
     @property
     def best_score(self) -> float:
-        return float(self._best("best_score"))
+        return self._best("best_score", float)
 
     @best_score.setter
     def best_score(self, score: float) -> None:
@@ -266,8 +271,11 @@ class Booster:
     ) -> dict[str, float]:
         """The "weight", "gain", "cover", "total_gain" or "total_cover" of each feature in use."""
         model = self._model
-        names, scores = _dump.names_of_features(model, fmap), model.importance(importance_type)
-        return {names[j]: float(scores[j]) for j in np.flatnonzero(model.importance("weight"))}
+        name_of, scores = _dump.feature_namer(model, fmap), model.importance(importance_type)
+        return {
+            name_of(j): float(scores[j])
+            for j in np.flatnonzero(model.importance("weight")).tolist()
+        }
 
     # ---- The trees, for people ----
 
@@ -278,9 +286,8 @@ class Booster:
         if dump_format not in ("text", "json"):
             raise ValueError(f"dump_format must be 'text' or 'json', not {dump_format!r}")
         trees = _dump.read_trees(self._model, fmap)
-        if dump_format == "text":
-            return [_dump.as_text(tree, with_stats) for tree in trees]
-        return [json.dumps(_dump.as_document(tree, with_stats), indent=2) for tree in trees]
+        write = _dump.as_text if dump_format == "text" else _dump.as_json
+        return [write(tree, with_stats) for tree in trees]
 
     def dump_model(
         self,

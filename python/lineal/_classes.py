@@ -12,6 +12,7 @@ from lineal._sklearn import DataConversionWarning
 
 # The `lineal` command reads and writes it too.
 ATTRIBUTE = "lineal_classes"
+_LONGEST_PLAIN_NAME = 256
 
 
 def as_array(y: Any) -> NDArray[Any]:
@@ -93,9 +94,12 @@ def from_attribute(text: str | None, count: int) -> NDArray[Any]:
     if text is None:
         return np.arange(count)
     try:
-        classes = np.array(json.loads(text))
-    except ValueError:
-        classes = np.empty(0)
-    if classes.shape != (count,):
+        names = json.loads(text)
+    except (ValueError, RecursionError):
+        names = None
+    sound = isinstance(names, list) and all(isinstance(name, str | int | float) for name in names)
+    if not sound or len(names) != count:
         raise ValueError(f"the model's {ATTRIBUTE} is not a list of {count} names")
-    return classes
+    # In an array of strings, each takes the room of the longest.
+    is_long = any(isinstance(name, str) and len(name) > _LONGEST_PLAIN_NAME for name in names)
+    return np.array(names, object if is_long else None)

@@ -3,13 +3,18 @@
 import json
 import math
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from lineal._model import Model
+
+# Indentation makes a dump grow as the square of the depth.
+_DEEPEST_DUMP = 1000
 
 
 @dataclass
@@ -32,41 +37,41 @@ class Node:
 Tree = list[Node]
 
 
-def names_of_features(model: Model, fmap: str | os.PathLike[str] = "") -> list[str]:
+def feature_namer(model: Model, fmap: str | os.PathLike[str] = "") -> Callable[[int], str]:
     """`fmap` is a file with a line for each feature: its number, its name and its type."""
-    if not fmap:
-        return list(model.feature_names or (f"f{j}" for j in range(model.features)))
-    names = names_of_features(model)
-    for place, line in enumerate(Path(fmap).read_text(encoding="utf-8").splitlines(), 1):
+    names = dict(enumerate(model.feature_names or ()))
+    lines = Path(fmap).read_text(encoding="utf-8").splitlines() if fmap else []
+    for place, line in enumerate(lines, 1):
         words = line.split()
         if words and (len(words) < 3 or not words[0].isdecimal()):
             raise ValueError(f"{fmap}:{place}: expected a feature's number, name and type")
-        if words and int(words[0]) < len(names):
+        if words:
             names[int(words[0])] = " ".join(words[1:-1])
-    return names
+    return lambda feature: names.get(feature, f"f{feature}")
 
 
 def read_trees(model: Model, fmap: str | os.PathLike[str] = "") -> list[Tree]:
     document = json.loads(model.to_bytes("json", 0).decode(errors="replace"))
-    names = names_of_features(model, fmap)
-    categories = {j: model.categories(j) for j in range(model.features) if model.is_categorical(j)}
+    name_of, categories_of = feature_namer(model, fmap), cache(model.categories)
     saved = document["learner"]["gradient_booster"]["model"]["trees"]
-    return [_read_tree(tree, names, categories) for tree in saved]
+    return [_read_tree(tree, name_of, categories_of) for tree in saved]
 
 
-def _read_tree(saved: dict[str, Any], names: list[str], categories: dict[int, list[str]]) -> Tree:
+def _read_tree(
+    saved: dict[str, Any], name_of: Callable[[int], str], categories_of: Callable[[int], list[str]]
+) -> Tree:
     pairs = zip(saved["sum_hessian"], saved["split_conditions"], strict=True)
     tree = [Node(number, cover, value) for number, (cover, value) in enumerate(pairs)]
     for node in tree:
         at = node.number
         if saved["left_children"][at] >= 0:
-            node.feature, node.threshold = names[saved["split_indices"][at]], node.value
+            node.feature, node.threshold = name_of(saved["split_indices"][at]), node.value
             node.yes, node.no = saved["left_children"][at], saved["right_children"][at]
             node.missing = node.yes if saved["default_left"][at] else node.no
             node.gain = saved["loss_changes"][at]
     sets = (saved[f"categories_{part}"] for part in ("nodes", "segments", "sizes"))
     for at, start, size in zip(*sets, strict=True):
-        node, known = tree[at], categories.get(saved["split_indices"][at])
+        node, known = tree[at], categories_of(saved["split_indices"][at])
         node.codes = codes = saved["categories"][start : start + size]
         node.categories = [known[code] if known else str(code) for code in codes]
         node.yes, node.no, node.threshold = node.no, node.yes, math.nan
@@ -89,6 +94,16 @@ def from_the_top(tree: Tree) -> list[tuple[Node, int]]:
     return order
 
 
+def _in_dump_order(tree: Tree) -> list[tuple[Node, int]]:
+    order = from_the_top(tree)
+    if (depth := max(depth for _, depth in order)) > _DEEPEST_DUMP:
+        raise ValueError(
+            f"a tree has depth {depth}, and a dump takes at most {_DEEPEST_DUMP}. "
+            "trees_to_dataframe takes any."
+        )
+    return order
+
+
 def _as_line(node: Node, with_stats: bool) -> str:
     cover = f",cover={_digits(node.cover)}" if with_stats else ""
     if node.feature is None:
@@ -101,23 +116,30 @@ def _as_line(node: Node, with_stats: bool) -> str:
 def as_text(tree: Tree, with_stats: bool) -> str:
     return "".join(
         "\t" * depth + f"{node.number}:{_as_line(node, with_stats)}\n"
-        for node, depth in from_the_top(tree)
+        for node, depth in _in_dump_order(tree)
     )
 
 
-def as_document(tree: Tree, with_stats: bool) -> dict[str, Any]:
-    made: list[dict[str, Any]] = [{"nodeid": node.number} for node in tree]
-    for node, depth in from_the_top(tree):
-        entry = made[node.number]
+def _as_entry(node: Node, depth: int, with_stats: bool) -> dict[str, Any]:
+    entry: dict[str, Any] = {"nodeid": node.number}
+    if node.feature is None:
+        return entry | {"leaf": node.value} | ({"cover": node.cover} if with_stats else {})
+    entry.update(depth=depth, split=node.feature, split_condition=node.codes or node.threshold)
+    entry.update(yes=node.yes, no=node.no, missing=node.missing)
+    return entry | ({"gain": node.gain, "cover": node.cover} if with_stats else {})
+
+
+def as_json(tree: Tree, with_stats: bool) -> str:
+    """A line for each node. The nesting is written here, since `json` would recurse."""
+    order, lines = _in_dump_order(tree), []
+    for (node, depth), (_, next_depth) in zip(order, [*order[1:], (tree[0], 0)], strict=True):
+        text = json.dumps(_as_entry(node, depth, with_stats))
         if node.feature is None:
-            entry["leaf"] = node.value
-            entry.update({"cover": node.cover} if with_stats else {})
-            continue
-        entry.update(depth=depth, split=node.feature, split_condition=node.codes or node.threshold)
-        entry.update(yes=node.yes, no=node.no, missing=node.missing)
-        entry.update({"gain": node.gain, "cover": node.cover} if with_stats else {})
-        entry["children"] = [made[node.yes], made[node.no]]
-    return made[0]
+            text += "]}" * (depth - next_depth) + "," * (next_depth > 0)
+        else:
+            text = text.removesuffix("}") + ', "children": ['
+        lines.append("  " * depth + text)
+    return "\n".join(lines)
 
 
 def as_rows(trees: list[Tree]) -> list[dict[str, Any]]:

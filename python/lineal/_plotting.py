@@ -8,6 +8,7 @@ from lineal import _dump
 from lineal._booster import Booster
 
 _MOST_CATEGORIES_SHOWN = 4
+_MOST_NODES_SHOWN = 4096
 
 
 def _new_axes(width: float = 6.4, height: float = 4.8) -> Any:
@@ -94,6 +95,11 @@ def plot_tree(
         raise ValueError(f"there is no tree {tree_idx} in a model that has {len(trees)}")
     tree = trees[tree_idx]
     places = _lay_out(tree, max_depth)
+    if len(places) > _MOST_NODES_SHOWN:
+        raise ValueError(
+            f"the plot would have {len(places)} nodes, and takes at most {_MOST_NODES_SHOWN}. "
+            "Give a max_depth, such as 8."
+        )
     width, height = (max(axis) + 1 for axis in zip(*places.values(), strict=True))
     ax = _new_axes(min(2.2 * width + 1, 80), min(0.35 * height + 1, 80)) if ax is None else ax
     for number, place in places.items():

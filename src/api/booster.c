@@ -53,13 +53,9 @@ lin_status lin_booster_from_bytes(const void *bytes, size_t size, lin_booster **
 lin_status lin_booster_from_file(const char *path, lin_booster **out, lin_error *err)
 {
     *out = NULL;
-    lin_text text = {0};
     lin_model *model = NULL;
-    lin_status status = lin_read_whole_file(path, &text, err);
-    if (status == LIN_OK)
-        status = lin_model_parse(lin_text_string(&text), text.length, path, &model, err);
-    lin_text_free(&text);
-    return status == LIN_OK ? lin_booster_wrap(model, out, err) : status;
+    LIN_TRY(lin_model_load(path, &model, err));
+    return lin_booster_wrap(model, out, err);
 }
 
 lin_status lin_booster_slice(const lin_booster *booster, int first_round, int end_round, int step,

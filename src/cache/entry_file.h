@@ -1,4 +1,4 @@
-/* entry_file.h: one result as a file. docs/reuse.md has the layout. */
+/* entry_file.h: one result as a file. docs/reference/reuse.md has the layout. */
 #ifndef LIN_CACHE_ENTRY_FILE_H
 #define LIN_CACHE_ENTRY_FILE_H
 

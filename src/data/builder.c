@@ -165,6 +165,10 @@ static lin_status append_block(const lin_block *block, const lin_csr *csr, lin_e
         const double *row = cells.data + i * cells.stride;
         for (int64_t j = 0; j < cells.cols; j++) {
             if (row[j] == 0) continue;
+            if (place >= csr->nonzeros) {
+                place++;
+                continue;
+            }
             csr->indices[place] = (int32_t)j;
             csr->values[place++] = row[j];
         }
@@ -182,6 +186,9 @@ static lin_status append_blocks(const lin_value *dense, const lin_value *sparse,
     lin_status status = LIN_OK;
     for (size_t i = 0; i < dense->count && status == LIN_OK; i++)
         status = append_block(&dense->blocks[i], &csr, err);
+    /* The count may be the cache folder's. */
+    if (status == LIN_OK && csr.starts[csr.rows] != csr.nonzeros)
+        status = lin_fail(err, LIN_ERR_FORMAT, "a stored matrix has a wrong count of non-zeros");
     lin_sparse_unpin(sparse, LIN_HOST);
     return status;
 }

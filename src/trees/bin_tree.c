@@ -80,7 +80,9 @@ bool lin_bin_tree_fits(const lin_bin_tree *tree, const lin_cuts *cuts)
 {
     int64_t next_child = 1, next_word = 0;
     for (const lin_bin_node *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
-        if (node - tree->nodes >= next_child) return false;
+        ptrdiff_t index = node - tree->nodes;
+        if (index >= next_child || isnan(node->value) || isnan(tree->facts[index].cover))
+            return false;
         if (node->left == LIN_NO_NODE) continue;
         if (node->left != next_child || (uint32_t)node->feature >= (uint32_t)cuts->feature_count)
             return false;

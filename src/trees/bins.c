@@ -4,6 +4,7 @@
  * lin_bin_table returns, and no result points into them. */
 #include "engine/run.h"
 #include "trees/batch_source.h"
+#include "trees/codecs.h"
 
 #include <inttypes.h>
 
@@ -164,6 +165,30 @@ static lin_status check_request(const lin_binning *binning, lin_error *err)
     return LIN_OK;
 }
 
+static bool cuts_suit(const lin_cuts *cuts, const lin_table *table)
+{
+    return cuts->feature_count == table->cols;
+}
+
+static bool bins_suit(const lin_bins *bins, const lin_table *table)
+{
+    return bins->rows == table->rows && cuts_suit(bins->cuts, table);
+}
+
+/* A result from the cache folder is sound in itself, but only here can it be held to its table. */
+static lin_status check_result(const lin_value *value, const lin_codec *codec,
+                               const lin_table *table, lin_error *err)
+{
+    if (value->kind == LIN_OPAQUE && value->opaque.codec == codec &&
+        (codec == &lin_bins_codec ? bins_suit(value->opaque.object, table)
+                                  : cuts_suit(value->opaque.object, table)))
+        return LIN_OK;
+    return lin_fail(err, LIN_ERR_FORMAT,
+                    "the cache folder has %s that are not those of the data\n"
+                    "'lineal cache clear' empties it.",
+                    codec->name);
+}
+
 static lin_status evaluate(lin_run *run, const lin_binning *binning, lin_raw_table *source,
                            const identity *known, lin_value **out, lin_error *err)
 {
@@ -171,6 +196,7 @@ static lin_status evaluate(lin_run *run, const lin_binning *binning, lin_raw_tab
     lin_node *table = NULL, *cuts = NULL, *bins = NULL;
     lin_status status = borrowing_leaf(run, source, known->table, "table", &table, err);
     if (status == LIN_OK) status = cuts_node(run, binning, source, known, table, &cuts, err);
+    if (status == LIN_OK) status = check_result(cuts->value, &lin_cuts_codec, source->table, err);
     if (status == LIN_OK) {
         lin_operation operation = {.inputs = {table, cuts},
                                    .params = {[BIN_PAGE_ROWS] = {binning->page_rows},
@@ -179,6 +205,7 @@ static lin_status evaluate(lin_run *run, const lin_binning *binning, lin_raw_tab
                                               [BIN_CELLS] = {known->cells}}};
         status = apply(run, source, "bin", operation, &bins, err);
     }
+    if (status == LIN_OK) status = check_result(bins->value, &lin_bins_codec, source->table, err);
     if (status == LIN_OK) *out = lin_value_retain(bins->value);
     lin_node_release(bins);
     lin_node_release(cuts);

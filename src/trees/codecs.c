@@ -90,12 +90,16 @@ static bool describes(const lin_column *column, const lin_feature *feature)
            (!column->categories || column->category_count == (size_t)feature->value_bins);
 }
 
-static bool has_sound_codes(const lin_cuts *cuts, int32_t col)
+/* They ascend, and are codes where they should be. */
+static bool has_sound_values(const lin_cuts *cuts, int32_t col)
 {
     const lin_feature *feature = &cuts->features[col];
+    const float *values = cuts->values + feature->first_bin;
     int32_t limit = lin_has_names(cuts->columns, col) ? feature->value_bins : LIN_CATEGORY_NUMBERS;
-    for (int32_t bin = 0; feature->categorical && bin < feature->value_bins; bin++)
-        if (!lin_is_code(cuts->values[feature->first_bin + bin], limit)) return false;
+    for (int32_t bin = 0; bin < feature->value_bins; bin++)
+        if (isnan(values[bin]) || (bin > 0 && values[bin] <= values[bin - 1]) ||
+            (feature->categorical && !lin_is_code(values[bin], limit)))
+            return false;
     return true;
 }
 
@@ -114,7 +118,7 @@ static lin_value *unpack_cuts(lin_unpacker *from)
             lin_unpack_column(from, &cuts->columns[col]);
             from->failed |= !describes(&cuts->columns[col], &cuts->features[col]);
         }
-        from->failed |= !has_sound_codes(cuts, col);
+        from->failed |= !has_sound_values(cuts, col);
     }
     lin_value *value = NULL;
     return lin_value_of_cuts(cuts, &value, NULL) == LIN_OK ? value : NULL;
@@ -164,23 +168,52 @@ static bool is_sound_dense(const lin_bins *bins, const lin_page *page, size_t by
     return true;
 }
 
-static bool is_sound_sparse(const lin_bins *bins, const lin_page *page, size_t bytes)
+typedef struct bin_owners {
+    int32_t *features; /* of each bin */
+    int32_t without_implicit_bin;
+} bin_owners;
+
+static bin_owners find_owners(const lin_bins *bins)
+{
+    bin_owners owners = {calloc((size_t)bins->cuts->total_bins + 1, sizeof(int32_t)), 0};
+    for (int32_t col = 0; owners.features && col < bins->cuts->feature_count; col++) {
+        const lin_feature *feature = &bins->features[col];
+        owners.without_implicit_bin += feature->implicit_bin < 0;
+        for (int32_t bin = 0; bin < lin_feature_bins(feature); bin++)
+            owners.features[feature->first_bin + bin] = col;
+    }
+    return owners;
+}
+
+/* A row has at most one entry for a feature, and has one wherever no bin is implicit. */
+static bool is_sound_row(const lin_bins *bins, const bin_owners *owners, const uint32_t *entry,
+                         const uint32_t *end)
+{
+    int32_t needed = owners->without_implicit_bin;
+    for (int32_t last = -1; entry < end; last = owners->features[*entry++]) {
+        if (*entry >= bins->cuts->total_bins || owners->features[*entry] <= last) return false;
+        const lin_feature *feature = &bins->features[owners->features[*entry]];
+        if (*entry - feature->first_bin == feature->implicit_bin) return false;
+        needed -= feature->implicit_bin < 0;
+    }
+    return needed == 0;
+}
+
+static bool is_sound_sparse(const lin_bins *bins, const bin_owners *owners, const lin_page *page,
+                            size_t bytes)
 {
     const uint32_t *entries = page->cells;
     const int64_t *starts = page->row_starts;
     if (starts[0] != 0) return false;
-    for (int32_t row = 0; row < page->rows; row++) {
-        if (starts[row + 1] < starts[row] || starts[row + 1] > (int64_t)(bytes / sizeof *entries))
+    for (int32_t row = 0; row < page->rows; row++)
+        if (starts[row + 1] < starts[row] || starts[row + 1] > (int64_t)(bytes / sizeof *entries) ||
+            !is_sound_row(bins, owners, entries + starts[row], entries + starts[row + 1]))
             return false;
-        for (int64_t i = starts[row]; i < starts[row + 1]; i++)
-            if (entries[i] >= bins->cuts->total_bins ||
-                (i > starts[row] && entries[i] <= entries[i - 1]))
-                return false;
-    }
     return true;
 }
 
-static bool is_sound_page(const lin_bins *bins, const lin_stored_page *stored)
+static bool is_sound_page(const lin_bins *bins, const bin_owners *owners,
+                          const lin_stored_page *stored)
 {
     bool is_sparse = bins->layout == LIN_PAGE_SPARSE;
     if (stored->rows <= 0 || !stored->cells || is_sparse != (stored->row_starts != NULL) ||
@@ -194,7 +227,7 @@ static bool is_sound_page(const lin_bins *bins, const lin_stored_page *stored)
     if (is_sparse &&
         lin_buffer_pin(stored->row_starts, LIN_HOST, LIN_READ, &starts, NULL) == LIN_OK) {
         page.row_starts = starts;
-        sound = is_sound_sparse(bins, &page, lin_buffer_bytes(stored->cells));
+        sound = is_sound_sparse(bins, owners, &page, lin_buffer_bytes(stored->cells));
         lin_buffer_unpin(stored->row_starts, LIN_HOST);
     }
     lin_buffer_unpin(stored->cells, LIN_HOST);
@@ -206,15 +239,21 @@ static void unpack_pages(lin_unpacker *from, lin_bins *bins)
     size_t count = 0;
     LIN_UNPACK(from, count);
     bins->pages = lin_unpack_room(from, count, sizeof *bins->pages, 1);
+    bin_owners owners = {0};
+    if (!from->failed && bins->layout == LIN_PAGE_SPARSE) {
+        owners = find_owners(bins);
+        from->failed = !owners.features;
+    }
     while (!from->failed && bins->page_count < count) {
         lin_stored_page *page = &bins->pages[bins->page_count++];
         page->first_row = bins->rows;
         LIN_UNPACK(from, page->rows);
         page->cells = lin_unpack_buffer(from);
         page->row_starts = lin_unpack_buffer(from);
-        from->failed = from->failed || !is_sound_page(bins, page);
+        from->failed = from->failed || !is_sound_page(bins, &owners, page);
         bins->rows += page->rows;
     }
+    free(owners.features);
 }
 
 static void unpack_layout(lin_unpacker *from, lin_bins *bins)
@@ -230,7 +269,9 @@ static void unpack_layout(lin_unpacker *from, lin_bins *bins)
     for (int32_t col = 0; !from->failed && col < bins->cuts->feature_count; col++) {
         bins->features[col] = bins->cuts->features[col];
         LIN_UNPACK(from, bins->features[col].implicit_bin);
-        from->failed |= !is_sound(&bins->features[col]);
+        from->failed |=
+            !is_sound(&bins->features[col]) ||
+            (layout == LIN_PAGE_BYTES && lin_feature_bins(&bins->features[col]) > UINT8_MAX + 1);
     }
 }
 

@@ -15,7 +15,7 @@ lin_status lin_forest_identify(lin_forest *forest, lin_engine *engine, lin_key r
     return lin_hash_targets(targets, lin_engine_threads(engine), &forest->data_key, err);
 }
 
-static lin_key cache_key(const lin_forest *forest)
+lin_key lin_forest_key(const lin_forest *forest)
 {
     const lin_key parts[] = {forest->params_key, forest->data_key};
     return lin_hash_after(lin_hash(parts, sizeof parts), "boost", sizeof "boost");
@@ -39,9 +39,9 @@ lin_status lin_forest_recall(lin_forest *forest, lin_engine *engine, const lin_c
 {
     forest->recalled = true;
     lin_result found;
-    if (!lin_cache_get(lin_engine_cache(engine), cache_key(forest), &found)) return LIN_OK;
+    if (!lin_cache_get(lin_engine_cache(engine), lin_forest_key(forest), &found)) return LIN_OK;
     if (!all_fit(found.value, forest->outputs, cuts)) {
-        (void)lin_cache_surrender(lin_engine_cache(engine), cache_key(forest), found.value);
+        (void)lin_cache_surrender(lin_engine_cache(engine), lin_forest_key(forest), found.value);
         lin_value_release(found.value);
         return LIN_OK;
     }
@@ -60,7 +60,7 @@ void lin_forest_remember(const lin_forest *forest, lin_engine *engine, double se
     size_t count = lin_forest_whole_trees(forest);
     if (!forest->recalled || count <= forest->cached) return;
     lin_cache *cache = lin_engine_cache(engine);
-    lin_key key = cache_key(forest);
+    lin_key key = lin_forest_key(forest);
     lin_result shorter = {0}, longer = {.work = seconds_per_tree * (double)count};
     if (lin_cache_get(cache, key, &shorter) && shorter.value->count < count)
         (void)lin_cache_surrender(cache, key, shorter.value);

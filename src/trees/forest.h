@@ -22,6 +22,8 @@ LIN_CHECKED lin_status lin_forest_identify(lin_forest *forest, lin_engine *engin
                                            const lin_target_set *targets,
                                            const lin_tree_params *params, int first_round,
                                            bool custom_objective, lin_error *err);
+/* Of its entry in the cache. */
+lin_key lin_forest_key(const lin_forest *forest);
 /* Gives an empty forest what the cache has under its keys. */
 LIN_CHECKED lin_status lin_forest_recall(lin_forest *forest, lin_engine *engine,
                                          const lin_cuts *cuts, lin_error *err);

@@ -4,8 +4,11 @@
 #include "trees/model_document.h"
 #include "trees/model_state.h"
 
+#include <float.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+enum { LATEST_VERSION = 4 };
 
 typedef struct span {
     const char *begin, *end; /* both NULL for what is absent */
@@ -17,13 +20,14 @@ static bool is(span text, const char *word)
            !memcmp(text.begin, word, strlen(word));
 }
 
-/* The first line that starts with `prefix`, less that. */
+/* The first line that starts with `prefix`, less that and the space at its end. */
 static span line_after(span text, const char *prefix)
 {
     size_t length = strlen(prefix);
     for (const char *at = text.begin; at && at < text.end;) {
         const char *end = memchr(at, '\n', (size_t)(text.end - at)), *stop = end ? end : text.end;
-        if (stop > at && stop[-1] == '\r') stop--;
+        while (stop > at && (stop[-1] == '\r' || stop[-1] == ' ' || stop[-1] == '\t'))
+            stop--;
         if ((size_t)(stop - at) >= length && !memcmp(at, prefix, length))
             return (span){at + length, stop};
         at = end ? end + 1 : NULL;
@@ -117,15 +121,39 @@ static lin_status new_model(lin_model_header header, const struct objective_row 
     return status;
 }
 
+static lin_status read_options(span options, lin_model *model, lin_error *err)
+{
+    for (span word; take_word(&options, ' ', &word);) {
+        span factor = line_after(word, "sigmoid:"), classes = line_after(word, "num_class:");
+        if (factor.begin && model->link == LIN_LINK_SIGMOID) model->link_scale = number_of(factor);
+        if (is(word, "sqrt") && model->link == LIN_LINK_NONE) model->link = LIN_LINK_SIGNED_SQUARE;
+        if (classes.begin && number_of(classes) != model->header.outputs)
+            return lin_fail(err, LIN_ERR_FORMAT,
+                            "the objective's num_class is not the %d of num_tree_per_iteration",
+                            model->header.outputs);
+    }
+    if (model->link_scale >= FLT_MIN && model->link_scale <= FLT_MAX) return LIN_OK;
+    return lin_fail(err, LIN_ERR_FORMAT, "the objective's sigmoid is not a number above 0");
+}
+
 static lin_status read_header(span head, span tail, lin_model **out, lin_error *err)
 {
+    double version = number_of(line_after(head, "version=v"));
+    if (version > LATEST_VERSION)
+        return lin_fail(err, LIN_ERR_UNSUPPORTED,
+                        "the model has LightGBM's format v%g, which needs a later Lineal\n"
+                        "This one reads up to v%d.",
+                        version, LATEST_VERSION);
     double last_feature = number_of(line_after(head, "max_feature_idx="));
     span per_round = line_after(head, "num_tree_per_iteration=");
     double outputs = number_of(per_round.begin ? per_round : line_after(head, "num_class="));
-    if (!is_whole(last_feature, -1, LIN_MOST_MODEL_FEATURES) ||
-        !is_whole(outputs, 1, LIN_MOST_MODEL_OUTPUTS))
+    if (!is_whole(last_feature, -1, LIN_MOST_MODEL_FEATURES - 1))
+        return lin_fail(err, LIN_ERR_FORMAT, "max_feature_idx is not a whole number below %d",
+                        LIN_MOST_MODEL_FEATURES);
+    if (!is_whole(outputs, 1, LIN_MOST_MODEL_OUTPUTS))
         return lin_fail(err, LIN_ERR_FORMAT,
-                        "the header has no valid max_feature_idx or num_tree_per_iteration");
+                        "num_tree_per_iteration is not a whole number from 1 to %d",
+                        LIN_MOST_MODEL_OUTPUTS);
 
     span objective = line_after(head, "objective="), options = objective, word;
     const struct objective_row *row = take_word(&options, ' ', &word) ? NULL : &objectives[0];
@@ -141,13 +169,7 @@ static lin_status read_header(span head, span tail, lin_model **out, lin_error *
     model->maker = LIN_BY_LIGHTGBM;
     model->link = row->link;
     model->averaged = line_after(head, "average_output").begin != NULL;
-    while (take_word(&options, ' ', &word)) {
-        span factor = line_after(word, "sigmoid:");
-        if (factor.begin) model->link_scale = number_of(factor);
-        if (is(word, "sqrt") && row->link == LIN_LINK_NONE) model->link = LIN_LINK_SIGNED_SQUARE;
-    }
-    if (!isfinite(model->link_scale))
-        return lin_fail(err, LIN_ERR_FORMAT, "the objective's sigmoid is not a number");
+    LIN_TRY(read_options(options, model, err));
     model->peer_objective =
         objective.begin ? strndup(objective.begin, (size_t)(objective.end - objective.begin))
                         : strdup("");
@@ -203,6 +225,28 @@ static lin_status read_levels(const lin_doc *levels, lin_column *column, lin_err
     return LIN_OK;
 }
 
+/* Whether the trees use no code beyond the lists, if the categorical columns take these in turn. */
+static lin_status have_all_codes(const lin_doc *lists, const lin_model *model, bool *out,
+                                 lin_error *err)
+{
+    size_t *counts = calloc((size_t)model->header.feature_count + 1, sizeof *counts), next = 0;
+    if (!counts) return lin_fail_memory(err);
+    for (int32_t i = 0; i < model->header.feature_count; i++)
+        if (model->columns[i].categorical) counts[i] = lists->items[next++].count;
+    *out = true;
+    for (size_t t = 0; t < model->trees.count; t++) {
+        const lin_model_tree *tree = &model->trees.items[t];
+        for (const lin_model_node *node = tree->nodes; node < tree->nodes + tree->node_count;
+             node++)
+            if (node->categorical && counts[node->feature] > 0 &&
+                (size_t)tree->categories[node->set_start + node->set_count - 1] >=
+                    counts[node->feature])
+                *out = false;
+    }
+    free(counts);
+    return LIN_OK;
+}
+
 /* The lists do not say whose they are. Unless they pair up with the categorical columns, the model
  * takes codes, and refuses text. */
 static lin_status read_pandas_categories(span line, lin_model *model, lin_error *err)
@@ -213,7 +257,8 @@ static lin_status read_pandas_categories(span line, lin_model *model, lin_error 
     size_t wanted = 0, next = 0;
     for (int32_t i = 0; i < model->header.feature_count; i++)
         wanted += model->columns[i].categorical;
-    bool paired = lists.kind == LIN_DOC_ARRAY && lists.count == wanted;
+    bool paired = status == LIN_OK && lists.kind == LIN_DOC_ARRAY && lists.count == wanted;
+    if (paired) status = have_all_codes(&lists, model, &paired, err);
     for (int32_t i = 0; paired && status == LIN_OK && i < model->header.feature_count; i++)
         if (model->columns[i].categorical)
             status = read_levels(&lists.items[next++], &model->columns[i], err);
@@ -244,7 +289,7 @@ typedef struct tree_reader {
     double *fields[FIELDS];
     LIN_VECTOR(double) boundaries, words;
     lin_model_tree tree;
-    size_t category_capacity;
+    size_t category_capacity, words_used;
     lin_error *err;
 } tree_reader;
 
@@ -285,6 +330,10 @@ static lin_status read_set(tree_reader *in, size_t split, lin_model_node *node)
     double end = sound ? in->boundaries.items[(size_t)set + 1] : 0;
     sound = sound && is_whole(end, 0, (double)in->words.count) && is_whole(first, 0, end) &&
             (end - first) * 32 <= LIN_CATEGORY_CODES;
+    if (sound) in->words_used += (size_t)(end - first);
+    if (in->words_used > in->words.count)
+        return lin_fail(in->err, LIN_ERR_FORMAT,
+                        "tree %zu, node %zu: its set overlaps another node's", in->id, split);
     node->set_start = (uint32_t)tree->category_count;
     for (size_t i = 0; sound && i < (size_t)(end - first); i++) {
         double word = in->words.items[(size_t)first + i];
@@ -385,14 +434,20 @@ static lin_status read_model(span text, lin_model **out, lin_error *err)
     if (!last.begin)
         return lin_fail(err, LIN_ERR_FORMAT,
                         "the model is cut short: it has no line 'end of trees'");
+    const char *nul = memchr(text.begin, '\0', (size_t)(last.begin - text.begin));
+    if (nul)
+        return lin_fail(err, LIN_ERR_FORMAT, "byte %td is NUL, so the text is damaged",
+                        nul - text.begin + 1);
     span tail = {last.end, text.end}, mark = line_after((span){text.begin, last.begin}, "Tree=");
     span head = {text.begin, mark.begin ? mark.begin : last.begin};
     LIN_TRY(read_header(head, tail, out, err));
     lin_model *model = *out;
     LIN_TRY(read_names(line_after(head, "feature_names="), model, err));
     mark_categorical(head, tail, model);
-    LIN_TRY(read_pandas_categories(line_after(tail, "pandas_categorical:"), model, err));
     while (mark.begin) {
+        if (number_of(mark) != (double)model->trees.count)
+            return lin_fail(err, LIN_ERR_FORMAT, "the line 'Tree=%zu' is missing",
+                            model->trees.count);
         span next = line_after((span){mark.end, last.begin}, "Tree=");
         LIN_TRY(read_tree((span){mark.end, next.begin ? next.begin : last.begin}, model, err));
         mark = next;
@@ -400,7 +455,13 @@ static lin_status read_model(span text, lin_model **out, lin_error *err)
     if (model->trees.count % (size_t)model->header.outputs != 0)
         return lin_fail(err, LIN_ERR_FORMAT, "%zu trees do not make rounds of %d",
                         model->trees.count, model->header.outputs);
-    return LIN_OK;
+    size_t listed = 0;
+    for (span sizes = line_after(head, "tree_sizes="), word; take_word(&sizes, ' ', &word);)
+        listed++;
+    if (listed > 0 && listed != model->trees.count)
+        return lin_fail(err, LIN_ERR_FORMAT, "tree_sizes lists %zu trees, but there are %zu",
+                        listed, model->trees.count);
+    return read_pandas_categories(line_after(tail, "pandas_categorical:"), model, err);
 }
 
 lin_status lin_lightgbm_read(const char *bytes, size_t size, lin_model **out, lin_error *err)

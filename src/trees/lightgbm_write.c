@@ -6,6 +6,10 @@
 
 #include <stdlib.h>
 
+/* The text spells out what XGBoost's formats leave implicit: a name for each feature, and a bit for
+ * each code up to a set's greatest. These keep a small model from becoming gigabytes. */
+enum { MOST_MADE_UP_NAMES = 1 << 22, SPARE_WORDS = 1 << 24, WORDS_FOR_EACH_MEMBER = 1 << 10 };
+
 typedef enum field {
     FEATURE,
     GAIN,
@@ -81,18 +85,24 @@ static void add_threshold(tree_writer *w, const lin_model_node *node)
     add_children(w, node, all_right);
 }
 
-/* LightGBM sends the set left and missing values right, so it gets the side that they avoid. */
+/* LightGBM sends the set left and missing values right, so it gets the side that they avoid. This
+ * is above its codes, or 0 if they are not known. */
+static int64_t set_limit(const lin_model *model, const lin_model_tree *tree,
+                         const lin_model_node *node)
+{
+    if (node->missing_left) return tree->categories[node->set_start + node->set_count - 1] + 1;
+    return model->columns ? (int64_t)model->columns[node->feature].category_count : 0;
+}
+
 static lin_status add_set(tree_writer *w, const lin_model_node *node, lin_error *err)
 {
     const int32_t *code = w->tree->categories + node->set_start, *end = code + node->set_count;
-    int64_t known =
-        w->model->columns ? (int64_t)w->model->columns[node->feature].category_count : 0;
-    if (!node->missing_left && known == 0)
+    int64_t limit = set_limit(w->model, w->tree, node);
+    if (limit == 0)
         return lin_fail(err, LIN_ERR_UNSUPPORTED,
                         "LightGBM cannot express tree %zu: on feature %d, it parts missing values "
                         "from unknown category codes",
                         w->id, node->feature);
-    int64_t limit = node->missing_left ? end[-1] + 1 : known;
     for (int64_t first = 0; first < limit; first += 32, w->words++) {
         uint32_t bits = 0;
         for (; code < end && *code < first + 32; code++)
@@ -163,20 +173,40 @@ static lin_status add_tree(const lin_model *model, size_t id, size_t place, lin_
 static lin_status add_trees(const lin_model *model, lin_text *out, lin_error *err)
 {
     size_t outputs = (size_t)model->header.outputs, count = model->trees.count;
-    size_t *next = calloc(outputs, sizeof *next);
-    if (!next) return lin_fail_memory(err);
-    lin_status status = LIN_OK;
-    for (size_t place = 0; (place < count || place % outputs != 0) && status == LIN_OK; place++) {
-        size_t output = place % outputs, *id = &next[output];
-        while (*id < count && (size_t)model->trees.items[*id].output != output)
-            ++*id;
-        status = *id < count
-                     ? add_tree(model, (*id)++, place, out, err)
-                     : lin_fail(err, LIN_ERR_UNSUPPORTED,
-                                "LightGBM cannot express outputs with different numbers of trees");
+    lin_tree_groups groups;
+    lin_status status = lin_model_group_trees(model, 0, count, &groups, err);
+    for (size_t output = 0; output < outputs && status == LIN_OK; output++)
+        if ((size_t)(groups.starts[output + 1] - groups.starts[output]) * outputs != count)
+            status = lin_fail(err, LIN_ERR_UNSUPPORTED,
+                              "LightGBM cannot express outputs with different numbers of trees");
+    for (size_t place = 0; place < count && status == LIN_OK; place++) {
+        size_t at = (size_t)groups.starts[place % outputs] + place / outputs;
+        status = add_tree(model, (size_t)groups.trees[at], place, out, err);
     }
-    free(next);
+    lin_tree_groups_free(&groups);
     return status;
+}
+
+static lin_status check_size(const lin_model *model, lin_error *err)
+{
+    if (!model->columns && model->header.feature_count > MOST_MADE_UP_NAMES)
+        return lin_fail(err, LIN_ERR_UNSUPPORTED,
+                        "LightGBM's text names each feature, and the model has %d nameless ones\n"
+                        "The limit is %d.",
+                        model->header.feature_count, MOST_MADE_UP_NAMES);
+    double words = 0, allowed = SPARE_WORDS;
+    for (size_t t = 0; t < model->trees.count; t++) {
+        const lin_model_tree *tree = &model->trees.items[t];
+        allowed += (double)tree->category_count * WORDS_FOR_EACH_MEMBER;
+        for (size_t i = 0; tree->category_count > 0 && i < tree->node_count; i++)
+            if (tree->nodes[i].categorical)
+                words += (double)set_limit(model, tree, &tree->nodes[i]) / 32;
+    }
+    if (words <= allowed || model->maker == LIN_BY_LIGHTGBM) return LIN_OK;
+    return lin_fail(err, LIN_ERR_UNSUPPORTED,
+                    "LightGBM's text has a bit for each category code, and these sets would take "
+                    "%.0f MB\nNumber the categories from 0, without gaps.",
+                    2 * words / 1e6);
 }
 
 static lin_status add_objective(const lin_model *model, lin_text *out, lin_text *warnings,
@@ -311,6 +341,7 @@ lin_status lin_lightgbm_write(const lin_model *model, lin_text *out, lin_text *w
     if (model->trees.count == 0 && model->maker != LIN_BY_LIGHTGBM)
         return lin_fail(err, LIN_ERR_UNSUPPORTED,
                         "LightGBM cannot express a base score without trees");
+    LIN_TRY(check_size(model, err));
     lin_text_printf(out,
                     "tree\nversion=v4\nnum_class=%d\nnum_tree_per_iteration=%d\nlabel_index=0\nmax_"
                     "feature_idx=%d\n",

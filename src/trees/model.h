@@ -87,6 +87,8 @@ typedef enum lin_model_format {
 /* Tells the format by content. `name` is for messages. */
 LIN_CHECKED lin_status lin_model_parse(const char *bytes, size_t size, const char *name,
                                        lin_model **out, lin_error *err);
+/* The same of a file. One that is no model is refused by its first bytes. */
+LIN_CHECKED lin_status lin_model_load(const char *path, lin_model **out, lin_error *err);
 /* Names what the format cannot express. `warnings` gets a line for each thing that changes. */
 LIN_CHECKED lin_status lin_model_write(const lin_model *model, lin_model_format format,
                                        lin_text *out, lin_text *warnings, lin_error *err);
@@ -125,5 +127,15 @@ typedef enum lin_importance {
 /* One for each feature. */
 LIN_CHECKED lin_status lin_model_importance(const lin_model *model, lin_importance kind,
                                             double *out, lin_error *err);
+
+typedef struct lin_feature_use {
+    int32_t feature;
+    double splits, total_gain, total_cover;
+} lin_feature_use;
+
+/* The features that some split uses, in order, however many others there are. The caller frees
+ * *out. */
+LIN_CHECKED lin_status lin_model_feature_uses(const lin_model *model, lin_feature_use **out,
+                                              size_t *count, lin_error *err);
 
 #endif

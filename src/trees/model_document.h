@@ -23,7 +23,7 @@ typedef struct lin_doc {
     double number;
     char *string;
     double *numbers;
-    struct lin_doc *items;
+    struct lin_doc *items; /* an object's are in the order of their keys, which differ */
 } lin_doc;
 
 /* Tells the two encodings apart. Free `out` on failure too. */

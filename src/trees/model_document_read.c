@@ -27,12 +27,16 @@ void lin_doc_free(lin_doc *doc)
     *doc = (lin_doc){0};
 }
 
+static int compare_keys(const void *a, const void *b)
+{
+    return strcmp(((const lin_doc *)a)->key, ((const lin_doc *)b)->key);
+}
+
 const lin_doc *lin_doc_get(const lin_doc *object, const char *key)
 {
-    if (!object || object->kind != LIN_DOC_OBJECT) return NULL;
-    for (size_t i = 0; i < object->count; i++)
-        if (!strcmp(object->items[i].key, key)) return &object->items[i];
-    return NULL;
+    if (!object || object->kind != LIN_DOC_OBJECT || object->count == 0) return NULL;
+    return bsearch(&(lin_doc){.key = (char *)key}, object->items, object->count, sizeof(lin_doc),
+                   compare_keys);
 }
 
 static lin_status expected(const reader *in, const char *what)
@@ -82,6 +86,31 @@ static lin_status add_number(reader *in, lin_doc *array, size_t *capacity, doubl
     if (array->count == *capacity)
         LIN_TRY(lin_reserve(&array->numbers, capacity, array->count + 1, sizeof number, in->err));
     array->numbers[array->count++] = number;
+    return LIN_OK;
+}
+
+static lin_status open_container(reader *in, bool object, lin_doc *out)
+{
+    out->kind = object ? LIN_DOC_OBJECT : LIN_DOC_NUMBERS;
+    if (++in->depth <= DEEPEST) return LIN_OK;
+    return lin_fail(in->err, LIN_ERR_FORMAT, "byte %td: arrays and objects are nested over %d deep",
+                    in->at - in->begin, DEEPEST);
+}
+
+static lin_status close_container(reader *in, lin_doc *out)
+{
+    in->depth--;
+    if (!out->items) return LIN_OK;
+    /* Else a file of small containers would take hundreds of times its size. */
+    lin_doc *fitted = reallocarray(out->items, out->count, sizeof *fitted);
+    if (fitted) out->items = fitted;
+    if (out->kind != LIN_DOC_OBJECT) return LIN_OK;
+    qsort(out->items, out->count, sizeof *out->items, compare_keys);
+    for (size_t i = 1; i < out->count; i++)
+        if (!compare_keys(&out->items[i - 1], &out->items[i]))
+            return lin_fail(in->err, LIN_ERR_FORMAT,
+                            "the object that ends at byte %td has the key '%.80s' twice",
+                            in->at - in->begin, out->items[i].key);
     return LIN_OK;
 }
 
@@ -178,8 +207,7 @@ static lin_status json_value(reader *in, lin_doc *out);
 static lin_status json_container(reader *in, bool object, lin_doc *out)
 {
     char closer = object ? '}' : ']';
-    out->kind = object ? LIN_DOC_OBJECT : LIN_DOC_NUMBERS;
-    if (++in->depth > DEEPEST) return expected(in, "less nesting");
+    LIN_TRY(open_container(in, object, out));
     for (size_t capacity = 0; !take(in, closer);) {
         if (out->count > 0 && !take(in, ','))
             return expected(in, object ? "',' or '}'" : "',' or ']'");
@@ -194,8 +222,7 @@ static lin_status json_container(reader *in, bool object, lin_doc *out)
         if (object && !take(in, ':')) return expected(in, "':'");
         LIN_TRY(json_value(in, item));
     }
-    in->depth--;
-    return LIN_OK;
+    return close_container(in, out);
 }
 
 static lin_status json_value(reader *in, lin_doc *out)
@@ -284,8 +311,7 @@ static lin_status binary_value(reader *in, char marker, lin_doc *out);
 
 static lin_status binary_container(reader *in, bool object, lin_doc *out)
 {
-    out->kind = object ? LIN_DOC_OBJECT : LIN_DOC_NUMBERS;
-    if (++in->depth > DEEPEST) return expected(in, "less nesting");
+    LIN_TRY(open_container(in, object, out));
     char type = 0;
     size_t count = 0, capacity = 0;
     if (take(in, '$')) LIN_TRY(take_marker(in, &type));
@@ -313,8 +339,7 @@ static lin_status binary_container(reader *in, bool object, lin_doc *out)
         if (!object) LIN_TRY(add_item(in, out, &capacity, &item));
         LIN_TRY(binary_value(in, marker, item));
     }
-    in->depth--;
-    return LIN_OK;
+    return close_container(in, out);
 }
 
 static lin_status binary_value(reader *in, char marker, lin_doc *out)

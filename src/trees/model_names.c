@@ -88,6 +88,13 @@ void lin_name_index_free(lin_name_index *index)
     *index = (lin_name_index){0};
 }
 
+const char *lin_repeated_name(const lin_name_index *index)
+{
+    for (size_t i = 1; i < index->count; i++)
+        if (!compare_names(&index->names[i - 1], &index->names[i])) return index->names[i].name;
+    return NULL;
+}
+
 int64_t lin_category_find(const lin_name_index *index, const char *name)
 {
     lin_indexed_name wanted = {name, 0};

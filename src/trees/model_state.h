@@ -9,7 +9,11 @@
 
 #include <stdatomic.h>
 
-enum { LIN_MOST_MODEL_FEATURES = 1 << 28, LIN_MOST_MODEL_OUTPUTS = 1 << 20 };
+enum {
+    LIN_MOST_MODEL_FEATURES = 1 << 28,
+    LIN_MOST_MODEL_OUTPUTS = 1 << 20,
+    LIN_MOST_MODEL_TREES = 1 << 30
+};
 
 typedef enum lin_maker { LIN_BY_LINEAL, LIN_BY_XGBOOST, LIN_BY_LIGHTGBM } lin_maker;
 
@@ -40,12 +44,38 @@ struct lin_model {
     _Atomic(lin_flat_model *) flat[LIN_WALK_FORMS]; /* made by the first prediction */
 };
 
-/* model.c */
-/* Checks and copies a tree of any node order. Messages count trees and nodes from 0, as files do.
- */
+/* What a file says of a tree. Messages count trees and nodes from 0, as files do. */
+typedef struct lin_tree_label {
+    size_t number;
+    size_t deleted_nodes; /* that pruning has left unreached */
+} lin_tree_label;
+
+/* model_check.c: all that walkers, writers and SHAP take on trust. No tree gets into a model
+ * without this check. */
+LIN_CHECKED lin_status lin_model_check_tree(const lin_model *model, const lin_model_tree *tree,
+                                            lin_tree_label label, lin_error *err);
+/* For a model that has been read whole. */
+LIN_CHECKED lin_status lin_model_check_header(const lin_model *model, lin_error *err);
+
+/* model_trees.c. These two check and copy a tree of any node order. */
 LIN_CHECKED lin_status lin_model_append(lin_model *model, const lin_model_tree *tree,
                                         lin_error *err);
+LIN_CHECKED lin_status lin_model_append_labelled(lin_model *model, const lin_model_tree *tree,
+                                                 lin_tree_label label, lin_error *err);
 LIN_CHECKED lin_status lin_model_end_round(lin_model *model, lin_error *err);
+
+/* The numbers of some trees, by output and then in the model's order. */
+typedef struct lin_tree_groups {
+    int32_t *trees;
+    int32_t *starts; /* outputs + 1 places in `trees` */
+} lin_tree_groups;
+
+/* Of trees `first` to `end` - 1. Free `out` on failure too. */
+LIN_CHECKED lin_status lin_model_group_trees(const lin_model *model, size_t first, size_t end,
+                                             lin_tree_groups *out, lin_error *err);
+void lin_tree_groups_free(lin_tree_groups *groups);
+
+/* model.c */
 void lin_model_forget_best_round(lin_model *model);
 /* Gives the model nameless numeric columns if it has none. */
 LIN_CHECKED lin_status lin_model_need_columns(lin_model *model, lin_error *err);
@@ -70,6 +100,8 @@ typedef struct lin_name_index {
 LIN_CHECKED lin_status lin_name_index_new(char *const *names, size_t count, lin_name_index *out,
                                           lin_error *err);
 void lin_name_index_free(lin_name_index *index);
+/* A name that is there twice, or NULL. */
+const char *lin_repeated_name(const lin_name_index *index);
 /* The name's position, or -1. */
 int64_t lin_category_find(const lin_name_index *index, const char *name);
 bool lin_name_as_number(const char *name, double *out);
@@ -82,7 +114,7 @@ LIN_CHECKED lin_status lin_model_match_names(const lin_model *model, const lin_c
                                              int64_t count, int32_t *out, lin_error *err);
 
 /* predict_flatten.c */
-void lin_flat_model_free(lin_flat_model *flat);
+void lin_model_forget_flat_forms(lin_model *model);
 
 /* The readers and writers. */
 LIN_CHECKED lin_status lin_xgboost_read(const char *bytes, size_t size, lin_model **out,

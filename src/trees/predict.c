@@ -6,9 +6,10 @@
 
 #include <stdlib.h>
 
-enum { BATCH_BYTES = 128 << 20, HOST_BATCH_ROWS = 1 << 20 };
+enum { BATCH_BYTES = 128 << 20, HOST_BATCH_ROWS = 1 << 20, EXACT_FLOATS = 1 << 24 };
 /* Beyond this, filling a sparse row's absent slots costs more than searching for the present. */
 enum { MOST_SLOTS_FOR_EACH_STEP = 64 };
+enum { CHEAP_MAP_COLUMNS = 1 << 16 };
 
 typedef struct prediction {
     lin_engine *engine;
@@ -22,8 +23,8 @@ typedef struct prediction {
 
     const lin_flat_model *flat;
     lin_column_match match;
-    lin_tree_entry *trees;
-    int32_t *output_starts;
+    lin_tree_groups groups;
+    lin_tree_entry *trees; /* in the order of `groups` */
     float *base_margins;
     int32_t *column_slots;
 } prediction;
@@ -53,25 +54,30 @@ static lin_status choose_trees(prediction *self, lin_error *err)
     return LIN_OK;
 }
 
-/* Groups the chosen trees by output, keeping their order. */
 static lin_status list_trees(prediction *self, lin_error *err)
 {
     const lin_model *model = self->model;
-    size_t outputs = (size_t)model->header.outputs;
-    self->trees = calloc(self->end_tree - self->first_tree + 1, sizeof *self->trees);
-    int32_t *starts = self->output_starts = calloc(outputs + 2, sizeof *starts);
-    self->base_margins = malloc(outputs * sizeof *self->base_margins);
-    if (!self->trees || !starts || !self->base_margins) return lin_fail_memory(err);
+    size_t count = self->end_tree - self->first_tree;
+    LIN_TRY(lin_model_group_trees(model, self->first_tree, self->end_tree, &self->groups, err));
+    self->trees = calloc(count + 1, sizeof *self->trees);
+    self->base_margins = malloc((size_t)model->header.outputs * sizeof *self->base_margins);
+    if (!self->trees || !self->base_margins) return lin_fail_memory(err);
+    for (int output = 0; output < model->header.outputs; output++)
+        self->base_margins[output] = lin_model_base_margin(model, output);
+    for (size_t i = 0; i < count; i++) {
+        self->trees[i] = self->flat->trees[self->groups.trees[i]];
+        self->steps += self->trees[i].depth;
+    }
+    return LIN_OK;
+}
+
+static lin_status check_leaf_numbers(const prediction *self, lin_error *err)
+{
     for (size_t i = self->first_tree; i < self->end_tree; i++)
-        starts[model->trees.items[i].output + 2]++;
-    for (size_t output = 0; output < outputs; output++) {
-        starts[output + 2] += starts[output + 1];
-        self->base_margins[output] = lin_model_base_margin(model, (int)output);
-    }
-    for (size_t i = self->first_tree; i < self->end_tree; i++) {
-        self->trees[starts[model->trees.items[i].output + 1]++] = self->flat->trees[i];
-        self->steps += self->flat->trees[i].depth;
-    }
+        if (self->model->trees.items[i].node_count > EXACT_FLOATS)
+            return lin_fail(err, LIN_ERR_UNSUPPORTED,
+                            "tree %zu has over %d nodes, so float32 cannot hold a leaf's number", i,
+                            EXACT_FLOATS);
     return LIN_OK;
 }
 
@@ -87,8 +93,10 @@ static lin_status prepare(prediction *self, lin_error *err)
     LIN_TRY(lin_match_columns(model, self->flat, request->table, &self->match, err));
     self->width = model->header.outputs;
     if (request->kind == LIN_PREDICT_SHAP) self->width *= model->header.feature_count + 1;
-    if (request->kind == LIN_PREDICT_LEAF)
+    if (request->kind == LIN_PREDICT_LEAF) {
         self->width = (int64_t)(self->end_tree - self->first_tree);
+        LIN_TRY(check_leaf_numbers(self, err));
+    }
     return list_trees(self, err);
 }
 
@@ -98,7 +106,11 @@ static lin_walk_form form_for(const prediction *self, lin_side side)
     if (model->maker == LIN_BY_LIGHTGBM || explains(self) || !self->flat->nodes) return LIN_EXACT;
     if (!self->request->table->row_starts) return LIN_PACKED;
     bool mixed = model->xgboost_trees > 0 && model->xgboost_trees < model->trees.count;
-    return side == LIN_DEVICE || mixed || self->flat->slots > MOST_SLOTS_FOR_EACH_STEP * self->steps
+    /* Packed rows need a map of all columns, which a few rows of a very wide table do not repay. */
+    const lin_table *table = self->request->table;
+    double most_slots = MOST_SLOTS_FOR_EACH_STEP * self->steps;
+    return side == LIN_DEVICE || mixed || self->flat->slots > most_slots ||
+                   (double)table->cols > fmax(most_slots * (double)table->rows, CHEAP_MAP_COLUMNS)
                ? LIN_EXACT
                : LIN_PACKED;
 }
@@ -141,12 +153,14 @@ static lin_status share(lin_workspace *space, const void *host, size_t count, si
 
 static lin_status map_columns_to_slots(prediction *self, lin_error *err)
 {
-    size_t bytes = ((size_t)self->match.column_count + 1) * sizeof *self->column_slots;
+    int64_t columns = self->request->table->cols;
+    size_t bytes = ((size_t)columns + 1) * sizeof *self->column_slots;
     self->column_slots = malloc(bytes);
     if (!self->column_slots) return lin_fail_memory(err);
     memset(self->column_slots, -1, bytes);
     for (int32_t slot = 0; slot < self->flat->slots; slot++)
-        self->column_slots[self->match.sources[slot].column] = slot;
+        if (self->match.sources[slot].column < columns)
+            self->column_slots[self->match.sources[slot].column] = slot;
     return LIN_OK;
 }
 
@@ -174,7 +188,7 @@ static lin_status share_model(prediction *self, const lin_flat_model *flat, lin_
     LIN_TRY(share(space, self->trees, self->end_tree - self->first_tree, sizeof *job->trees,
                   &job->trees, err));
     LIN_TRY(
-        share(space, self->output_starts, outputs + 1, sizeof(int32_t), &job->output_starts, err));
+        share(space, self->groups.starts, outputs + 1, sizeof(int32_t), &job->output_starts, err));
     LIN_TRY(share(space, self->base_margins, outputs, sizeof(float), &job->starts, err));
     LIN_TRY(share(space, match->sources, (size_t)flat->slots, sizeof *match->sources,
                   &job->rows.sources, err));
@@ -275,8 +289,8 @@ static lin_status run_batch(const prediction *self, const lin_flat_model *flat,
     if (space->task.side != home) LIN_TRY(lin_workspace_take(space, bytes, &job.out, err));
 
     if (request->kind == LIN_PREDICT_SHAP)
-        LIN_TRY(lin_shap(self->model, flat, self->first_tree, self->end_tree, &job,
-                         lin_engine_threads(self->engine), err));
+        LIN_TRY(lin_shap(self->model, flat, &self->groups, &job, lin_engine_threads(self->engine),
+                         err));
     else if (request->kind == LIN_PREDICT_LEAF)
         lin_find_leaves(flat, self->first_tree, self->end_tree, &job,
                         lin_engine_threads(self->engine));
@@ -352,7 +366,7 @@ lin_status lin_model_predict(lin_engine *engine, const lin_model *model,
     }
     lin_column_match_free(&self.match);
     free(self.trees);
-    free(self.output_starts);
+    lin_tree_groups_free(&self.groups);
     free(self.base_margins);
     free(self.column_slots);
     return status;

@@ -24,7 +24,6 @@ LIN_CHECKED lin_status lin_model_flatten(const lin_model *model, lin_walk_form f
 typedef struct lin_column_match {
     lin_slot_source *sources;
     LIN_VECTOR(lin_recoding) recodings;
-    int64_t column_count; /* above every source's column */
 } lin_column_match;
 
 /* Free `out` on failure too. */
@@ -33,11 +32,11 @@ LIN_CHECKED lin_status lin_match_columns(const lin_model *model, const lin_flat_
                                          lin_error *err);
 void lin_column_match_free(lin_column_match *match);
 
-/* SHAP values of trees `first` to `end` - 1, for a job on the host with exact nodes. */
-LIN_CHECKED lin_status lin_shap(const lin_model *model, const lin_flat_model *flat, size_t first,
-                                size_t end, const lin_walk_job *job, lin_threads *threads,
-                                lin_error *err);
-/* Likewise, the number of the leaf that each row reaches in each of those trees. */
+/* SHAP values of those trees, for a job on the host with exact nodes. */
+LIN_CHECKED lin_status lin_shap(const lin_model *model, const lin_flat_model *flat,
+                                const lin_tree_groups *groups, const lin_walk_job *job,
+                                lin_threads *threads, lin_error *err);
+/* Likewise, the number of the leaf that each row reaches in trees `first` to `end` - 1. */
 void lin_find_leaves(const lin_flat_model *flat, size_t first, size_t end, const lin_walk_job *job,
                      lin_threads *threads);
 

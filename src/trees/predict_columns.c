@@ -91,8 +91,7 @@ lin_status lin_match_columns(const lin_model *model, const lin_flat_model *flat,
                              const lin_table *table, lin_column_match *out, lin_error *err)
 {
     int32_t features = model->header.feature_count;
-    *out = (lin_column_match){.sources = calloc((size_t)flat->slots + 1, sizeof *out->sources),
-                              .column_count = LIN_MAX(table->cols, features)};
+    *out = (lin_column_match){.sources = calloc((size_t)flat->slots + 1, sizeof *out->sources)};
     if (!out->sources) return lin_fail_memory(err);
     if (!lin_columns_named(model->columns, features) ||
         !lin_columns_named(table->columns, table->cols)) {

@@ -1,5 +1,6 @@
 /* predict_flatten.c: lays a model's trees out for the kernels, once. */
 #include "trees/predict.h"
+#include "trees/used_features.h"
 
 #include <stdlib.h>
 
@@ -13,10 +14,10 @@ typedef struct flattening {
     lin_walk_form form;
     lin_flat_model *flat;
     tree_survey *surveys;
-    atomic_int *slots; /* of each feature; at first, whether it is used */
+    lin_used_features used; /* which are the slots */
 } flattening;
 
-void lin_flat_model_free(lin_flat_model *flat)
+static void free_flat(lin_flat_model *flat)
 {
     if (!flat) return;
     free(flat->nodes);
@@ -24,6 +25,12 @@ void lin_flat_model_free(lin_flat_model *flat)
     free(flat->sets.items);
     free(flat->slot_features);
     free(flat);
+}
+
+void lin_model_forget_flat_forms(lin_model *model)
+{
+    for (int form = 0; form < LIN_WALK_FORMS; form++)
+        free_flat(atomic_exchange(&model->flat[form], NULL));
 }
 
 /* The first word of the node's set. A few large codes make a list. */
@@ -69,8 +76,7 @@ static void survey_tree(void *job, size_t index, int worker)
         survey.longest_distance =
             LIN_MAX(survey.longest_distance, (uint32_t)node->left - (uint32_t)i);
         if (node->categorical) survey.set_words += set_size(set_header(tree, node));
-        if (!atomic_load_explicit(&self->slots[node->feature], memory_order_relaxed))
-            atomic_store_explicit(&self->slots[node->feature], 1, memory_order_relaxed);
+        lin_mark_feature(&self->used, node->feature);
     }
     self->surveys[index] = survey;
     self->flat->trees[index] =
@@ -98,14 +104,14 @@ static void lay_out_tree(void *job, size_t index, int worker)
         const lin_model_node *node = &tree->nodes[i];
         lin_exact_node exact = {.number = node->value};
         if (node->left >= 0) {
-            exact = (lin_exact_node){.number = node->threshold,
-                                     .distance = (uint32_t)node->left - (uint32_t)i,
-                                     .slot = (uint32_t)atomic_load_explicit(
-                                         &self->slots[node->feature], memory_order_relaxed),
-                                     .set = (uint32_t)set,
-                                     .flags = node->missing_left * LIN_NODE_MISSING_LEFT |
-                                              node->categorical * LIN_NODE_SET |
-                                              node->zero_missing * LIN_NODE_ZERO_MISSING};
+            exact = (lin_exact_node){
+                .number = node->threshold,
+                .distance = (uint32_t)node->left - (uint32_t)i,
+                .slot = (uint32_t)lin_used_feature_place(&self->used, node->feature),
+                .set = (uint32_t)set,
+                .flags = node->missing_left * LIN_NODE_MISSING_LEFT |
+                         node->categorical * LIN_NODE_SET |
+                         node->zero_missing * LIN_NODE_ZERO_MISSING};
             if (node->categorical) set += write_set(tree, node, flat->sets.items + set);
         }
         if (self->form == LIN_EXACT)
@@ -118,14 +124,10 @@ static void lay_out_tree(void *job, size_t index, int worker)
 static lin_status number_slots(flattening *self, lin_error *err)
 {
     lin_flat_model *flat = self->flat;
-    size_t capacity = 0;
-    for (int32_t feature = 0; feature < self->model->header.feature_count; feature++) {
-        if (!atomic_load_explicit(&self->slots[feature], memory_order_relaxed)) continue;
-        LIN_TRY(lin_reserve(&flat->slot_features, &capacity, (size_t)flat->slots + 1,
-                            sizeof(int32_t), err));
-        atomic_store_explicit(&self->slots[feature], flat->slots, memory_order_relaxed);
-        flat->slot_features[flat->slots++] = feature;
-    }
+    LIN_TRY(lin_used_features_list(&self->used, err));
+    flat->slots = (int32_t)self->used.ascending.count;
+    flat->slot_features = self->used.ascending.items;
+    self->used.ascending.items = NULL;
     flat->distance_shift = 2;
     while (flat->slots >> (flat->distance_shift - 2))
         flat->distance_shift++;
@@ -136,6 +138,7 @@ static lin_status flatten(flattening *self, lin_threads *threads, lin_error *err
 {
     const lin_model *model = self->model;
     lin_flat_model *flat = self->flat;
+    LIN_TRY(lin_used_features_new(model->header.feature_count, &self->used, err));
     lin_parallel_for(threads, model->trees.count, survey_tree, self);
     LIN_TRY(number_slots(self, err));
     uint64_t longest = 0;
@@ -171,16 +174,15 @@ lin_status lin_model_flatten(const lin_model *model, lin_walk_form form, lin_thr
     lin_flat_model *flat = calloc(1, sizeof *flat);
     if (!flat) return lin_fail_memory(err);
     flat->trees = calloc(model->trees.count + 1, sizeof *flat->trees);
-    flattening self = {model, form, flat, calloc(model->trees.count + 1, sizeof(tree_survey)),
-                       calloc((size_t)model->header.feature_count + 1, sizeof(atomic_int))};
-    lin_status status = flat->trees && self.surveys && self.slots ? flatten(&self, threads, err)
-                                                                  : lin_fail_memory(err);
+    flattening self = {model, form, flat,
+                       .surveys = calloc(model->trees.count + 1, sizeof(tree_survey))};
+    lin_status status =
+        flat->trees && self.surveys ? flatten(&self, threads, err) : lin_fail_memory(err);
     free(self.surveys);
-    free(self.slots);
+    lin_used_features_free(&self.used);
     /* Of threads that race here, the first one's is kept. */
     lin_flat_model *none = NULL;
-    if (status != LIN_OK || !atomic_compare_exchange_strong(kept, &none, flat))
-        lin_flat_model_free(flat);
+    if (status != LIN_OK || !atomic_compare_exchange_strong(kept, &none, flat)) free_flat(flat);
     *out = atomic_load(kept);
     return status;
 }

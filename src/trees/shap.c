@@ -21,7 +21,7 @@ typedef struct explaining {
     const lin_model *model;
     const lin_flat_model *flat;
     const lin_walk_job *job;
-    size_t first, end;
+    const lin_tree_groups *groups;
     int points;
     double *places, *weights; /* of the quadrature */
     double *expected;         /* the trees' mean for each output */
@@ -121,10 +121,9 @@ static void explain_output(descent *self, int output, double *products)
     const explaining *all = self->all;
     const lin_walk_job *job = all->job;
     size_t features = (size_t)all->model->header.feature_count;
-    for (size_t i = all->first; i < all->end; i++) {
-        const lin_model_tree *tree = &all->model->trees.items[i];
-        if (tree->output != output) continue;
-        self->nodes = tree->nodes;
+    for (int32_t at = all->groups->starts[output]; at < all->groups->starts[output + 1]; at++) {
+        int32_t i = all->groups->trees[at];
+        self->nodes = all->model->trees.items[i].nodes;
         self->exact = (const lin_exact_node *)job->nodes + all->flat->trees[i].root;
         self->absent_missing = all->flat->trees[i].absent_missing;
         for (int q = 0; q < all->points; q++)
@@ -155,11 +154,14 @@ static void explain_rows(void *job, size_t task, int worker)
             explain_output(&self, output, work + 3 * slots);
 }
 
-lin_status lin_shap(const lin_model *model, const lin_flat_model *flat, size_t first, size_t end,
-                    const lin_walk_job *job, lin_threads *threads, lin_error *err)
+lin_status lin_shap(const lin_model *model, const lin_flat_model *flat,
+                    const lin_tree_groups *groups, const lin_walk_job *job, lin_threads *threads,
+                    lin_error *err)
 {
     int depth = 0;
-    for (size_t i = first; i < end; i++) {
+    const int32_t *end = groups->trees + groups->starts[job->outputs];
+    for (const int32_t *at = groups->trees; at < end; at++) {
+        size_t i = (size_t)*at;
         depth = LIN_MAX(depth, (int)flat->trees[i].depth);
         if (depth > DEEPEST)
             return lin_fail(err, LIN_ERR_UNSUPPORTED,
@@ -169,8 +171,8 @@ lin_status lin_shap(const lin_model *model, const lin_flat_model *flat, size_t f
             return lin_fail(err, LIN_ERR_FORMAT, "tree %zu has no covers, which SHAP values need",
                             i);
     }
-    explaining all = {model, flat, job,
-                      first, end,  .points = LIN_MAX((LIN_MIN(depth, flat->slots) + 1) / 2, 1)};
+    explaining all = {model, flat, job, groups,
+                      .points = LIN_MAX((LIN_MIN(depth, flat->slots) + 1) / 2, 1)};
     size_t points = (size_t)all.points, outputs = (size_t)job->outputs;
     /* The last term keeps workers off each other's cache lines. */
     all.work_size = 3 * ((size_t)flat->slots + points * (size_t)(depth + 1)) + 16;
@@ -181,8 +183,9 @@ lin_status lin_shap(const lin_model *model, const lin_flat_model *flat, size_t f
     all.expected = all.weights + points;
     all.work = all.expected + outputs;
     make_quadrature(all.points, all.places, all.weights);
-    for (size_t i = first; i < end; i++)
-        all.expected[model->trees.items[i].output] += mean_below(model->trees.items[i].nodes, 0);
+    for (const int32_t *at = groups->trees; at < end; at++)
+        all.expected[model->trees.items[*at].output] +=
+            mean_below(model->trees.items[*at].nodes, 0);
     lin_parallel_for(threads, (size_t)(job->rows.count + TASK_ROWS - 1) / TASK_ROWS, explain_rows,
                      &all);
     free(all.places);

@@ -7,6 +7,8 @@
 
 #include <stdlib.h>
 
+enum { MOST_SET_COPIES = 256 };
+
 static const char *string_at(const lin_doc *object, const char *key)
 {
     const lin_doc *member = lin_doc_get(object, key);
@@ -19,13 +21,34 @@ static int32_t as_index(double number)
     return number >= -1 && number <= INT32_MAX && number == (int32_t)number ? (int32_t)number : -2;
 }
 
-/* Parameters are strings. */
+/* XGBoost writes parameters as strings. NaN for one that is no number. */
 static double setting(const lin_doc *block, const char *key, double usual)
 {
-    const char *text = string_at(block, key);
+    const lin_doc *member = lin_doc_get(block, key);
+    if (!member) return usual;
+    if (member->kind == LIN_DOC_NUMBER) return member->number;
+    const char *text = member->string;
     double value;
-    if (!text) return usual;
-    return lin_parse_double(text, text + strlen(text), &value) ? value : NAN;
+    return text && lin_parse_double(text, text + strlen(text), &value) ? value : NAN;
+}
+
+/* A count that the file states need not be there, but must not contradict the content. */
+static lin_status check_count(const lin_doc *block, const char *key, size_t count, const char *what,
+                              lin_error *err)
+{
+    double stated = setting(block, key, (double)count);
+    if (stated == (double)count) return LIN_OK;
+    return lin_fail(err, LIN_ERR_FORMAT, "%s is %.15g, but there are %zu %s", key, stated, count,
+                    what);
+}
+
+static lin_status read_count(const lin_doc *block, const char *key, double usual, int32_t least,
+                             int32_t most, int32_t *out, lin_error *err)
+{
+    *out = as_index(setting(block, key, usual));
+    if (*out >= least && *out <= most) return LIN_OK;
+    return lin_fail(err, LIN_ERR_FORMAT, "%s is not a whole number from %d to %d", key, least,
+                    most);
 }
 
 /* Reads "[1,2]", "(1, 2)" or "1". Returns the count, or -1. */
@@ -94,17 +117,23 @@ static lin_status read_header(const lin_doc *learner, lin_model **out, lin_error
         return lin_fail(
             err, LIN_ERR_FORMAT,
             "this is not an XGBoost model: it has no learner.learner_model_param.base_score");
-    lin_model_header header = {.feature_count = as_index(setting(params, "num_feature", NAN))};
-    int32_t classes = as_index(setting(params, "num_class", 0));
-    int32_t targets = as_index(setting(params, "num_target", 1));
+    lin_model_header header = {0};
+    int32_t classes, targets;
+    LIN_TRY(read_count(params, "num_feature", NAN, 0, LIN_MOST_MODEL_FEATURES,
+                       &header.feature_count, err));
+    LIN_TRY(read_count(params, "num_class", 0, 0, LIN_MOST_MODEL_OUTPUTS, &classes, err));
+    LIN_TRY(read_count(params, "num_target", 1, 1, LIN_MOST_MODEL_OUTPUTS, &targets, err));
+    if (classes > 1 && targets > 1)
+        return lin_fail(err, LIN_ERR_FORMAT, "num_class and num_target are both above 1");
     header.outputs = LIN_MAX(classes, targets);
-    if (header.feature_count < 0 || classes < 0 || targets < 1 ||
-        header.outputs > LIN_MOST_MODEL_OUTPUTS)
-        return lin_fail(err, LIN_ERR_FORMAT,
-                        "learner_model_param has no valid num_feature, num_class or num_target");
+    const lin_doc *objective = lin_doc_get(learner, "objective");
     const struct peer_objective *peer = NULL;
-    LIN_TRY(read_loss(lin_doc_get(learner, "objective"), &header.loss, &peer, err));
-    if (lin_link_of(&header.loss) == LIN_LINK_SOFTMAX) header.loss.classes = header.outputs;
+    LIN_TRY(read_loss(objective, &header.loss, &peer, err));
+    if (lin_link_of(&header.loss) == LIN_LINK_SOFTMAX) {
+        header.loss.classes = header.outputs;
+        LIN_TRY(check_count(lin_doc_get(objective, "softmax_multiclass_param"), "num_class",
+                            (size_t)header.outputs, "outputs", err));
+    }
 
     float *scores = calloc((size_t)header.outputs, sizeof *scores);
     if (!scores) return lin_fail_memory(err);
@@ -124,14 +153,30 @@ static lin_status read_header(const lin_doc *learner, lin_model **out, lin_error
     return (*out)->peer_objective ? LIN_OK : lin_fail_memory(err);
 }
 
+/* Comes first, since a later format may differ in anything else. */
+static lin_status check_attributes(const lin_doc *attributes, lin_error *err)
+{
+    if (!attributes) return LIN_OK;
+    const char *format = string_at(attributes, LIN_FORMAT_ATTRIBUTE);
+    if (format && strcmp(format, LIN_FORMAT_VERSION) != 0)
+        return lin_fail(err, LIN_ERR_UNSUPPORTED,
+                        "the model has format %.20s, which needs a later Lineal\n"
+                        "This one reads format " LIN_FORMAT_VERSION ".",
+                        format);
+    if (attributes->kind != LIN_DOC_OBJECT)
+        return lin_fail(err, LIN_ERR_FORMAT, "learner.attributes is not an object");
+    for (size_t i = 0; i < attributes->count; i++)
+        if (!attributes->items[i].string)
+            return lin_fail(err, LIN_ERR_FORMAT, "the attribute '%.80s' is not a string",
+                            attributes->items[i].key);
+    return LIN_OK;
+}
+
 static lin_status read_attributes(const lin_doc *attributes, lin_model *model, lin_error *err)
 {
-    for (size_t i = 0; attributes && attributes->kind == LIN_DOC_OBJECT && i < attributes->count;
-         i++) {
+    for (size_t i = 0; attributes && i < attributes->count; i++) {
         const lin_doc *item = &attributes->items[i];
-        if (item->string && strcmp(item->key, LIN_FORMAT_ATTRIBUTE) != 0 &&
-            strcmp(item->key, LIN_XGBOOST_TREES_ATTRIBUTE) != 0 &&
-            strcmp(item->key, LIN_LIGHTGBM_ATTRIBUTE) != 0)
+        if (!lin_attribute_is_reserved(item->key))
             LIN_TRY(lin_model_set_attribute(model, item->key, item->string, err));
     }
     return LIN_OK;
@@ -160,9 +205,13 @@ static lin_status read_text_categories(const lin_doc *offsets, const lin_doc *va
 {
     char *bytes = calloc(values->count + 1, 1);
     if (!bytes) return lin_fail_memory(err);
-    for (size_t i = 0; i < values->count; i++)
-        bytes[i] = (char)(fabs(values->numbers[i]) < 256 ? (int)values->numbers[i] : '?');
     lin_status status = LIN_OK;
+    for (size_t i = 0; i < values->count && status == LIN_OK; i++) {
+        int32_t byte = as_index(values->numbers[i] + 256);
+        if (byte < 128 || byte >= 512)
+            status = lin_fail(err, LIN_ERR_FORMAT, "values[%zu] is not a byte", i);
+        bytes[i] = (char)byte;
+    }
     for (size_t i = 1, capacity = 0; i < offsets->count && status == LIN_OK; i++) {
         int32_t start = as_index(offsets->numbers[i - 1]), end = as_index(offsets->numbers[i]);
         status = start >= 0 && start <= end && (size_t)end <= values->count
@@ -212,7 +261,7 @@ static lin_status read_columns(const lin_doc *learner, const lin_doc *forest, li
 
 typedef struct tree_reader {
     const lin_doc *doc;
-    size_t id;
+    lin_tree_label label;
     lin_model_tree tree;
     lin_status status; /* the first failure of `numbers` */
     lin_error *err;
@@ -230,8 +279,9 @@ static const double *numbers(tree_reader *in, const char *key, size_t count, boo
     const lin_doc *array = lin_doc_get(in->doc, key);
     if (array && array->kind == LIN_DOC_NUMBERS && array->count == count) return array->numbers;
     if (in->status == LIN_OK && (array || !optional))
-        in->status = lin_fail(in->err, LIN_ERR_FORMAT,
-                              "tree %zu: %s is not an array of %zu numbers", in->id, key, count);
+        in->status =
+            lin_fail(in->err, LIN_ERR_FORMAT, "tree %zu: %s is not an array of %zu numbers",
+                     in->label.number, key, count);
     return NULL;
 }
 
@@ -254,7 +304,7 @@ static lin_status read_sets(tree_reader *in)
         int32_t owner = as_index(owners[i]);
         if (owner < 0 || (size_t)owner >= tree->node_count)
             return lin_fail(in->err, LIN_ERR_FORMAT,
-                            "tree %zu: categories_nodes[%zu] is not a node", in->id, i);
+                            "tree %zu: categories_nodes[%zu] is not a node", in->label.number, i);
         tree->nodes[owner].set_start = (uint32_t)as_index(starts[i]);
         tree->nodes[owner].set_count = (uint32_t)as_index(sizes[i]);
     }
@@ -266,7 +316,7 @@ static lin_status read_nodes(tree_reader *in, bool vector_leaves, float weight)
 {
     size_t count = in->tree.node_count = length_of(in->doc, "left_children");
     if (count == 0)
-        return lin_fail(in->err, LIN_ERR_FORMAT, "tree %zu has no left_children", in->id);
+        return lin_fail(in->err, LIN_ERR_FORMAT, "tree %zu has no left_children", in->label.number);
     const double *left = numbers(in, "left_children", count, false);
     const double *right = numbers(in, "right_children", count, false);
     const double *features = numbers(in, "split_indices", count, false);
@@ -281,6 +331,9 @@ static lin_status read_nodes(tree_reader *in, bool vector_leaves, float weight)
     in->tree.nodes = calloc(count, sizeof *in->tree.nodes);
     if (!in->tree.nodes) return lin_fail_memory(in->err);
     for (size_t i = 0; i < count; i++) {
+        if (types && types[i] != 0 && types[i] != 1)
+            return lin_fail(in->err, LIN_ERR_FORMAT,
+                            "tree %zu, node %zu: its split_type is unknown", in->label.number, i);
         double inner_value = values ? values[i] : 0;
         in->tree.nodes[i] =
             (lin_model_node){.left = as_index(left[i]),
@@ -293,7 +346,15 @@ static lin_status read_nodes(tree_reader *in, bool vector_leaves, float weight)
                              .gain = gains ? gains[i] : 0,
                              .cover = covers ? covers[i] : 0};
     }
-    return read_sets(in);
+    LIN_TRY(read_sets(in));
+    for (size_t i = 0; i < count; i++) {
+        const lin_model_node *node = &in->tree.nodes[i];
+        if (node->left != -1 && node->categorical && node->set_count == 0)
+            return lin_fail(in->err, LIN_ERR_FORMAT,
+                            "tree %zu, node %zu: it is categorical, but has no set",
+                            in->label.number, i);
+    }
+    return LIN_OK;
 }
 
 /* A tree with a vector in each leaf becomes a tree for each output. */
@@ -306,6 +367,14 @@ static lin_status append_vector_tree(tree_reader *in, lin_model *model, float we
     size_t rows = length_of(in->doc, key) / outputs;
     const double *values = numbers(in, key, rows * outputs, false);
     LIN_TRY(in->status);
+    /* Nodes and sets are copied for each output, which the file's size must justify. */
+    if (in->tree.node_count > 2 * rows)
+        return lin_fail(in->err, LIN_ERR_FORMAT, "tree %zu: %s has too few values for %zu nodes",
+                        in->label.number, key, in->tree.node_count);
+    if (outputs > MOST_SET_COPIES && in->tree.category_count > MOST_SET_COPIES * rows)
+        return lin_fail(in->err, LIN_ERR_UNSUPPORTED,
+                        "tree %zu has over %d outputs, and as many categories for each leaf",
+                        in->label.number, MOST_SET_COPIES);
     for (size_t output = 0; output < outputs; output++) {
         for (size_t i = 0; i < in->tree.node_count; i++) {
             lin_model_node *node = &in->tree.nodes[i];
@@ -314,29 +383,50 @@ static lin_status append_vector_tree(tree_reader *in, lin_model *model, float we
             size_t row = by_leaf ? (size_t)node->right : i;
             if (!values || row >= rows)
                 return lin_fail(in->err, LIN_ERR_FORMAT,
-                                "tree %zu, node %zu: its values are outside %s", in->id, i, key);
+                                "tree %zu, node %zu: its values are outside %s", in->label.number,
+                                i, key);
             node->value = (float)values[row * outputs + output] * weight;
         }
         in->tree.output = (int)output;
-        LIN_TRY(lin_model_append(model, &in->tree, in->err));
+        LIN_TRY(lin_model_append_labelled(model, &in->tree, in->label, in->err));
     }
     return LIN_OK;
 }
 
-static lin_status read_tree(const lin_doc *doc, size_t id, double output, float weight,
+static lin_status check_tree_counts(const lin_doc *doc, const lin_model *model,
+                                    lin_tree_label *label, bool *vector_leaves, lin_error *err)
+{
+    const lin_doc *params = lin_doc_get(doc, "tree_param");
+    if (setting(doc, "id", (double)label->number) != (double)label->number)
+        return lin_fail(err, LIN_ERR_FORMAT, "its id is not its place among the trees");
+    int32_t deleted, leaf_size;
+    LIN_TRY(read_count(params, "num_deleted", 0, 0, INT32_MAX, &deleted, err));
+    LIN_TRY(read_count(params, "size_leaf_vector", 1, 0, LIN_MOST_MODEL_OUTPUTS, &leaf_size, err));
+    label->deleted_nodes = (size_t)deleted;
+    *vector_leaves = leaf_size > 1;
+    if (*vector_leaves)
+        LIN_TRY(
+            check_count(params, "size_leaf_vector", (size_t)model->header.outputs, "outputs", err));
+    return check_count(params, "num_nodes", length_of(doc, "left_children"), "left_children", err);
+}
+
+static lin_status read_tree(const lin_doc *doc, size_t number, double output, float weight,
                             lin_model *model, lin_error *err)
 {
-    double leaf_size = setting(lin_doc_get(doc, "tree_param"), "size_leaf_vector", 1);
-    bool vector_leaves = leaf_size > 1;
-    if (vector_leaves && leaf_size != model->header.outputs)
-        return lin_fail(err, LIN_ERR_FORMAT,
-                        "tree %zu: size_leaf_vector is not the model's %d outputs", id,
-                        model->header.outputs);
-    tree_reader in = {.doc = doc, .id = id, .tree.output = as_index(output), .err = err};
+    tree_reader in = {
+        .doc = doc, .label.number = number, .tree.output = as_index(output), .err = err};
+    bool vector_leaves = false;
+    if (check_tree_counts(doc, model, &in.label, &vector_leaves, err) != LIN_OK)
+        return lin_fail(err, LIN_ERR_FORMAT, "tree %zu: %s", number, err->message);
+    if (!isfinite(weight))
+        return lin_fail(err, LIN_ERR_FORMAT, "tree %zu: its weight_drop is not finite", number);
+    if (in.tree.output < 0)
+        return lin_fail(err, LIN_ERR_FORMAT, "tree %zu: its tree_info is not an output's number",
+                        number);
     lin_status status = read_nodes(&in, vector_leaves, weight);
     if (status == LIN_OK && in.tree.nodes)
         status = vector_leaves ? append_vector_tree(&in, model, weight)
-                               : lin_model_append(model, &in.tree, err);
+                               : lin_model_append_labelled(model, &in.tree, in.label, err);
     free(in.tree.nodes);
     free(in.tree.categories);
     return status;
@@ -361,8 +451,10 @@ static lin_status read_trees(const lin_doc *forest, const lin_doc *weights, lin_
                         trees->count);
     if (ends && (ends->kind != LIN_DOC_NUMBERS || ends->count == 0))
         return lin_fail(err, LIN_ERR_FORMAT, "iteration_indptr is not an array of numbers");
-    int32_t parallel =
-        as_index(setting(lin_doc_get(forest, "gbtree_model_param"), "num_parallel_tree", 1));
+    const lin_doc *params = lin_doc_get(forest, "gbtree_model_param");
+    int32_t parallel;
+    LIN_TRY(check_count(params, "num_trees", trees->count, "trees", err));
+    LIN_TRY(read_count(params, "num_parallel_tree", 1, 0, LIN_MOST_MODEL_TREES, &parallel, err));
     size_t round_size = (size_t)LIN_MAX(parallel, 1) * (size_t)model->header.outputs;
 
     for (size_t i = 0; i < trees->count; i++) {
@@ -373,7 +465,7 @@ static lin_status read_trees(const lin_doc *forest, const lin_doc *weights, lin_
                           : model->trees.count % round_size == 0;
         if (ended || i + 1 == trees->count) LIN_TRY(lin_model_end_round(model, err));
     }
-    if (ends && (ends->count != model->round_ends.count + 1 ||
+    if (ends && (ends->count != model->round_ends.count + 1 || ends->numbers[0] != 0 ||
                  ends->numbers[ends->count - 1] != (double)trees->count))
         return lin_fail(err, LIN_ERR_FORMAT,
                         "iteration_indptr does not divide the %zu trees into rounds", trees->count);
@@ -406,10 +498,12 @@ static lin_status read_model(const lin_doc *root, lin_model **out, lin_error *er
 {
     const lin_doc *learner = lin_doc_get(root, "learner");
     const lin_doc *attributes = lin_doc_get(learner, "attributes");
+    if (!learner && lin_doc_get(root, "tree_info"))
+        return lin_fail(err, LIN_ERR_FORMAT,
+                        "this is LightGBM's dump, which LightGBM does not load either\n"
+                        "Save the model with save_model, not dump_model.");
+    LIN_TRY(check_attributes(attributes, err));
     const char *format = string_at(attributes, LIN_FORMAT_ATTRIBUTE);
-    if (format && strcmp(format, LIN_FORMAT_VERSION) != 0)
-        return lin_fail(err, LIN_ERR_UNSUPPORTED,
-                        "the model has format %.20s, which needs a later Lineal", format);
     const lin_doc *booster = lin_doc_get(learner, "gradient_booster");
     const char *kind = string_at(booster, "name");
     if (kind && strcmp(kind, "gbtree") != 0 && strcmp(kind, "dart") != 0)
@@ -420,15 +514,18 @@ static lin_status read_model(const lin_doc *root, lin_model **out, lin_error *er
 
     LIN_TRY(read_header(learner, out, err));
     lin_model *model = *out;
-    model->maker = LIN_BY_XGBOOST; /* until the trees are in, so that they stay as they are */
+    model->maker = LIN_BY_XGBOOST;
     if (!format && model->link == LIN_LINK_SORT && !sorts_quantiles(lin_doc_get(root, "version")))
         model->link = LIN_LINK_NONE;
     LIN_TRY(read_columns(learner, forest, model, err));
     LIN_TRY(read_trees(forest, lin_doc_get(wrapped ? booster : forest, "weight_drop"), model, err));
     model->xgboost_trees = model->trees.count;
     if (format) {
-        int32_t inherited = as_index(setting(attributes, LIN_XGBOOST_TREES_ATTRIBUTE, 0));
-        model->xgboost_trees = LIN_MIN(model->trees.count, (size_t)LIN_MAX(inherited, 0));
+        int32_t inherited;
+        LIN_TRY(read_count(attributes, LIN_XGBOOST_TREES_ATTRIBUTE, 0, 0, LIN_MOST_MODEL_TREES,
+                           &inherited, err));
+        /* XGBoost may have sliced the model since. */
+        model->xgboost_trees = LIN_MIN(model->trees.count, (size_t)inherited);
         model->maker = LIN_BY_LINEAL;
     }
     const char *original = string_at(attributes, LIN_LIGHTGBM_ATTRIBUTE);

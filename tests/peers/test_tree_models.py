@@ -95,6 +95,15 @@ def test_several_targets(lineal, strategy):
     assert_same(lgb.Booster(model_file="copy.txt").predict(rows), wanted)
 
 
+def test_a_pruned_tree_keeps_its_deleted_nodes(lineal):
+    frame, y = peers.table(600, seed=1)
+    params = {"tree_method": "exact", "gamma": 3, "nthread": 1}
+    model = xgb.train(params, peers.matrix(frame[NUMERIC], y), 5)
+    model.save_model("model.json")
+    assert (lineal.folder / "model.json").read_text().count('"num_deleted":"0"') < 5
+    assert_same(predicted(lineal, "model.json"), model.inplace_predict(ROWS[NUMERIC]))
+
+
 @pytest.mark.parametrize("objective", ["binary:hinge", "survival:aft"])
 def test_objectives_that_only_xgboost_trains(lineal, objective):
     frame, signal = peers.table(600, seed=1)
