@@ -24,6 +24,7 @@ enum {
     GIVEN_BASE_SCORE = 1 << 6,
     GIVEN_BARE_ALPHA = 1 << 7,
     GIVEN_LIGHTGBMS_HUBER = 1 << 8,
+    GIVEN_NO_BAGGING = 1 << 9,
 };
 
 /* ---- Values that are not plain numbers ----------------------------------------------------- */
@@ -74,6 +75,20 @@ static lin_status set_seed(lin_tree_params *params, const char *key, const char 
         seed = (int64_t)number;
     }
     params->growth.seed = (uint64_t)seed;
+    return LIN_OK;
+}
+
+/* LightGBM's default is 0, under which it samples no rows. */
+static lin_status set_bagging(lin_tree_params *params, const char *key, const char *value,
+                              lin_error *err)
+{
+    bool never = strcmp(value, "0") == 0;
+    if (!never && strcmp(value, "1") != 0)
+        return lin_fail(err, LIN_ERR_UNSUPPORTED,
+                        "%s=%s is not supported\nRows are drawn in every round (1), or never (0).",
+                        key, value);
+    params->given &= ~(unsigned)GIVEN_NO_BAGGING;
+    if (never) params->given |= GIVEN_NO_BAGGING;
     return LIN_OK;
 }
 
@@ -136,6 +151,7 @@ static const parameter parameters[] = {
      NOT_NEGATIVE(growth.max_delta_step),
      .given = GIVEN_STEP},
     {{"subsample", "bagging_fraction", "sub_row"}, FRACTION(growth.subsample)},
+    {{"subsample_freq", "bagging_freq"}, SET_BY(set_bagging)},
     {{"colsample_bytree", "feature_fraction", "sub_feature"}, FRACTION(growth.colsample_bytree)},
     {{"colsample_bylevel"}, FRACTION(growth.colsample_bylevel)},
     {{"colsample_bynode", "feature_fraction_bynode"}, FRACTION(growth.colsample_bynode)},
@@ -154,7 +170,6 @@ static const parameter parameters[] = {
     {{"tree_method"}, ONLY("hist", "auto")},
     {{"sampling_method"}, ONLY("uniform")},
     {{"num_parallel_tree"}, ONLY("1")},
-    {{"subsample_freq", "bagging_freq"}, ONLY("1")},
     {{"multi_strategy"}, ONLY("one_output_per_tree")},
     {{"lambdarank_pair_method"}, ONLY("topk")},
     {{"boost_from_average"}, ONLY("true", "1")},
@@ -294,6 +309,7 @@ lin_status lin_tree_params_finish(lin_tree_params *params, const lin_column *col
         if (!(params->given & GIVEN_DEPTH)) params->growth.max_depth = 0;
     }
     if (params->given & GIVEN_BASE_SCORE) params->has_base_score = true;
+    if (params->given & GIVEN_NO_BAGGING) params->growth.subsample = 1;
     LIN_TRY(finish_loss(params, err));
     return lin_resolve_constraints(params, columns, count, err);
 }
