@@ -36,15 +36,23 @@ endif()
 include(cmake/libraries.cmake)
 
 set(layers base memory data io graph cache sparse engine trees search cpu cpu/trees cpu/fused
-           transform dml api)
+           transform dml report api)
 list(TRANSFORM layers REPLACE "(.+)" "src/\\1/*.c")
 file(GLOB core_sources CONFIGURE_DEPENDS ${layers})
-file(GLOB stdlib CONFIGURE_DEPENDS stdlib/*.dml)
-set(embed ${PROJECT_SOURCE_DIR}/cmake/embed_stdlib.cmake)
-add_custom_command(OUTPUT stdlib.c DEPENDS ${embed} ${stdlib}
-                   COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/stdlib -DOUTPUT=stdlib.c
-                           -P ${embed})
-add_library(lineal_core STATIC ${core_sources} stdlib.c)
+
+function(lineal_embed output base pattern header declaration)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+  file(GLOB files CONFIGURE_DEPENDS ${base}/${pattern})
+  add_custom_command(OUTPUT ${output} DEPENDS ${script} ${files} VERBATIM
+                     COMMAND ${CMAKE_COMMAND} -DBASE=${base} -DPATTERN=${base}/${pattern}
+                             -DHEADER=${header} -DDECLARATION=${declaration} -DOUTPUT=${output}
+                             -P ${script})
+endfunction()
+lineal_embed(stdlib.c ${PROJECT_SOURCE_DIR} stdlib/*.dml dml/library.h
+             "dml_embedded_file dml_stdlib")
+lineal_embed(page_files.c ${PROJECT_SOURCE_DIR}/src/report/page *.* report/page_files.h
+             "lin_page_file lin_page_files")
+add_library(lineal_core STATIC ${core_sources} stdlib.c page_files.c)
 target_link_libraries(lineal_core PUBLIC ${system_libraries})
 
 add_library(lineal_shared SHARED $<TARGET_OBJECTS:lineal_core>)

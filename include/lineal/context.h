@@ -41,8 +41,9 @@ typedef enum lin_report {
     LIN_REPORT_STATS_JSON = 1, /* the same figures as JSON */
     LIN_REPORT_MACHINE = 2,    /* version, budgets and devices; starts the GPU */
     LIN_REPORT_OPERATORS = 3,  /* the operator registry, as Markdown */
-    LIN_REPORT_PAGE = 4,       /* the statistics and each line's share, as one HTML page */
-    LIN_REPORT_BUILTINS = 5    /* the functions that scripts may call, as Markdown */
+    LIN_REPORT_PAGE = 4,       /* the latest recording, as one HTML page */
+    LIN_REPORT_BUILTINS = 5,   /* the functions that scripts may call, as Markdown */
+    LIN_REPORT_TIMELINE = 6    /* the latest recording's timeline, as JSON for Perfetto */
 } lin_report;
 
 /* `options` may be NULL for the defaults, and may be freed afterwards. */
@@ -59,6 +60,14 @@ LIN_API void lin_context_free(lin_context *context);
 LIN_API void lin_context_cancel(lin_context *context);
 /* Forgets all cached results, and gives their memory back. */
 LIN_API void lin_context_clear_cache(lin_context *context);
+/* Records when and where the context and its branches spend their time, for LIN_REPORT_PAGE and
+ * LIN_REPORT_TIMELINE. It replaces an earlier recording, which must have stopped. `title` heads the
+ * page, and may be NULL. See docs/reference/reports.md. */
+LIN_API LIN_CHECKED lin_status lin_context_start_recording(lin_context *context, const char *title,
+                                                           lin_error *err);
+/* The reports then say how the work ended: `outcome`, with `message` unless that is NULL. */
+LIN_API void lin_context_stop_recording(lin_context *context, lin_status outcome,
+                                        const char *message);
 /* The caller passes *text to free(). */
 LIN_API LIN_CHECKED lin_status lin_context_report(lin_context *context, lin_report report,
                                                   char **text, lin_error *err);

@@ -20,6 +20,7 @@ _MODULES = {
     "plot_importance": "_plotting",
     "plot_metric": "_plotting",
     "plot_tree": "_plotting",
+    "report": "_report",
     "run": "_scripts",
     "search": "_search",
     "stats": "_context",
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
     from lineal._plotting import plot_importance as plot_importance
     from lineal._plotting import plot_metric as plot_metric
     from lineal._plotting import plot_tree as plot_tree
+    from lineal._report import report as report
     from lineal._scripts import run as run
     from lineal._search import search as search
     from lineal._search_result import SearchResult as SearchResult

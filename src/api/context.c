@@ -3,11 +3,13 @@
 #include "api/options.h"
 #include "api/reports.h"
 #include "base/clock.h"
+#include "base/journal.h"
 #include "cpu/cpu.h"
 #include "dml/reference_page.h"
 #include "dml/systemds_replay.h"
 #include "dml/tree_operators.h"
 #include "io/whole_file.h"
+#include "report/report.h"
 #include "trees/bins.h"
 #include "trees/codecs.h"
 
@@ -96,6 +98,24 @@ void lin_context_clear_cache(lin_context *context)
     lin_memory_trim(lin_engine_memory(context->engine));
 }
 
+static lin_journal *journal_of(lin_context *context)
+{
+    return lin_events_journal(lin_engine_events(context->engine));
+}
+
+lin_status lin_context_start_recording(lin_context *context, const char *title, lin_error *err)
+{
+    size_t live[LIN_SIDES];
+    for (int side = 0; side < LIN_SIDES; side++)
+        live[side] = lin_memory_used(lin_engine_memory(context->engine), side).live;
+    return lin_journal_start(journal_of(context), title ? title : "", live, err);
+}
+
+void lin_context_stop_recording(lin_context *context, lin_status outcome, const char *message)
+{
+    lin_journal_stop(journal_of(context), outcome, message);
+}
+
 static lin_status write_report(lin_context *context, lin_report report, lin_text *text,
                                lin_error *err)
 {
@@ -108,8 +128,8 @@ static lin_status write_report(lin_context *context, lin_report report, lin_text
     case LIN_REPORT_BUILTINS:
         dml_describe_builtins(lin_engine_registry(context->engine), text);
         return LIN_OK;
-    case LIN_REPORT_PAGE:
-        return lin_report_page(context->engine, context->heavy_hitters, text, err);
+    case LIN_REPORT_PAGE: return lin_report_page(context->engine, text, err);
+    case LIN_REPORT_TIMELINE: return lin_report_timeline(context->engine, text, err);
     }
     return lin_fail(err, LIN_ERR_ARGUMENT, "there is no report number %d", (int)report);
 }

@@ -6,9 +6,6 @@
 static int compare_identities(const void *left, const void *right)
 {
     const lin_hitter *a = left, *b = right;
-    if (a->where.file != b->where.file) return a->where.file < b->where.file ? -1 : 1;
-    if (a->where.line != b->where.line) return a->where.line < b->where.line ? -1 : 1;
-    if (a->where.column != b->where.column) return a->where.column < b->where.column ? -1 : 1;
     if (a->side != b->side) return a->side < b->side ? -1 : 1;
     return strcmp(a->opcode, b->opcode);
 }
@@ -20,10 +17,9 @@ static int compare_times(const void *left, const void *right)
     return compare_identities(left, right);
 }
 
-static lin_hitter hitter_of(const lin_event_sum *sum, bool by_position)
+static lin_hitter hitter_of(const lin_event_sum *sum)
 {
     lin_hitter hitter = {.opcode = sum->opcode, .side = sum->side};
-    if (by_position) hitter.where = sum->where;
     if (sum->kind == LIN_EVENT_HIT) {
         hitter.hits = sum->tally.count;
     } else {
@@ -49,14 +45,14 @@ static size_t merge(lin_hitter *hitters, size_t count)
     return merged;
 }
 
-lin_status lin_heavy_hitters(lin_engine *engine, bool by_position, lin_hitter **hitters,
-                             size_t *count, lin_error *err)
+lin_status lin_heavy_hitters(lin_engine *engine, lin_hitter **hitters, size_t *count,
+                             lin_error *err)
 {
     lin_event_sum *sums = NULL;
     LIN_TRY(lin_events_by_site(lin_engine_events(engine), &sums, count, err));
     *hitters = calloc(*count + 1, sizeof **hitters);
     for (size_t i = 0; *hitters && i < *count; i++)
-        (*hitters)[i] = hitter_of(&sums[i], by_position);
+        (*hitters)[i] = hitter_of(&sums[i]);
     free(sums);
     if (!*hitters) return lin_fail_memory(err);
 

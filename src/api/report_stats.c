@@ -170,7 +170,7 @@ static lin_status add_heavy_hitters(lin_engine *engine, int most, lin_text *text
 {
     lin_hitter *hitters = NULL;
     size_t count = 0;
-    LIN_TRY(lin_heavy_hitters(engine, false, &hitters, &count, err));
+    LIN_TRY(lin_heavy_hitters(engine, &hitters, &count, err));
     lin_text_printf(text, "Heavy hitter instructions:\n %2s  %-15s  %7s  %7s\n", "#", "Instruction",
                     "Time(s)", "Count");
     for (size_t i = 0; i < count && i < (size_t)most && hitters[i].count > 0; i++) {

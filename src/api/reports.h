@@ -9,8 +9,6 @@
 LIN_CHECKED lin_status lin_report_stats(lin_engine *engine, int heavy_hitters, lin_text *text,
                                         lin_error *err);
 LIN_CHECKED lin_status lin_report_stats_json(lin_engine *engine, lin_text *text, lin_error *err);
-LIN_CHECKED lin_status lin_report_page(lin_engine *engine, int heavy_hitters, lin_text *page,
-                                       lin_error *err);
 void lin_report_machine(lin_engine *engine, lin_text *text);
 void lin_report_operators(lin_engine *engine, lin_text *text);
 
@@ -18,14 +16,13 @@ void lin_report_operators(lin_engine *engine, lin_text *text);
 typedef struct lin_hitter {
     const char *opcode;
     lin_side side;
-    lin_position where; /* LIN_NOWHERE unless they are kept apart by position */
     uint64_t count, hits;
     double seconds;
 } lin_hitter;
 
 /* Slowest first. The caller frees *hitters. */
-LIN_CHECKED lin_status lin_heavy_hitters(lin_engine *engine, bool by_position, lin_hitter **hitters,
-                                         size_t *count, lin_error *err);
+LIN_CHECKED lin_status lin_heavy_hitters(lin_engine *engine, lin_hitter **hitters, size_t *count,
+                                         lin_error *err);
 
 static inline lin_tally lin_total(lin_engine *engine, lin_event_kind kind, lin_side side)
 {

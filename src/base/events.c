@@ -1,6 +1,7 @@
 #include "base/events.h"
 
 #include "base/fork.h"
+#include "base/journal.h"
 
 #include <stdlib.h>
 
@@ -12,12 +13,20 @@ struct lin_events {
     lin_tally totals[LIN_EVENT_KINDS][LIN_SIDES];
     lin_event_sum *sites; /* open addressing; a free slot has no opcode */
     size_t count, capacity;
+    lin_journal *journal;
 };
 
 lin_status lin_events_new(lin_events **out, lin_error *err)
 {
+    lin_journal *journal = NULL;
+    *out = NULL;
+    LIN_TRY(lin_journal_new(&journal, err));
     *out = calloc(1, sizeof **out);
-    if (!*out) return lin_fail_memory(err);
+    if (!*out) {
+        lin_journal_free(journal);
+        return lin_fail_memory(err);
+    }
+    (*out)->journal = journal;
     (*out)->guard.mutex = &(*out)->mutex;
     lin_fork_guard_begin(&(*out)->guard);
     return LIN_OK;
@@ -27,6 +36,7 @@ void lin_events_free(lin_events *events)
 {
     if (!events) return;
     lin_fork_guard_end(&events->guard);
+    lin_journal_free(events->journal);
     free(events->sites);
     free(events);
 }
@@ -89,9 +99,20 @@ void lin_events_add(lin_events *events, const lin_event_sum *sum)
 
 void lin_events_record(lin_events *events, lin_event event)
 {
+    if (lin_events_recording(events)) lin_journal_add_event(events->journal, &event);
     lin_tally one = {1, event.bytes, event.seconds};
     lin_events_add(events,
                    &(lin_event_sum){event.kind, event.side, event.where, event.opcode, one});
+}
+
+lin_journal *lin_events_journal(lin_events *events)
+{
+    return events->journal;
+}
+
+lin_journal *lin_events_recording(lin_events *events)
+{
+    return lin_journal_is_recording(events->journal) ? events->journal : NULL;
 }
 
 lin_tally lin_events_total(lin_events *events, lin_event_kind kind, lin_side side)

@@ -1,6 +1,7 @@
 /* events.h: the one log from which every statistic and report is made.
  *
  * Events are summed as they arrive, so the log's size follows the script's, not the run's.
+ * While a report is being recorded, they go to its journal too.
  * Threads: any; one mutex guards the sums. */
 #ifndef LIN_BASE_EVENTS_H
 #define LIN_BASE_EVENTS_H
@@ -15,6 +16,7 @@ typedef enum lin_event_kind {
     LIN_EVENT_DEVICE_START,
     LIN_EVENT_LIBRARY_START,
     LIN_EVENT_OPERATOR,
+    LIN_EVENT_STAGE, /* other named work, which only a journal is told of */
 
     LIN_EVENT_ALLOCATE,
     LIN_EVENT_ALLOCATE_REFUSED,
@@ -51,6 +53,13 @@ typedef enum lin_event_kind {
     LIN_EVENT_KINDS
 } lin_event_kind;
 
+/* One of the operators of a fused kernel, whose time they share by weight. */
+typedef struct lin_event_part {
+    lin_position where;
+    const char *opcode;
+    double weight;
+} lin_event_part;
+
 typedef struct lin_event {
     lin_event_kind kind;
     lin_side side;
@@ -58,6 +67,9 @@ typedef struct lin_event {
     const char *opcode; /* NULL, or a string that outlives the log */
     double seconds;
     size_t bytes;
+    double started; /* by lin_clock_seconds; 0 means `seconds` ago */
+    const lin_event_part *parts;
+    int part_count;
 } lin_event;
 
 typedef struct lin_tally {
@@ -75,12 +87,17 @@ typedef struct lin_event_sum {
 } lin_event_sum;
 
 typedef struct lin_events lin_events;
+typedef struct lin_journal lin_journal;
 
 LIN_CHECKED lin_status lin_events_new(lin_events **out, lin_error *err);
 void lin_events_free(lin_events *events);
 void lin_events_record(lin_events *events, lin_event event);
-/* Events that the caller has summed. */
+/* Events that the caller has summed. The journal is not told of them. */
 void lin_events_add(lin_events *events, const lin_event_sum *sum);
+
+lin_journal *lin_events_journal(lin_events *events);
+/* The same, but NULL unless it is recording. */
+lin_journal *lin_events_recording(lin_events *events);
 
 lin_tally lin_events_total(lin_events *events, lin_event_kind kind, lin_side side);
 /* The sums of the events that name an opcode, in no order. The caller frees *sums. */

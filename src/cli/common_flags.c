@@ -136,8 +136,12 @@ static lin_status parse_stats_json(cli_parser *line, const cli_flag *self)
 
 static lin_status parse_report(cli_parser *line, const cli_flag *self)
 {
-    LIN_TRY(cli_take_value(line, self, &line->command->report));
-    return cli_set(line, "stats", "true");
+    return cli_take_value(line, self, &line->command->report);
+}
+
+static lin_status parse_trace(cli_parser *line, const cli_flag *self)
+{
+    return cli_take_value(line, self, &line->command->trace);
 }
 
 static lin_status parse_question(cli_parser *line, const cli_flag *self)
@@ -170,6 +174,7 @@ const cli_flag cli_common_flags[] = {
     {"--no-partial-reuse", parse_switch_off},
     {"--stats-json", parse_stats_json},
     {"--report", parse_report},
+    {"--trace", parse_trace},
     {"-h", parse_question},
     {"-help", parse_question},
     {"--help", parse_question},

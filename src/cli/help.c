@@ -57,7 +57,8 @@ static const char search_flags[] =
     "  --scoring METRIC           r2, accuracy or any eval_metric\n"
     "  --jobs N                   fits at once; it changes no result\n"
     "  -o MODEL                   the best candidate, fitted to all rows\n"
-    "  --out-of-fold FILE         its held-out predictions\n";
+    "  --out-of-fold FILE         its held-out predictions\n"
+    "  --ranking FILE.csv         the ranked table, with each fold's score\n";
 
 static const char convert_flags[] =
     "Converting:\n"
@@ -110,7 +111,8 @@ static const char running_flags[] =
     "  -explain                   each operator's device, and the reason\n"
     "  -stats [N]                 times, transfers, hits and the N slowest operators\n"
     "  --stats-json FILE          the same as JSON\n"
-    "  --report FILE.html         where the time went and what was saved, as one page\n";
+    "  --report FILE.html         where the time went and what was saved, as one page\n"
+    "  --trace FILE.json          the timeline, for Perfetto\n";
 
 #define HOUSES "examples/houses.csv --label price"
 #define TRAIN "  lineal train " HOUSES " -o model.json\n"

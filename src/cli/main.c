@@ -2,6 +2,7 @@
 #include "api/context.h"
 #include "api/options.h"
 #include "base/clock.h"
+#include "cli/reports.h"
 #include "cli/subcommand.h"
 #include "cli/trees.h"
 #include "io/paths.h"
@@ -106,21 +107,16 @@ lin_status cli_print_report(lin_context *context, lin_report report, lin_error *
 
 static lin_status act(lin_context *context, const cli_command *command, lin_error *err)
 {
+    lin_ranks *ranks = lin_engine_ranks(context->engine);
+    LIN_TRY(lin_ranks_settle(ranks, cli_begin_reports(context, command, err), err));
     double started = lin_clock_seconds();
-    lin_status status = command->subcommand->run(context, command, err);
-    LIN_TRY(lin_ranks_settle(lin_engine_ranks(context->engine), status, err));
-    if (!cli_speaks()) return LIN_OK;
+    lin_status status =
+        lin_ranks_settle(ranks, command->subcommand->run(context, command, err), err);
     if (!command->subcommand->times_itself)
         lin_events_record(
             lin_engine_events(context->engine),
             (lin_event){.kind = LIN_EVENT_EXECUTE, .seconds = lin_clock_seconds() - started});
-
-    if (command->stats) LIN_TRY(cli_print_report(context, LIN_REPORT_STATS, err));
-    if (command->stats_json)
-        LIN_TRY(lin_context_save_report(context, LIN_REPORT_STATS_JSON, command->stats_json, err));
-    if (command->report)
-        LIN_TRY(lin_context_save_report(context, LIN_REPORT_PAGE, command->report, err));
-    return LIN_OK;
+    return cli_end_reports(context, command, status, err);
 }
 
 static lin_status carry_out(const cli_command *command, lin_options *options, lin_error *err)

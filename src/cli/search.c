@@ -12,7 +12,7 @@
 
 typedef struct search_flags {
     lin_search_options options;
-    const char *out_of_fold;
+    const char *out_of_fold, *ranking;
 } search_flags;
 
 typedef struct job {
@@ -64,10 +64,12 @@ static lin_status set_parameters(job *self, lin_error *err)
 
 static lin_status check_outputs(const job *self, lin_error *err)
 {
-    cli_command predictions = *self->command;
+    cli_command predictions = *self->command, ranking = *self->command;
     predictions.output = self->flags->out_of_fold;
+    ranking.output = self->flags->ranking;
     if (cli_speaks()) LIN_TRY(cli_check_output(self->command, NULL, err));
     if (cli_speaks()) LIN_TRY(cli_check_output(&predictions, NULL, err));
+    if (cli_speaks()) LIN_TRY(cli_check_output(&ranking, NULL, err));
     return lin_ranks_wait(lin_engine_ranks(self->data.engine), err);
 }
 
@@ -115,12 +117,14 @@ static lin_status search(job *self, lin_error *err)
     cli_note("the scores are over %d %s folds, and %s is better", board->folds,
              lin_split_names[self->found.split], board->maximise ? "higher" : "lower");
     /* The table comes first, so that a full disk does not lose it. */
-    cli_print_ranking(&self->found,
-                      goes_to_stream(model) || goes_to_stream(predictions) ? stderr : stdout);
+    const char *ranking = self->flags->ranking;
+    bool is_taken = goes_to_stream(model) || goes_to_stream(predictions) || goes_to_stream(ranking);
+    cli_print_ranking(&self->found, is_taken ? stderr : stdout);
     if (model)
         LIN_TRY(cli_save_trained(&self->data, self->found.model, err));
     else
         cli_note("there is no refit; -o MODEL fits the best to all rows, and saves it");
+    if (ranking) LIN_TRY(cli_write_ranking(&self->found, ranking, err));
     return predictions ? cli_write_out_of_fold(&self->found, set->table.rows, predictions, err)
                        : LIN_OK;
 }
@@ -159,20 +163,39 @@ static lin_status parse_out_of_fold(cli_parser *line, const cli_flag *self)
     return cli_take_value(line, self, &own->out_of_fold);
 }
 
+static lin_status parse_ranking(cli_parser *line, const cli_flag *self)
+{
+    search_flags *own = line->command->own;
+    return cli_take_value(line, self, &own->ranking);
+}
+
+static bool are_one_file(const char *first, const char *second)
+{
+    return first && second && strcmp(first, second) == 0;
+}
+
 static lin_status check(const cli_command *command, lin_error *err)
 {
     const search_flags *own = command->own;
     if (!command->data) return lin_fail(err, LIN_ERR_ARGUMENT, "search needs a data file");
-    if (own->out_of_fold && command->output && strcmp(own->out_of_fold, command->output) == 0)
+    if (are_one_file(own->ranking, command->output) || are_one_file(own->ranking, own->out_of_fold))
+        return lin_fail(err, LIN_ERR_ARGUMENT, "--ranking names the file of another output");
+    if (are_one_file(own->out_of_fold, command->output))
         return lin_fail(err, LIN_ERR_ARGUMENT, "-o and --out-of-fold name the same file");
     return LIN_OK;
 }
 
-static const cli_flag flags[] = {{"-o", cli_parse_output},    {"--out-of-fold", parse_out_of_fold},
-                                 {"--folds", parse_option},   {"--split", parse_option},
-                                 {"--shuffle", parse_option}, {"--seed", parse_option},
-                                 {"--draws", parse_option},   {"--scoring", parse_option},
-                                 {"--jobs", parse_option},    {0}};
+static const cli_flag flags[] = {{"-o", cli_parse_output},
+                                 {"--out-of-fold", parse_out_of_fold},
+                                 {"--folds", parse_option},
+                                 {"--split", parse_option},
+                                 {"--shuffle", parse_option},
+                                 {"--seed", parse_option},
+                                 {"--draws", parse_option},
+                                 {"--scoring", parse_option},
+                                 {"--jobs", parse_option},
+                                 {"--ranking", parse_ranking},
+                                 {0}};
 
 const cli_subcommand cli_search_subcommand = {
     .name = "search",

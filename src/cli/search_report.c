@@ -1,7 +1,10 @@
 #include "cli/search_report.h"
 
+#include "base/number.h"
 #include "cli/trees.h"
 #include "io/output.h"
+#include "io/whole_file.h"
+#include "report/csv_cell.h"
 
 #include <math.h>
 
@@ -35,6 +38,59 @@ void cli_print_ranking(const lin_findings *found, FILE *stream)
                           candidate->values[k]);
         (void)fputc('\n', stream);
     }
+}
+
+static void add_score(lin_text *text, double score)
+{
+    char digits[LIN_NUMBER_TEXT_SIZE] = "";
+    if (isfinite(score)) lin_format_double(score, digits);
+    lin_text_printf(text, ",%s", digits);
+}
+
+/* All candidates of a command vary the same keys. */
+static void add_heading(lin_text *text, const lin_findings *found)
+{
+    const lin_candidate *first = found->candidates.items;
+    lin_text_add(text, "rank,");
+    lin_add_report_cell(text, found->scoring);
+    lin_text_add(text, ",deviation,rounds");
+    for (size_t k = 0; k < first->count; k++) {
+        lin_text_add(text, ",");
+        lin_add_report_cell(text, first->keys[k]);
+    }
+    for (int fold = 1; fold <= found->board.folds; fold++)
+        lin_text_printf(text, ",fold_%d", fold);
+    lin_text_add(text, "\n");
+}
+
+static void add_standing(lin_text *text, const lin_findings *found, size_t index)
+{
+    const lin_scoreboard *board = &found->board;
+    const lin_standing *standing = &board->standings[index];
+    const lin_candidate *candidate = &found->candidates.items[index];
+    lin_text_printf(text, "%zu", standing->rank);
+    add_score(text, standing->mean);
+    add_score(text, standing->deviation);
+    lin_text_printf(text, ",%d", standing->rounds);
+    for (size_t k = 0; k < candidate->count; k++) {
+        lin_text_add(text, ",");
+        lin_add_report_cell(text, candidate->values[k]);
+    }
+    for (size_t fold = 0; fold < (size_t)board->folds; fold++)
+        add_score(text, board->scores[index * (size_t)board->folds + fold]);
+    lin_text_add(text, "\n");
+}
+
+lin_status cli_write_ranking(const lin_findings *found, const char *path, lin_error *err)
+{
+    lin_text text = {0};
+    add_heading(&text, found);
+    for (size_t i = 0; i < found->board.count; i++)
+        add_standing(&text, found, found->board.order[i]);
+    lin_status status = lin_text_status(&text, err);
+    if (status == LIN_OK) status = lin_write_whole_file(path, text.data, text.length, err);
+    lin_text_free(&text);
+    return status;
 }
 
 static lin_status write_rows(const lin_findings *found, int64_t rows, lin_output *output,

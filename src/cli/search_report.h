@@ -10,6 +10,9 @@
 bool cli_report_fits(void *user, size_t fits_done, size_t fits);
 /* A line for each candidate, best first. */
 void cli_print_ranking(const lin_findings *found, FILE *stream);
+/* The same as CSV, with a header and each fold's score. */
+LIN_CHECKED lin_status cli_write_ranking(const lin_findings *found, const char *path,
+                                         lin_error *err);
 /* A line for each row, without a header. */
 LIN_CHECKED lin_status cli_write_out_of_fold(const lin_findings *found, int64_t rows,
                                              const char *path, lin_error *err);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "dml/interpreter.h"
+#include "dml/outline.h"
 
 static lin_status compile(dml_program *program, lin_error *err)
 {
@@ -30,11 +31,13 @@ lin_status lin_dml_run(lin_run *run, const lin_dml_job *job, lin_error *err)
     lin_status status = compile(&program, err);
     record_since(engine, LIN_EVENT_COMPILE, start);
 
+    dml_outline outline = dml_outline_begin(&program, engine);
     if (status == LIN_OK) {
         start = lin_clock_seconds();
         status = dml_interpret(&program, run, err);
         record_since(engine, LIN_EVENT_EXECUTE, start);
     }
+    dml_outline_end(outline, &program);
     dml_program_free(&program);
     return status;
 }

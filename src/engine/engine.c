@@ -1,5 +1,6 @@
 #include "engine/state.h"
 
+#include "base/journal.h"
 #include "base/machine.h"
 #include "cache/folder.h"
 #include "engine/kernels.h"
@@ -305,6 +306,7 @@ void lin_engine_warn(lin_engine *engine, const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(line, sizeof line - 1, format, arguments);
     va_end(arguments);
+    lin_journal_add_warning(lin_events_recording(engine->events), line);
     size_t length = strlen(line);
     memcpy(line + length, "\n", 2);
     lin_engine_say(engine, LIN_CHANNEL_WARNING, line, length + 1);

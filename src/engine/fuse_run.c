@@ -91,6 +91,20 @@ static lin_value *spare_input(const running *self, lin_shape result, unsigned *t
     return NULL;
 }
 
+/* Each member's share of the kernel's time is its share of their modelled times alone. */
+static lin_status record_kernel(const running *self, lin_task task, lin_error *err)
+{
+    const lin_group *group = self->group;
+    lin_event_part parts[LIN_COUNT(group->members)];
+    task.parts = parts;
+    task.part_count = lin_events_recording(task.engine->events) ? group->member_count : 0;
+    for (int i = 0; i < task.part_count; i++) {
+        const lin_step *step = &self->steps[group->members[i]];
+        parts[i] = (lin_event_part){step->node->where, step->node->op->opcode, step->host_seconds};
+    }
+    return lin_task_end(&task, "fused", group->cost, err);
+}
+
 static lin_status compute(running *self, lin_value **values, lin_error *err)
 {
     const lin_group *group = self->group;
@@ -120,7 +134,7 @@ static lin_status compute(running *self, lin_value **values, lin_error *err)
     }
     lin_task task = lin_task_begin(self->run->engine, group->side, last_member(self)->node->where);
     LIN_TRY(lin_sweep_rows(self->run, &task, &sweep, values, err));
-    return lin_task_end(&task, "fused", group->cost, err);
+    return record_kernel(self, task, err);
 }
 
 /* ---- The group ----------------------------------------------------------------------------- */

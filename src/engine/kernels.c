@@ -48,7 +48,8 @@ double lin_seconds_on(const lin_engine *engine, lin_side side, lin_cost cost)
 
 lin_task lin_task_begin(lin_engine *engine, lin_side side, lin_position where)
 {
-    return (lin_task){engine, side, where, lin_clock_seconds(), 0, 0};
+    return (lin_task){
+        .engine = engine, .side = side, .where = where, .started = lin_clock_seconds()};
 }
 
 lin_status lin_task_end(lin_task *task, const char *opcode, lin_cost cost, lin_error *err)
@@ -56,27 +57,22 @@ lin_status lin_task_end(lin_task *task, const char *opcode, lin_cost cost, lin_e
     lin_engine *engine = task->engine;
     if (task->side == LIN_DEVICE) {
         const lin_backend *backend = &engine->backends[LIN_DEVICE];
+        bool timed = engine->settings.timed || lin_events_recording(engine->events);
         if (engine->settings.wait_for_kernels ||
-            (engine->settings.timed &&
-             lin_device_seconds(cost, backend->rates) > worth_waiting_seconds))
+            (timed && lin_device_seconds(cost, backend->rates) > worth_waiting_seconds))
             LIN_TRY(backend->device.wait_all(backend->device.state, err));
     }
-    lin_event event = {.kind = LIN_EVENT_LIBRARY_START,
-                       .side = task->side,
-                       .where = task->where,
-                       .seconds = task->library_seconds};
-    if (event.seconds > 0) lin_events_record(engine->events, event);
-
-    event.kind = LIN_EVENT_KERNEL_COMPILE;
-    event.seconds = task->compile_seconds;
-    if (event.seconds > 0) lin_events_record(engine->events, event);
-
-    event.kind = LIN_EVENT_OPERATOR;
-    event.opcode = opcode;
-    event.seconds =
+    double seconds =
         lin_clock_seconds() - task->started - task->library_seconds - task->compile_seconds;
-    event.bytes = (size_t)cost.bytes;
-    lin_events_record(engine->events, event);
+    lin_events_record(engine->events, (lin_event){.kind = LIN_EVENT_OPERATOR,
+                                                  .side = task->side,
+                                                  .where = task->where,
+                                                  .opcode = opcode,
+                                                  .seconds = seconds,
+                                                  .bytes = (size_t)cost.bytes,
+                                                  .started = task->started,
+                                                  .parts = task->parts,
+                                                  .part_count = task->part_count});
     return LIN_OK;
 }
 
@@ -161,6 +157,17 @@ static bool is_starved(const lin_device *device)
            device->free_bytes_now(device->state) < LIN_LIBRARY_BYTES;
 }
 
+static void record_start_up(const lin_task *task, lin_event_kind kind, double started,
+                            double seconds)
+{
+    if (seconds <= 0) return;
+    lin_events_record(task->engine->events, (lin_event){.kind = kind,
+                                                        .side = task->side,
+                                                        .where = task->where,
+                                                        .seconds = seconds,
+                                                        .started = started});
+}
+
 lin_status lin_task_call(lin_task *task, const char *kernel, const lin_call *call, lin_error *err)
 {
     lin_engine *engine = task->engine;
@@ -178,9 +185,13 @@ lin_status lin_task_call(lin_task *task, const char *kernel, const lin_call *cal
     served.scratch_count = 0;
 
     if (task->side == LIN_DEVICE) pthread_mutex_lock(&lin_trunk_of(engine)->device_mutex);
+    double started = lin_events_recording(engine->events) ? lin_clock_seconds() : 0;
     lin_status status = run(&served.call, err);
     if (task->side == LIN_DEVICE) pthread_mutex_unlock(&lin_trunk_of(engine)->device_mutex);
 
+    record_start_up(task, LIN_EVENT_LIBRARY_START, started, served.call.library_seconds);
+    record_start_up(task, LIN_EVENT_KERNEL_COMPILE, started + served.call.library_seconds,
+                    served.call.compile_seconds);
     task->library_seconds += served.call.library_seconds;
     task->compile_seconds += served.call.compile_seconds;
     for (int i = 0; i < served.scratch_count; i++)

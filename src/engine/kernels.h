@@ -19,6 +19,8 @@ typedef struct lin_task {
     lin_side side;
     lin_position where;
     double started, library_seconds, compile_seconds;
+    const lin_event_part *parts; /* of a fused kernel, for a report; or NULL */
+    int part_count;
 } lin_task;
 
 lin_task lin_task_begin(lin_engine *engine, lin_side side, lin_position where);

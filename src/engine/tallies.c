@@ -11,10 +11,9 @@ void lin_tally_fused(lin_run *run, const lin_step *step)
     lin_site *site = step->site;
     run->tallies.fused[step->side].count++;
     if (!is_own_site(step)) {
-        lin_events_record(run->engine->events, (lin_event){.kind = LIN_EVENT_OPERATOR,
-                                                           .side = step->side,
-                                                           .where = step->node->where,
-                                                           .opcode = step->node->op->opcode});
+        lin_events_add(run->engine->events,
+                       &(lin_event_sum){LIN_EVENT_OPERATOR, step->side, step->node->where,
+                                        step->node->op->opcode, (lin_tally){.count = 1}});
         return;
     }
     if (site->fused_runs[LIN_HOST] == 0 && site->fused_runs[LIN_DEVICE] == 0) {

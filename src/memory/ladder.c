@@ -1,5 +1,6 @@
 /* ladder.c: how a tier finds room, from the cheapest way to the dearest. */
 #include "base/clock.h"
+#include "base/journal.h"
 #include "memory/manager.h"
 
 enum {
@@ -26,6 +27,15 @@ static lin_status out_of_memory(const request *wanted, lin_error *err)
     return lin_fail(err, LIN_ERR_MEMORY, "out of %s: cannot allocate %.1f MiB",
                     wanted->side == LIN_HOST ? "memory" : "GPU memory",
                     (double)wanted->bytes / (1 << 20));
+}
+
+static void change_live_bytes(lin_memory *memory, lin_side side, int64_t change)
+{
+    lin_tier *tier = &memory->tiers[side];
+    tier->live += (size_t)change;
+    tier->peak = LIN_MAX(tier->peak, tier->live);
+    lin_journal *journal = lin_events_recording(memory->events);
+    if (journal) lin_journal_add_bytes(journal, side, change, tier->budget);
 }
 
 /* ---- The system's memory ------------------------------------------------------------------- */
@@ -111,7 +121,7 @@ static bool take_pooled(const request *wanted, lin_chunk *out)
 void lin_ladder_return(lin_memory *memory, lin_side side, lin_chunk chunk, lin_position origin)
 {
     lin_tier *tier = &memory->tiers[side];
-    tier->live -= chunk.bytes;
+    change_live_bytes(memory, side, -(int64_t)chunk.bytes);
     if (memory->settings.eager_release || is_small(side, chunk.bytes)) {
         release(memory, side, chunk, origin);
         return;
@@ -244,8 +254,7 @@ lin_status lin_ladder_obtain(lin_memory *memory, lin_side side, size_t bytes, li
         wanted.bytes += -wanted.bytes % DEVICE_GRAIN_BYTES;
 
     lin_status status = climb(&wanted, out, err);
-    if (status == LIN_OK) tier->live += out->bytes;
-    tier->peak = LIN_MAX(tier->peak, tier->live);
+    if (status == LIN_OK) change_live_bytes(memory, side, (int64_t)out->bytes);
     if (memory->refused) lin_ladder_review(memory);
     return status;
 }

@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/journal.h"
 #include "base/machine.h"
 #include "memory/manager.h"
 
@@ -119,7 +120,9 @@ lin_status lin_memory_send(lin_memory *memory, lin_side side, void *to, const vo
         return lin_memory_fill(memory, side, to, &(lin_content){.address = from}, bytes, origin,
                                err);
     /* Waiting for the kernels that make the value is no part of the transfer's time. */
+    double asked = lin_clock_seconds();
     LIN_TRY(memory->device->wait_all(memory->device->state, err));
+    lin_journal_add_stage(lin_events_recording(memory->events), "wait", LIN_DEVICE, asked);
     pthread_mutex_lock(&memory->mutex);
     double started = lin_clock_seconds();
     lin_status status = lin_ring_download(&memory->ring, to, from, bytes, err);
@@ -136,5 +139,6 @@ void lin_memory_record(lin_memory *memory, lin_event_kind kind, lin_side side, l
                                                   .side = side,
                                                   .where = origin,
                                                   .bytes = bytes,
-                                                  .seconds = lin_clock_seconds() - started});
+                                                  .seconds = lin_clock_seconds() - started,
+                                                  .started = started});
 }

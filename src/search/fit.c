@@ -49,6 +49,7 @@ static lin_status fit_and_score(lin_fitter *fitter, const lin_tree_params *param
                              .train = &fitter->parts[LIN_TRAINING_ROWS].data,
                              .valid = &held_out->data,
                              .valid_count = params->early_stopping_rounds > 0,
+                             .is_fold = true,
                              .report = goes_on,
                              .user = fitter};
     LIN_TRY(lin_boost(fitter->engine, &training, &fit->model, err));

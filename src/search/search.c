@@ -4,6 +4,7 @@
 #include "base/consensus.h"
 #include "search/crew.h"
 #include "search/scoring.h"
+#include "search/search_note.h"
 #include "search/spread.h"
 #include "trees/objective.h"
 
@@ -179,6 +180,7 @@ static lin_status conclude(searcher *self, lin_error *err)
     const lin_scoreboard *board = &found->board;
     const lin_targets *targets = &self->request->data->targets;
     lin_scoreboard_rank(&found->board);
+    lin_note_findings(lin_run_engine(self->run), found);
     for (int fold = 0; fold < board->folds; fold++) {
         size_t at = board->best * (size_t)board->folds + (size_t)fold;
         if (isnan(board->scores[at]))

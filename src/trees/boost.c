@@ -1,7 +1,9 @@
 /* boost.c: the rounds of a training, and the model that they make. */
 #include "trees/boosting.h"
 
+#include "base/clock.h"
 #include "base/consensus.h"
+#include "base/journal.h"
 #include "base/number.h"
 #include "engine/run.h"
 #include "trees/custom_objective.h"
@@ -69,18 +71,32 @@ static bool has_stalled(lin_boosting *self, double score)
     return self->rounds_done - self->best_round >= self->params->early_stopping_rounds;
 }
 
+/* Tells a report of the work since *started, which then moves on to now. */
+static void end_stage(const lin_boosting *self, const char *name, double *started)
+{
+    lin_journal_add_stage(lin_events_recording(lin_engine_events(self->engine)), name, self->side,
+                          *started);
+    *started = lin_clock_seconds();
+}
+
 /* A round whose trees are at hand is only scored and reported. */
 static lin_status run_rounds(lin_boosting *self, lin_error *err)
 {
     const lin_training *training = self->training;
     for (int round = self->rounds_done; round < self->params->rounds; round++) {
         LIN_TRY(lin_run_check_cancel(self->run, err));
-        if (self->forest.trees.count == trees_of(self, round))
+        double started = lin_clock_seconds();
+        if (self->forest.trees.count == trees_of(self, round)) {
             LIN_TRY(grow_round(self, round, err));
+            end_stage(self, "round", &started);
+        }
         bool scored = wants_scores(self, round + 1);
         LIN_TRY(lin_ranks_any(training->ranks, &scored, err));
         double watched = 0;
-        if (scored) LIN_TRY(score_sets(self, round + 1, &watched, err));
+        if (scored) {
+            LIN_TRY(score_sets(self, round + 1, &watched, err));
+            end_stage(self, "score", &started);
+        }
         self->rounds_done = round + 1;
         bool stalled = has_stalled(self, watched);
         lin_round_report report = {.round = self->rounds_done,
@@ -93,6 +109,7 @@ static lin_status run_rounds(lin_boosting *self, lin_error *err)
                                    .boosting = self};
         bool stops = (training->report && !training->report(training->user, &report)) || stalled;
         LIN_TRY(lin_ranks_any(training->ranks, &stops, err));
+        lin_fit_note_round(self, scored, stops || self->rounds_done == self->params->rounds);
         if (stops) break;
     }
     return LIN_OK;
@@ -238,6 +255,7 @@ static lin_status run_somewhere(lin_boosting *self, lin_error *err)
 static lin_status train(lin_boosting *self, lin_model **out, lin_error *err)
 {
     LIN_TRY(prepare(self, err));
+    self->rounds_at_hand = (int)(self->forest.trees.count / (size_t)self->outputs);
     lin_status status = run_somewhere(self, err);
     lin_forest_remember(&self->forest, self->engine, lin_boosting_seconds_per_tree(self, LIN_HOST));
     lin_error ignored;
@@ -284,6 +302,7 @@ lin_status lin_boost(lin_engine *engine, const lin_training *training, lin_model
         lin_model_free(*out);
         *out = NULL;
     }
+    lin_fit_note_finish(&self, *out);
     for (size_t i = 0; i < self.set_count; i++)
         free_set(&self.sets[i]);
     lin_forest_free(&self.forest);

@@ -42,6 +42,7 @@ typedef struct lin_training {
      * `wants_scores` says yes, or `report` no, on any rank, that holds for all. */
     lin_ranks *ranks;
     bool uncached; /* its trees are neither taken from the cache nor given to it */
+    bool is_fold;  /* of a search, so a report shows its time but not its curves */
 
     /* A custom objective, or NULL. All three arrays are [row][output] on the host; weights are
      * applied afterwards. It returns false to fail the training. */

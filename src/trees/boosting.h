@@ -4,6 +4,7 @@
 
 #include "trees/boost.h"
 #include "trees/checkpoint.h"
+#include "trees/fit_note.h"
 #include "trees/grower.h"
 
 /* The training set, or a validation set. */
@@ -39,8 +40,9 @@ struct lin_boosting {
     lin_forest forest;
     lin_checkpoint checkpoint;
     double learning_rate;
-    int rounds_done, best_round, resumed; /* all count rounds */
+    int rounds_done, best_round, resumed, rounds_at_hand; /* all count rounds */
     double best_score;
+    lin_fit_curves curves;
 
     /* Of one attempt. */
     lin_side side;

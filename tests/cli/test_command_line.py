@@ -115,11 +115,6 @@ def test_stats_has_systemds_lines(lineal, device):
         assert set(stats["gpu"][step]) == {"count", "seconds", "bytes"}
 
 
-def test_the_page_gives_each_line_its_work(lineal):
-    lineal.prints("X = seq(1, 9)\nprint(sum(X < 5))", "--report", "run.html")
-    assert "<tr><td>2:13<td>&#60;<td>CPU<td>" in (lineal.folder / "run.html").read_text()
-
-
 def test_info_names_the_gpu(lineal, pretend_gpu):
     assert "GPU      test device: a budget of 100 of its 4096 MiB" in lineal.ok(
         "info", "--gpu-memory", "100M"

@@ -32,7 +32,7 @@ uint64_t scripted_runs(lin_context *context, const char *opcode)
 {
     lin_hitter *hitters = NULL;
     size_t count = 0;
-    CHECK(lin_heavy_hitters(context->engine, false, &hitters, &count, &err));
+    CHECK(lin_heavy_hitters(context->engine, &hitters, &count, &err));
     uint64_t runs = 0;
     for (size_t i = 0; i < count; i++)
         if (strcmp(hitters[i].opcode, opcode) == 0) runs += hitters[i].count;

@@ -1,0 +1,168 @@
+#include "trees/fit_note.h"
+
+#include "base/clock.h"
+#include "base/journal.h"
+#include "base/json_builder.h"
+#include "trees/boosting.h"
+#include "trees/objective.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The gap after a point is this part of its round: 44 points for 100 rounds, 100 for 10,000. */
+enum { SPACING = 12, MOST_FEATURES = 30 };
+
+static lin_journal *journal_of(const lin_boosting *self)
+{
+    return self->training->is_fold ? NULL : lin_events_recording(lin_engine_events(self->engine));
+}
+
+/* ---- Curves -------------------------------------------------------------------------------- */
+
+/* Other ranks would have to join in, and a sort needs room that only watched sets are given. */
+static bool can_score(const lin_boosting *self, size_t set, int metric)
+{
+    bool watched = set > 0 || (self->set_count == 1 && self->training->wants_scores);
+    return !self->training->ranks && self->sets[set].scorer &&
+           (watched || !lin_metric_sorts(&self->loss, self->metrics[metric]));
+}
+
+static double score_of(lin_boosting *self, size_t index, int metric, bool scored)
+{
+    size_t first_scored = self->set_count > 1;
+    if (scored && index >= first_scored)
+        return self->scores[(index - first_scored) * (size_t)self->metric_count + (size_t)metric];
+    if (!can_score(self, index, metric)) return NAN;
+
+    lin_scored_set *set = &self->sets[index];
+    size_t trees = (size_t)self->rounds_done * (size_t)self->outputs;
+    double started = lin_clock_seconds(), score = NAN;
+    lin_error ignored;
+    lin_status status = lin_binned_rows_catch_up(&set->rows, trees, &ignored);
+    if (status == LIN_OK)
+        status = lin_scorer_metric(set->scorer, self->metrics[metric], &score, &ignored);
+    lin_journal_add_stage(journal_of(self), "curve", self->side, started);
+    self->curves.failed |= status == LIN_ERR_MEMORY;
+    return status == LIN_OK ? score : NAN;
+}
+
+void lin_fit_note_round(lin_boosting *self, bool scored, bool is_last)
+{
+    lin_fit_curves *curves = &self->curves;
+    if (!journal_of(self) || curves->failed || (self->training->ranks && !scored)) return;
+    int before = curves->rounds.count ? curves->rounds.items[curves->rounds.count - 1] : 0;
+    if (self->rounds_done - before < (is_last ? 1 : 1 + before / SPACING)) return;
+
+    curves->failed |= LIN_PUSH(&curves->rounds, self->rounds_done, NULL) != LIN_OK;
+    for (size_t set = 0; set < self->set_count; set++)
+        for (int metric = 0; metric < self->metric_count; metric++) {
+            double score = score_of(self, set, metric, scored);
+            curves->failed |= LIN_PUSH(&curves->scores, score, NULL) != LIN_OK;
+        }
+}
+
+static void add_curves(lin_json_builder *json, const lin_boosting *self)
+{
+    const lin_fit_curves *curves = &self->curves;
+    json_object *rounds = lin_json_add_array(json, json->root, "scored_rounds");
+    for (size_t point = 0; point < curves->rounds.count; point++)
+        lin_json_add_integer(json, rounds, NULL,
+                             (int64_t)self->first_round + curves->rounds.items[point]);
+
+    size_t metrics = (size_t)self->metric_count;
+    json_object *list = lin_json_add_array(json, json->root, "metrics");
+    for (size_t metric = 0; metric < metrics; metric++) {
+        json_object *entry = lin_json_add_object(json, list, NULL);
+        bool maximise = false;
+        lin_error ignored;
+        if (lin_metric_check(&self->loss, self->metrics[metric], &maximise, &ignored) == LIN_OK)
+            lin_json_add_boolean(json, entry, "higher_is_better", maximise);
+        lin_json_add_string(json, entry, "name", self->metrics[metric]);
+        json_object *sets = lin_json_add_array(json, entry, "sets");
+        for (size_t set = 0; set < self->set_count; set++) {
+            json_object *scores = lin_json_add_array(json, sets, NULL);
+            for (size_t i = set * metrics + metric; i < curves->scores.count;
+                 i += self->set_count * metrics)
+                lin_json_add_number(json, scores, NULL, curves->scores.items[i]);
+        }
+    }
+}
+
+/* ---- Importances --------------------------------------------------------------------------- */
+
+/* Each feature that is added has its count of splits cleared. */
+static void add_top_features(lin_json_builder *json, const lin_model_header *header,
+                             const double *gains, double *splits)
+{
+    double total = 0;
+    int64_t used = 0;
+    for (int32_t j = 0; j < header->feature_count; j++) {
+        total += gains[j];
+        used += splits[j] > 0;
+    }
+    lin_json_add_integer(json, json->root, "features_used", used);
+    json_object *list = lin_json_add_array(json, json->root, "importances");
+    for (int64_t i = 0; i < LIN_MIN(used, MOST_FEATURES); i++) {
+        int32_t best = -1;
+        for (int32_t j = 0; j < header->feature_count; j++)
+            if (splits[j] > 0 && (best < 0 || gains[j] > gains[best])) best = j;
+        json_object *entry = lin_json_add_object(json, list, NULL);
+        lin_json_add_integer(json, entry, "index", best);
+        lin_json_add_string(json, entry, "name",
+                            header->columns ? header->columns[best].name : NULL);
+        lin_json_add_number(json, entry, "share", total > 0 ? gains[best] / total : 0);
+        lin_json_add_integer(json, entry, "splits", (int64_t)splits[best]);
+        splits[best] = 0;
+    }
+}
+
+static void add_importances(lin_json_builder *json, const lin_model *model)
+{
+    const lin_model_header *header = lin_model_describe(model);
+    size_t count = (size_t)header->feature_count;
+    double *gains = calloc(2 * count + 1, sizeof *gains);
+    lin_error ignored;
+    if (gains &&
+        lin_model_importance(model, LIN_IMPORTANCE_TOTAL_GAIN, gains, &ignored) == LIN_OK &&
+        lin_model_importance(model, LIN_IMPORTANCE_WEIGHT, gains + count, &ignored) == LIN_OK)
+        add_top_features(json, header, gains, gains + count);
+    else
+        json->failed = true;
+    free(gains);
+}
+
+/* ---- The note ------------------------------------------------------------------------------ */
+
+static json_object *make_note(const lin_boosting *self, const lin_model *model)
+{
+    if (self->curves.failed) return NULL;
+    lin_json_builder json = lin_json_begin();
+    json_object *root = json.root;
+    const lin_bins *bins = lin_bins_of(self->sets);
+    int64_t first = self->first_round;
+    lin_json_add_string(&json, root, "objective",
+                        self->training->objective ? "custom"
+                                                  : lin_objective_name(self->loss.objective));
+    lin_json_add_string(&json, root, "device", self->side == LIN_HOST ? "cpu" : "gpu");
+    lin_json_add_integer(&json, root, "rows", bins->rows);
+    lin_json_add_integer(&json, root, "features", bins->cuts->feature_count);
+    lin_json_add_integer(&json, root, "rounds", first + self->rounds_done);
+    lin_json_add_integer(&json, root, "rounds_at_hand",
+                         LIN_MIN(self->rounds_at_hand, self->rounds_done));
+    if (self->best_round) {
+        lin_json_add_integer(&json, root, "best_round", first + self->best_round);
+        lin_json_add_number(&json, root, "best_score", self->best_score);
+    }
+    add_curves(&json, self);
+    if (model) add_importances(&json, model);
+    return lin_json_end(&json);
+}
+
+void lin_fit_note_finish(lin_boosting *self, const lin_model *model)
+{
+    lin_journal *journal = journal_of(self);
+    if (journal && self->rounds_done > 0 && self->sets->bins)
+        lin_journal_add_note(journal, LIN_TOPIC_FITS, make_note(self, model));
+    free(self->curves.rounds.items);
+    free(self->curves.scores.items);
+}
