@@ -4,7 +4,6 @@
 #include "search/spread.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 
 enum { POLL_NANOSECONDS = 100000000, NO_FOLD = -1 };
@@ -57,12 +56,15 @@ static void keep_note(void *user, lin_channel channel, const char *text, size_t 
 {
     crew *self = user;
     note kept = {channel, strndup(text, length)};
-    lin_error ignored;
+    lin_error fault;
+    lin_status status = kept.text ? LIN_OK : lin_fail_memory(&fault);
     pthread_mutex_lock(&self->mutex);
     bool fresh = kept.text != NULL;
     for (size_t i = 0; fresh && i < self->notes.count; i++)
         fresh = strcmp(kept.text, self->notes.items[i].text) != 0;
-    if (!fresh || LIN_PUSH(&self->notes, kept, &ignored) != LIN_OK) free(kept.text);
+    if (fresh) status = LIN_PUSH(&self->notes, kept, &fault);
+    if (!fresh || status != LIN_OK) free(kept.text);
+    if (status != LIN_OK) stop_for(self, &fault);
     pthread_mutex_unlock(&self->mutex);
 }
 
@@ -179,17 +181,13 @@ static void attend(crew *self, int started)
     say_notes(self);
 }
 
-/* If the system refuses a thread, fewer do the same work. Signals are for the program's own. */
+/* If the system refuses a thread, fewer do the same work. */
 static int start_threads(crew *self)
 {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     for (worker *next = self->workers; self->working < self->job->layout->lanes; next++) {
-        if (pthread_create(&next->thread, NULL, work, next) != 0) break;
+        if (!lin_thread_start(&next->thread, work, next)) break;
         self->working++;
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return self->working;
 }
 
