@@ -46,9 +46,15 @@ static void spin_while_equal(atomic_size_t *watched, size_t value)
     }
 }
 
+/* Relaxed: the mutex orders what must be, and any further order would hide races from TSan. */
+static size_t take_task(lin_threads *threads)
+{
+    return atomic_fetch_add_explicit(&threads->next_task, 1, memory_order_relaxed);
+}
+
 static void take_tasks(lin_threads *threads, int index)
 {
-    for (size_t task; (task = atomic_fetch_add(&threads->next_task, 1)) < threads->tasks;)
+    for (size_t task; (task = take_task(threads)) < threads->tasks;)
         threads->run(threads->job, task, index);
 }
 

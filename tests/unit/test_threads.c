@@ -129,6 +129,123 @@ static void runs_at_once_share_a_small_device(void **state)
     lin_context_free(context);
 }
 
+/* ---- Fits and predictions on branches of one context, as Python's threads make them --------- */
+
+enum { ROWS = 33000, COLS = 2, ROUNDS = 2 };
+
+typedef struct fitter {
+    pthread_t thread;
+    lin_context *context;
+    bool has_own_objective;
+    lin_status status;
+    int32_t cells[COLS][ROWS];
+    float labels[ROWS], values[ROWS], leaves[ROWS][ROUNDS];
+} fitter;
+
+static int squared_error(void *user, const float *margins, float *gradients, float *hessians)
+{
+    for (int i = 0; i < ROWS; i++) {
+        gradients[i] = margins[i] - ((fitter *)user)->labels[i];
+        hessians[i] = 1;
+    }
+    return 0;
+}
+
+static lin_status fit_and_predict(fitter *self, lin_dataset **rows, lin_trainer **trainer,
+                                  lin_booster **booster, lin_error *err)
+{
+    LIN_TRY(lin_dataset_from_strided(self->context, self->cells, LIN_ELEMENT_INT32,
+                                     LIN_IN_HOST_MEMORY, ROWS, COLS, sizeof(int32_t),
+                                     sizeof self->cells[0], rows, err));
+    LIN_TRY(lin_dataset_set_labels(*rows, self->labels, ROWS, 1, err));
+    LIN_TRY(lin_trainer_new(self->context, trainer, err));
+    LIN_TRY(lin_trainer_set(*trainer, "n_estimators", "2", err));
+    LIN_TRY(lin_trainer_set(*trainer, "max_depth", "2", err));
+    if (self->has_own_objective) lin_trainer_set_objective(*trainer, squared_error, self);
+    LIN_TRY(lin_trainer_fit(*trainer, *rows, booster, err));
+    LIN_TRY(lin_booster_predict(self->context, *booster, *rows, "value", 0, 0, self->values, ROWS,
+                                LIN_IN_HOST_MEMORY, err));
+    return lin_booster_predict(self->context, *booster, *rows, "leaf", 0, 0, self->leaves[0],
+                               (size_t)ROWS * ROUNDS, LIN_IN_HOST_MEMORY, err);
+}
+
+static void *run_fit(void *opaque)
+{
+    fitter *self = opaque;
+    for (int i = 0; i < ROWS; i++) {
+        self->cells[0][i] = i % 101;
+        self->cells[1][i] = i % 7;
+        self->labels[i] = (float)(i % 101 > 40) + (float)(i % 7 > 4);
+    }
+    lin_dataset *rows = NULL;
+    lin_trainer *trainer = NULL;
+    lin_booster *booster = NULL;
+    self->status = fit_and_predict(self, &rows, &trainer, &booster, &(lin_error){0});
+    lin_booster_free(booster);
+    lin_trainer_free(trainer);
+    lin_dataset_free(rows);
+    return NULL;
+}
+
+static lin_context *context_with_threads(const char *count)
+{
+    lin_options *options = NULL;
+    lin_context *context = NULL;
+    CHECK(lin_options_new(&options, &err));
+    CHECK(lin_options_set(options, "device", "cpu", &err));
+    CHECK(lin_options_set(options, "threads", count, &err));
+    CHECK(lin_context_new(options, &context, &err));
+    lin_options_free(options);
+    return context;
+}
+
+static void fits_at_once_give_what_one_thread_gives(void **state)
+{
+    (void)state;
+    static fitter together[THREADS], alone[2];
+    lin_context *trunk = context_with_threads("4"), *single = context_with_threads("1");
+    for (int i = 0; i < THREADS; i++) {
+        together[i].has_own_objective = i % 2;
+        CHECK(lin_context_branch(trunk, NULL, &together[i].context, &err));
+        assert_int_equal(pthread_create(&together[i].thread, NULL, run_fit, &together[i]), 0);
+    }
+    for (int i = 0; i < 2; i++) {
+        alone[i].context = single;
+        alone[i].has_own_objective = i;
+        run_fit(&alone[i]);
+        assert_int_equal(alone[i].status, LIN_OK);
+        assert_true(alone[i].values[0] < alone[i].values[41]);
+    }
+    for (int i = 0; i < THREADS; i++) {
+        pthread_join(together[i].thread, NULL);
+        assert_int_equal(together[i].status, LIN_OK);
+        assert_memory_equal(together[i].values, alone[i % 2].values, sizeof alone->values);
+        assert_memory_equal(together[i].leaves, alone[i % 2].leaves, sizeof alone->leaves);
+        lin_context_free(together[i].context);
+    }
+    lin_context_free(single);
+    lin_context_free(trunk);
+}
+
+static void an_array_is_copied_in_parallel(void **state)
+{
+    (void)state;
+    static double cells[ROWS][3];
+    for (int i = 0; i < ROWS; i++)
+        cells[i][i % 3] = i;
+    lin_context *context = context_with_threads("4");
+    lin_script *script = NULL;
+    double sum = 0;
+    CHECK(lin_script_from_text(context, "total = sum(X)", &script, &err));
+    CHECK(lin_script_set_matrix(script, "X", &(lin_array){cells[0], ROWS, 3, 3, 1}, &err));
+    CHECK(lin_script_keep(script, "total", &err));
+    CHECK(lin_script_run(script, &err));
+    CHECK(lin_script_get_number(script, "total", &sum, &err));
+    assert_true(sum == ROWS * (ROWS - 1.0) / 2);
+    lin_script_free(script);
+    lin_context_free(context);
+}
+
 static void cancelling_ends_a_run_but_not_the_context(void **state)
 {
     (void)state;
@@ -156,6 +273,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(the_pool_survives_fork),
         cmocka_unit_test(runs_at_once_compute_a_node_once),
         cmocka_unit_test(runs_at_once_share_a_small_device),
+        cmocka_unit_test(fits_at_once_give_what_one_thread_gives),
+        cmocka_unit_test(an_array_is_copied_in_parallel),
         cmocka_unit_test(cancelling_ends_a_run_but_not_the_context),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
