@@ -101,47 +101,83 @@ static lin_status extend_list(dml_machine *m, const dml_invocation *in)
     return LIN_OK;
 }
 
-/* bound -- bound with `part` after it. What is bound starts as nothing. */
-static lin_status bind_part(dml_machine *m, const dml_call *call, const dml_value *part,
-                            lin_position where)
+/* A bind may copy what it has so far. So parts are bound in groups, those in larger groups, and so
+ * on, and each cell is copied only a few times however many parts there are. */
+enum { GROUP_PARTS = 64, GROUP_LEVELS = 4 };
+
+typedef struct binder {
+    dml_machine *m;
+    const dml_call *call;
+    dml_type type;     /* of the parts; DML_NOTHING before the first */
+    dml_value *groups; /* on the stack, the smallest and latest first */
+    size_t counts[GROUP_LEVELS];
+} binder;
+
+/* first second -- both. Either may be nothing. */
+static lin_status bind_two(const binder *all)
 {
-    const dml_value *bound = dml_top(m, 1);
+    dml_machine *m = all->m;
+    dml_value *first = dml_top(m, 2), *second = first + 1;
+    if (first->type == DML_NOTHING || second->type == DML_NOTHING) {
+        dml_replace(m, 2, dml_value_take(first->type == DML_NOTHING ? second : first));
+        return LIN_OK;
+    }
+    if (all->type == DML_MATRIX) return dml_apply(m, all->call->op, NULL, DML_MATRIX);
+    lin_frame *both = NULL;
+    bool below = strcmp(all->call->builtin->op, "rbind") == 0;
+    LIN_TRY(lin_frame_bind(first->frame, second->frame, below, &both, m->err));
+    dml_replace(m, 2, dml_frame(both));
+    return LIN_OK;
+}
+
+/* part -- the group of that level, which is left empty, with the part after it */
+static lin_status bind_to_group(const binder *all, int level)
+{
+    dml_value part = dml_value_take(dml_top(all->m, 1));
+    dml_replace(all->m, 1, dml_value_take(&all->groups[level]));
+    dml_push(all->m, part);
+    return bind_two(all);
+}
+
+static lin_status bind_part(binder *all, const dml_value *part, lin_position where)
+{
+    dml_machine *m = all->m;
     if (part->type == DML_LIST) {
         LIN_TRY(lin_run_check_cancel(m->run, m->err));
         for (size_t i = 0; i < part->list->count; i++)
-            LIN_TRY(bind_part(m, call, &part->list->items[i].value, where));
+            LIN_TRY(bind_part(all, &part->list->items[i].value, where));
         return LIN_OK;
     }
-    dml_type wanted =
-        (bound->type == DML_NOTHING ? part : bound)->type == DML_FRAME ? DML_FRAME : DML_MATRIX;
-    if (part->type != wanted) {
+    if (all->type == DML_NOTHING) all->type = part->type == DML_FRAME ? DML_FRAME : DML_MATRIX;
+    if (part->type != all->type) {
         m->where = where;
-        return lin_fail(m->err, LIN_ERR_TYPE, "%s needs %s, but %s is %s", call->name,
-                        dml_type_name(wanted), part->label ? part->label : "this",
+        return lin_fail(m->err, LIN_ERR_TYPE, "%s needs %s, but %s is %s", all->call->name,
+                        dml_type_name(all->type), part->label ? part->label : "this",
                         dml_type_name(part->type));
     }
-    if (bound->type == DML_NOTHING) {
-        dml_replace(m, 1, dml_value_copy(part));
+    dml_push_copy(m, part);
+    for (int level = 0;; level++) {
+        LIN_TRY(bind_to_group(all, level));
+        if (level + 1 < GROUP_LEVELS && ++all->counts[level] % GROUP_PARTS == 0) continue;
+        all->groups[level] = dml_value_take(dml_top(m, 1));
+        dml_pop(m, 1);
         return LIN_OK;
     }
-    if (wanted == DML_MATRIX) {
-        dml_push_copy(m, part);
-        return dml_apply(m, call->op, NULL, DML_MATRIX);
-    }
-    lin_frame *both = NULL;
-    bool below = strcmp(call->builtin->op, "rbind") == 0;
-    LIN_TRY(lin_frame_bind(bound->frame, part->frame, below, &both, m->err));
-    dml_replace(m, 1, dml_frame(both));
-    return LIN_OK;
 }
 
 static lin_status bind(dml_machine *m, const dml_invocation *in)
 {
     if (in->values[0].type == DML_STRING) return bind_strings(m, in);
     if (in->values[0].type == DML_LIST && in->count > 1) return extend_list(m, in);
-    dml_push(m, dml_nothing());
+    for (int level = 0; level < GROUP_LEVELS; level++)
+        dml_push(m, dml_nothing());
+    binder all = {m, in->call, .groups = dml_top(m, GROUP_LEVELS)};
     for (size_t i = 0; i < in->count; i++)
-        LIN_TRY(bind_part(m, in->call, &in->values[i], in->call->arguments.items[i].where));
+        LIN_TRY(bind_part(&all, &in->values[i], in->call->arguments.items[i].where));
+    dml_push(m, dml_nothing());
+    for (int level = 0; level < GROUP_LEVELS; level++)
+        LIN_TRY(bind_to_group(&all, level));
+    dml_remove_beneath(m, 1, GROUP_LEVELS);
     if (dml_top(m, 1)->type != DML_NOTHING) return LIN_OK;
 
     const lin_param no_cells[LIN_MAX_PARAMS] = {0};
