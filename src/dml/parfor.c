@@ -294,7 +294,7 @@ static lin_status run_crew(crew *all)
         LIN_TRY(hire(all, &all->workers[i], m->err));
     lin_parallel_for(lin_engine_threads(lin_run_engine(m->run)), all->worker_count, work, all);
     pass_on_output(all, lin_mailbox_own());
-    return all->status;
+    return all->status != LIN_OK ? all->status : lin_mailbox_status(&all->said, m->err);
 }
 
 /* Leaves the lead as the last trip would have. */

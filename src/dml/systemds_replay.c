@@ -191,6 +191,12 @@ static lin_status refuse_other_result(const replay *r, lin_error *err)
                     err->message, lin_quote(step->opcode).text, step->line);
 }
 
+/* Such a failure says nothing of whether the reading was right. */
+static bool ends_search(lin_status status)
+{
+    return status == LIN_ERR_CANCELLED || status == LIN_ERR_MEMORY;
+}
+
 static lin_status replay_by_original(replay *r, lin_error *err)
 {
     lin_status first_fault = LIN_OK;
@@ -200,7 +206,7 @@ static lin_status replay_by_original(replay *r, lin_error *err)
         outcome result = FAILED;
         lin_status status = r->reading_count > 1 ? check_shapes(r, reading, &fault) : LIN_OK;
         if (status == LIN_OK) status = try_reading(r, reading, &result, &fault);
-        bool is_final = result == ACCEPTED || status == LIN_ERR_CANCELLED;
+        bool is_final = result == ACCEPTED || ends_search(status);
         if (status != LIN_OK && (reading == 0 || is_final))
             first_fault = lin_fail(err, status, "%s", fault.message);
         if (is_final) return status;
@@ -227,7 +233,10 @@ static lin_status replay_by_shapes(replay *r, lin_error *err)
     bool found = false;
     for (size_t reading = 0; r->reading_count > 1 && reading < r->reading_count; reading++) {
         LIN_TRY(lin_run_check_cancel(r->run, err));
-        if (check_shapes(r, reading, &(lin_error){0}) != LIN_OK) continue;
+        lin_error fault = {0};
+        lin_status status = check_shapes(r, reading, &fault);
+        if (ends_search(status)) return lin_fail(err, status, "%s", fault.message);
+        if (status != LIN_OK) continue;
         if (found) return refuse_doubt(r, fitting, reading, err);
         fitting = reading;
         found = true;

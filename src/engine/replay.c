@@ -200,13 +200,13 @@ static lin_status read_unchanged(replay *trace, const lin_file *file, const char
                                  lin_node **out, lin_error *err)
 {
     LIN_TRY(lin_run_read(trace->run, file, this_line(trace), out, err));
+    if (spells((*out)->key, key)) return LIN_OK;
     lin_key other;
-    lin_error ignored;
-    if (spells((*out)->key, key) ||
-        (lin_other_leaf_key(trace->run, *out, &other, &ignored) == LIN_OK && spells(other, key)))
-        return LIN_OK;
+    lin_status status = lin_other_leaf_key(trace->run, *out, &other, err);
+    if (status == LIN_OK && spells(other, key)) return LIN_OK;
     lin_node_release(*out);
     *out = NULL;
+    if (status != LIN_OK) return status;
     return lin_fail(err, LIN_ERR_FORMAT, "%s has changed since the trace was written", file->path);
 }
 
