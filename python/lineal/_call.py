@@ -28,6 +28,12 @@ _branch = maker("lin_context_branch", "lin_context_free", c_void_p, c_void_p)
 _cancel = function("lin_context_cancel", None, c_void_p)
 
 _PRINT, _WARNING = 0, 1
+
+_STACK_BYTES = 8 << 20
+_starting = threading.Lock()
+os.register_at_fork(
+    before=_starting.acquire, after_in_parent=_starting.release, after_in_child=_starting.release
+)
 _PAUSED, _FINISHED = "paused", "finished"
 _PACKAGE = str(Path(__file__).parent) + os.sep
 
@@ -62,6 +68,16 @@ def _choose_device(device: str | None, data_gpu: int | None, insist: bool) -> tu
     if kind not in ("cuda", "prefer-cuda"):
         return device, gpus
     return kind if insist else "prefer-cuda", gpus
+
+
+def _start_with_full_stack(thread: threading.Thread) -> None:
+    """The program may have given its threads less stack than C needs."""
+    with _starting:
+        chosen = threading.stack_size(_STACK_BYTES)
+        try:
+            thread.start()
+        finally:
+            threading.stack_size(chosen)
 
 
 class Call:
@@ -137,7 +153,7 @@ class Call:
 
     def start(self, work: Callable[[], object]) -> None:
         self._worker = threading.Thread(target=self._work, args=(work,), name="lineal")
-        self._worker.start()
+        _start_with_full_stack(self._worker)
 
     def wait(self, go_on: bool = True) -> bool:
         """Serves the work until it pauses (True) or ends. A paused one is first told `go_on`."""

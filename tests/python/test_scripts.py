@@ -1,5 +1,7 @@
 """`lineal.run`."""
 
+import threading
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -91,3 +93,11 @@ def test_neither_inputs_nor_outputs_share_memory_with_the_cache():
 def test_faults(script, inputs, message):
     with pytest.raises(ValueError, match=message):
         lineal.run(script, inputs, "B")
+
+
+def test_a_script_does_not_run_on_the_small_stack_that_python_was_told_to_give():
+    before = threading.stack_size(48 << 10)
+    try:
+        assert lineal.run("x = " + "abs(" * 190 + "-2" + ")" * 190, {}, "x") == {"x": 2}
+    finally:
+        assert threading.stack_size(before) == 48 << 10
