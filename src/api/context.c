@@ -8,6 +8,7 @@
 #include "dml/reference_page.h"
 #include "dml/systemds_replay.h"
 #include "dml/tree_operators.h"
+#include "graph/trace.h"
 #include "io/whole_file.h"
 #include "report/report.h"
 #include "trees/bins.h"
@@ -172,7 +173,8 @@ lin_status lin_replay(lin_context *context, const char *trace_path, const char *
     LIN_TRY(lin_run_new(context->engine, &run, err));
     lin_replay_request request = {trace_path, output_path, format};
     lin_text text = {0};
-    lin_status status = lin_read_whole_file(trace_path, &text, err);
+    lin_status status =
+        lin_read_file_within(trace_path, LIN_TRACE_MOST_BYTES, "a trace", &text, err);
     lin_span trace = {lin_text_string(&text), lin_text_string(&text) + text.length};
     if (status == LIN_OK)
         status = sds_is_trace(trace) ? sds_replay(run, &request, trace, err)

@@ -33,17 +33,9 @@ static const char scripted[] =
     "tSNE underSampling union univar vectorToCsv wer winsorize winsorizeApply WoE WoEApply "
     "xgboostPredict ";
 
-static bool is_among(const char *names, const char *name)
-{
-    size_t length = strlen(name);
-    for (; *names; names = strchr(names, ' ') + 1)
-        if (strncmp(names, name, length) == 0 && names[length] == ' ') return true;
-    return false;
-}
-
 bool dml_is_lacking(const char *name)
 {
-    return is_among(native, name) || is_among(scripted, name);
+    return lin_is_among(native, name) || lin_is_among(scripted, name);
 }
 
 lin_status dml_refuse_lacking(const char *name, lin_error *err)
@@ -58,7 +50,7 @@ lin_status dml_refuse_lacking(const char *name, lin_error *err)
             return lin_fail(err, LIN_ERR_UNSUPPORTED,
                             "SystemDS's builtin %s is not supported\nLineal leaves out %s.", name,
                             features[i][1]);
-    if (is_among(native, name))
+    if (lin_is_among(native, name))
         return lin_fail(err, LIN_ERR_UNSUPPORTED, "SystemDS's builtin %s is not supported", name);
     return lin_fail(err, LIN_ERR_UNSUPPORTED, "SystemDS's builtin %s was not found\n%s", name,
                     "It is written in DML: give --builtin-path the folder of SystemDS's scripts.");

@@ -172,7 +172,8 @@ static void read_name(lexer *lex)
     }
     lex->token.kind = TOKEN_NAME;
     for (size_t i = 0; i < LIN_COUNT(spellings); i++)
-        if (dml_token_is(&lex->token, spellings[i].text)) lex->token.kind = spellings[i].kind;
+        if (*spellings[i].text == *lex->token.text && dml_token_is(&lex->token, spellings[i].text))
+            lex->token.kind = spellings[i].kind;
 }
 
 /* argument -> '$' word */
@@ -234,6 +235,7 @@ static lin_status read_symbol(lexer *lex)
 {
     size_t longest = 0;
     for (size_t i = 0; i < LIN_COUNT(spellings); i++) {
+        if (*spellings[i].text != *lex->at) continue;
         if (sees(lex, spellings[i].text) && strlen(spellings[i].text) > longest) {
             longest = strlen(spellings[i].text);
             lex->token.kind = spellings[i].kind;

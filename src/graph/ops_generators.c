@@ -38,6 +38,7 @@ static lin_status shape_rand(const lin_signature *signature, lin_shape *out, lin
 {
     const lin_param *params = signature->params;
     double sparsity = params[LIN_RAND_SPARSITY].real, lambda = params[LIN_RAND_LAMBDA].real;
+    const double most_lambda = 1e15; /* so that a double holds each count */
     int64_t pdf = params[LIN_RAND_PDF].integer;
     LIN_TRY(shape_given(params[LIN_RAND_ROWS].integer, params[LIN_RAND_COLS].integer, out, err));
     if (!(sparsity >= 0 && sparsity <= 1))
@@ -45,9 +46,9 @@ static lin_status shape_rand(const lin_signature *signature, lin_shape *out, lin
                         sparsity);
     if (pdf != LIN_PDF_UNIFORM && pdf != LIN_PDF_NORMAL && pdf != LIN_PDF_POISSON)
         return lin_fail(err, LIN_ERR_ARGUMENT, "rand: unknown distribution");
-    if (pdf == LIN_PDF_POISSON && !(lambda > 0 && lambda < INFINITY))
-        return lin_fail(err, LIN_ERR_ARGUMENT, "rand: lambda must be positive and finite, not %g",
-                        lambda);
+    if (pdf == LIN_PDF_POISSON && !(lambda > 0 && lambda <= most_lambda))
+        return lin_fail(err, LIN_ERR_ARGUMENT,
+                        "rand: lambda must be above 0 and at most %g, not %g", most_lambda, lambda);
     out->nonzeros = (int64_t)(sparsity * lin_shape_cells(*out));
     return LIN_OK;
 }

@@ -107,12 +107,17 @@ static bool widens(java_type from, java_type to)
     return from == to || (rank_of(from) > 0 && rank_of(from) < rank_of(to));
 }
 
+static java_node *refuse_depth(parser *p)
+{
+    return fail(p, LIN_ERR_ARGUMENT, "the lambda nests too deeply: more than %d levels", DEEPEST);
+}
+
 static java_node *node_new(parser *p, java_form form, java_type type, java_node *operands)
 {
     int height = 0;
     for (const java_node *operand = operands; operand; operand = operand->next)
         height = LIN_MAX(height, operand->height);
-    if (height == DEEPEST) return fail(p, LIN_ERR_ARGUMENT, "the lambda nests too deeply");
+    if (height == DEEPEST) return refuse_depth(p);
     java_node *node = malloc(sizeof *node);
     if (!node || LIN_PUSH(&p->lambda->nodes, node, p->lambda->err) != LIN_OK) {
         free(node);
@@ -355,7 +360,7 @@ static bool take_cast(parser *p, java_type *type)
 
 static java_node *nested(parser *p, java_node *(*rule)(parser *))
 {
-    if (p->depth == DEEPEST) return fail(p, LIN_ERR_ARGUMENT, "the lambda nests too deeply");
+    if (p->depth >= DEEPEST) return refuse_depth(p);
     p->depth++;
     java_node *node = rule(p);
     p->depth--;
@@ -428,7 +433,9 @@ static java_node *binary(parser *p, int least)
             i++;
         if (i == LIN_COUNT(infixes) || infixes[i].level < least) break;
         p->at += strlen(infixes[i].symbol);
+        p->depth++;
         left = combine(p, &infixes[i], left, binary(p, infixes[i].level + 1));
+        p->depth--;
     }
     return left;
 }

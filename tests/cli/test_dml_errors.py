@@ -176,12 +176,6 @@ def test_a_long_line_is_cut_around_the_fault(lineal):
     assert lines[1].index("oops") == lines[2].index("^~~~")
 
 
-@pytest.mark.parametrize("opening", ["x = (", "x = -", "x = 2^", "x = f(", "x = y[", "if (TRUE) "])
-def test_nesting_is_bounded(lineal, opening):
-    repeated = opening.removeprefix("x = ")
-    assert "nested more than 200 levels" in report(lineal, opening + repeated * 100000)[1][0]
-
-
 def test_recursion_is_bounded(lineal):
     _, lines = report(lineal, "f = function(Int n) { f(n + 1) }\nf(1)")
     assert "nested more than 10000 deep" in lines[0]

@@ -96,3 +96,15 @@ def test_a_large_result_is_kept_once_its_call_comes_again(lineal):
     printed, stats = lineal.stats(script, "--device", "cpu")
     assert printed == ["9999.0", "19998.0", "29997.0"] * 3
     assert skipped_calls(stats) == 4  # the first is kept at once, and the others in the second pass
+
+
+def test_functions_that_call_each_other_are_told_apart_by_all_their_code(lineal):
+    circle = """
+        even = function(Int n) return (Double s) {{ s = 0; if (n > 0) s = odd(n - 1) }}
+        odd = function(Int n) return (Double s) {{ s = last(n) + even(n - 1) }}
+        last = function(Int n) return (Double s) {{ s = 0; for (i in 1:2000) s += {step} }}"""
+    for name, step in (("a", 1), ("b", 2), ("c", 1)):
+        (lineal.folder / name).write_text(circle.format(step=step))
+    sources = "".join(f"source('{name}') as {name}\n" for name in "abc")
+    calls = "print(a::even(4)); print(b::even(4)); print(a::odd(4)); print(c::even(4))"
+    assert lineal.prints(sources + calls) == ["4000.0", "8000.0", "6000.0", "4000.0"]
