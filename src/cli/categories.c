@@ -1,10 +1,9 @@
-/* The categories of text columns, and what is doubtful about them. */
+/* The categories of text columns. */
 #include "cli/data.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <strings.h>
 
 /* Codes are stored as float32. */
 enum { LEAST_VOCABULARY_BYTES = 32 << 20, MOST_CATEGORIES = 1 << 24 };
@@ -54,78 +53,6 @@ lin_status cli_gather_categories(cli_data *data, lin_error *err)
                     bytes > room ? ", and a larger --memory makes room for more" : "");
 }
 
-static int compare_names(const void *first, const void *second)
-{
-    return strcmp(*(char *const *)first, *(char *const *)second);
-}
-
-static int compare_without_case(const void *first, const void *second)
-{
-    int order = strcasecmp(*(char *const *)first, *(char *const *)second);
-    return order != 0 ? order : compare_names(first, second);
-}
-
-static lin_status warn_of_twins(const cli_data *data, const lin_column *column, const char *title,
-                                lin_error *err)
-{
-    size_t count = column->category_count;
-    if (count < 2) return LIN_OK;
-    char **names = calloc(count, sizeof *names);
-    if (!names) return lin_fail_memory(err);
-    memcpy(names, column->categories, count * sizeof *names);
-    qsort(names, count, sizeof *names, compare_without_case);
-    for (size_t i = 1; i < count; i++)
-        if (strcasecmp(names[i - 1], names[i]) == 0) {
-            lin_engine_warn(data->engine, "%s has both '%s' and '%s', as two categories", title,
-                            names[i - 1], names[i]);
-            break;
-        }
-    free(names);
-    return LIN_OK;
-}
-
-/* A spelling such as 1.0 for 1 must not pass for a missing value unannounced. */
-static lin_status warn_of_unseen(const cli_data *data, const lin_column *column,
-                                 const lin_column *known, const char *title, lin_error *err)
-{
-    size_t count = column->category_count, unseen = 0, first = 0;
-    if (count == 0) return LIN_OK;
-    bool *seen = calloc(count, sizeof *seen);
-    if (!seen) return lin_fail_memory(err);
-    for (size_t i = 0; i < known->category_count; i++) {
-        char **found =
-            bsearch(&known->categories[i], column->categories, count, sizeof *found, compare_names);
-        if (found) seen[found - column->categories] = true;
-    }
-    for (size_t i = 0; i < count; i++)
-        if (!seen[i] && unseen++ == 0) first = i;
-    free(seen);
-    if (unseen > 0)
-        lin_engine_warn(data->engine,
-                        "%s: %zu of the %zu categories in %s%s, such as '%s', are new to the model",
-                        data->path, unseen, count,
-                        data->pass.vocabulary_full ? "the first rows of " : "", title,
-                        column->categories[first]);
-    return LIN_OK;
-}
-
-static lin_status announce(const cli_data *data, size_t feature, lin_error *err)
-{
-    int64_t j = data->feature_columns.items[feature];
-    const lin_column *column = &data->features[feature];
-    lin_excerpt title = lin_sheet_title(&data->sheet, j);
-    if (data->schema)
-        return warn_of_unseen(data, column, &data->schema->features[feature], title.text, err);
-    LIN_TRY(warn_of_twins(data, column, title.text, err));
-    cli_note("%s is categorical, with %zu categories", title.text, column->category_count);
-    int64_t numbers = data->plan[j].seen[LIN_CELL_NUMBER];
-    if (numbers > 0)
-        lin_engine_warn(data->engine,
-                        "%s is mostly text, so its %" PRId64 " numbers are categories too",
-                        title.text, numbers);
-    return LIN_OK;
-}
-
 lin_status cli_settle_categories(cli_data *data, lin_error *err)
 {
     for (int64_t j = 0; j < data->sheet.cols; j++) {
@@ -142,7 +69,8 @@ lin_status cli_settle_categories(cli_data *data, lin_error *err)
             free(recoding.codes);
             return LIN_ERR_MEMORY;
         }
-        if (column != &data->classes) LIN_TRY(announce(data, (size_t)recoding.column, err));
+        if (column != &data->classes)
+            LIN_TRY(cli_announce_categories(data, (size_t)recoding.column, err));
     }
     return LIN_OK;
 }

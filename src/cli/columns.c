@@ -6,29 +6,26 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { ABSENT = -1, MOST_LISTED = 30 };
-
-/* An exact match, or else the only one in another letter case. The search starts at `likely`. */
-static int64_t find_name(const lin_sheet *sheet, lin_span name, int64_t likely)
-{
-    int64_t similar = ABSENT, similar_count = 0;
-    for (int64_t i = 0; sheet->names && i < sheet->cols; i++) {
-        int64_t j = (likely + i) % sheet->cols;
-        if (!lin_span_spells(name, sheet->names[j])) continue;
-        if (lin_span_starts_with(name, sheet->names[j])) return j;
-        similar = j;
-        similar_count++;
-    }
-    return similar_count == 1 ? similar : ABSENT;
-}
+enum { ABSENT = CLI_NO_COLUMN, MOST_LISTED = 30 };
 
 static int64_t find_column(const cli_data *data, lin_span word)
 {
-    int64_t index = find_name(&data->sheet, lin_trim(word), 0);
+    int64_t index = cli_find_name(&data->names, word).column;
     if (index != ABSENT) return index;
     int64_t count = data->sheet.cols ? data->sheet.cols : data->set.table.cols;
+    word = lin_trim(word);
     return lin_parse_integer(word.begin, word.end, &index) && index >= 0 && index < count ? index
                                                                                           : ABSENT;
+}
+
+static lin_status check_unambiguous(const cli_data *data, lin_span name, lin_error *err)
+{
+    cli_name_match match = cli_find_name(&data->names, name);
+    if (!match.rivals[0]) return LIN_OK;
+    return lin_fail(err, LIN_ERR_ARGUMENT,
+                    "%s: '%.*s' may mean the column '%s' or '%s'\nOne must be spelled just so.",
+                    data->path, (int)lin_span_length(name), name.begin, match.rivals[0],
+                    match.rivals[1]);
 }
 
 /* Adds a line that lists the columns to the message. */
@@ -47,11 +44,29 @@ static lin_status with_columns(const cli_data *data, lin_status status, lin_erro
     return lin_fail(err, status, "%s%s", err->message, sheet->cols > MOST_LISTED ? ", ..." : ".");
 }
 
+static int compare_indices(const void *first, const void *second)
+{
+    int64_t a = *(const int64_t *)first, b = *(const int64_t *)second;
+    return (a > b) - (a < b);
+}
+
 bool cli_has_role(const cli_data *data, cli_role role, int64_t column)
 {
-    for (size_t i = 0; i < data->chosen[role].count; i++)
-        if (data->chosen[role].items[i] == column) return true;
-    return false;
+    int64_t wanted = column * CLI_ROLES + role;
+    return data->roles.count > 0 &&
+           bsearch(&wanted, data->roles.items, data->roles.count, sizeof wanted, compare_indices);
+}
+
+static lin_status sort_roles(cli_data *data, lin_error *err)
+{
+    int64_t *roles = data->roles.items;
+    if (data->roles.count > 0) qsort(roles, data->roles.count, sizeof *roles, compare_indices);
+    for (size_t i = 1; i < data->roles.count; i++)
+        if (roles[i] / CLI_ROLES == roles[i - 1] / CLI_ROLES && roles[i] % CLI_ROLES < CLI_DROP)
+            return lin_fail(err, LIN_ERR_ARGUMENT, "%s names %s, which has another role already",
+                            cli_role_flags[roles[i] % CLI_ROLES],
+                            lin_sheet_title(&data->sheet, roles[i] / CLI_ROLES).text);
+    return LIN_OK;
 }
 
 static bool is_set_aside(const cli_data *data, int64_t column)
@@ -66,6 +81,7 @@ static lin_status choose(cli_data *data, cli_role role, lin_span word, lin_error
     int64_t column = find_column(data, word);
     bool needed = role == CLI_KEEP || role == CLI_BASE_MARGIN ||
                   (!data->predicts && (role < CLI_DROP || !data->schema));
+    if (column == ABSENT && needed) LIN_TRY(check_unambiguous(data, word, err));
     if (column == ABSENT && !needed) return LIN_OK;
     if (column == ABSENT)
         return with_columns(data,
@@ -73,9 +89,7 @@ static lin_status choose(cli_data *data, cli_role role, lin_span word, lin_error
                                      data->path, (int)lin_span_length(word), word.begin,
                                      cli_role_flags[role]),
                             err);
-    if (role < CLI_DROP && is_set_aside(data, column))
-        return lin_fail(err, LIN_ERR_ARGUMENT, "%s names %s, which has another role already",
-                        cli_role_flags[role], lin_sheet_title(&data->sheet, column).text);
+    LIN_TRY(LIN_PUSH(&data->roles, column * CLI_ROLES + role, err));
     return LIN_PUSH(&data->chosen[role], column, err);
 }
 
@@ -91,35 +105,29 @@ static lin_status choose_all(cli_data *data, cli_role role, const char *word, li
     }
 }
 
-static int compare_names(const void *first, const void *second)
-{
-    return strcmp(*(char *const *)first, *(char *const *)second);
-}
-
+/* Equal names are neighbours in the index. */
 static lin_status check_names(const cli_data *data, lin_error *err)
 {
-    const lin_sheet *sheet = &data->sheet;
-    char **sorted = calloc((size_t)sheet->cols, sizeof *sorted);
-    if (!sorted) return lin_fail_memory(err);
-    size_t count = 0;
-    for (int64_t j = 0; j < sheet->cols; j++)
-        if (*sheet->names[j] && !cli_has_role(data, CLI_DROP, j)) sorted[count++] = sheet->names[j];
-    qsort(sorted, count, sizeof *sorted, compare_names);
-    lin_status status = LIN_OK;
-    for (size_t i = 1; i < count && status == LIN_OK; i++)
-        if (strcmp(sorted[i - 1], sorted[i]) == 0)
-            status =
-                lin_fail(err, LIN_ERR_FORMAT,
-                         "%s has two columns named '%s'\nRename one, or pass its index to --drop.",
-                         data->path, sorted[i]);
-    free(sorted);
-    return status;
+    const char *previous = "";
+    for (size_t i = 0; i < data->names.count; i++) {
+        const cli_name *entry = &data->names.entries[i];
+        if (cli_has_role(data, CLI_DROP, entry->column)) continue;
+        if (*entry->name && strcmp(entry->name, previous) == 0)
+            return lin_fail(
+                err, LIN_ERR_FORMAT,
+                "%s has two columns named '%s'\nRename one, or pass its index to --drop.",
+                data->path, entry->name);
+        previous = entry->name;
+    }
+    return LIN_OK;
 }
 
 lin_status cli_choose_columns(cli_data *data, lin_error *err)
 {
+    data->roles.count = 0;
     for (int role = 0; role < CLI_ROLES; role++) {
         const cli_words *words = &data->command->columns[role];
+        data->chosen[role].count = 0;
         for (size_t i = 0; i < words->count; i++) {
             if (data->sheet.cols == 0 && role == CLI_LABEL && strcmp(words->items[i], "0") == 0)
                 continue;
@@ -130,11 +138,20 @@ lin_status cli_choose_columns(cli_data *data, lin_error *err)
             LIN_TRY(choose_all(data, role, words->items[i], err));
         }
     }
+    LIN_TRY(sort_roles(data, err));
     if (data->chosen[CLI_WEIGHT].count > 1 || data->chosen[CLI_GROUP].count > 1)
         return lin_fail(err, LIN_ERR_ARGUMENT, "--weight and --group take one column each");
     if (data->sheet.names) LIN_TRY(check_names(data, err));
     if (data->sheet.cols == 0 || data->predicts || data->chosen[CLI_LABEL].count > 0) return LIN_OK;
-    if (!data->sheet.names) return choose(data, CLI_LABEL, lin_span_of("0"), err);
+    if (!data->sheet.names && is_set_aside(data, 0))
+        return lin_fail(
+            err, LIN_ERR_ARGUMENT,
+            "column 0 of %s has another role, so --label must name the column to predict",
+            data->path);
+    if (!data->sheet.names) {
+        LIN_TRY(choose(data, CLI_LABEL, lin_span_of("0"), err));
+        return sort_roles(data, err);
+    }
     return with_columns(data,
                         lin_fail(err, LIN_ERR_ARGUMENT,
                                  "%s has a header, so --label must name the column to predict",
@@ -142,20 +159,28 @@ lin_status cli_choose_columns(cli_data *data, lin_error *err)
                         err);
 }
 
-static lin_status match_by_name(const cli_data *data, cli_indices *out, lin_error *err)
+/* So that dropping one of two like columns leaves the other. */
+static void set_dropped_names_aside(cli_data *data)
 {
-    const lin_sheet *sheet = &data->sheet;
-    int64_t column = ABSENT;
+    cli_name_index *names = &data->names;
+    size_t kept = 0;
+    for (size_t i = 0; i < names->count; i++) {
+        const cli_name *entry = &names->entries[i];
+        bool has_twin = (kept > 0 && lin_key_equal(names->entries[kept - 1].loose, entry->loose)) ||
+                        (i + 1 < names->count && lin_key_equal(entry[1].loose, entry->loose));
+        if (!has_twin || !cli_has_role(data, CLI_DROP, entry->column))
+            names->entries[kept++] = *entry;
+    }
+    names->count = kept;
+}
+
+static lin_status match_by_name(cli_data *data, cli_indices *out, lin_error *err)
+{
+    set_dropped_names_aside(data);
     for (int64_t k = 0; k < data->schema->feature_count; k++) {
         const char *name = data->schema->features[k].name ? data->schema->features[k].name : "";
-        column = find_name(sheet, lin_trim(lin_span_of(name)), column + 1);
-        /* LightGBM writes a name's spaces as underscores. */
-        for (int64_t j = 0; column == ABSENT && j < sheet->cols; j++) {
-            const char *a = name, *b = sheet->names[j];
-            for (; *a && (*a == *b || (*a == '_' && *b == ' ')); a++)
-                b++;
-            if (!*a && !*b) column = j;
-        }
+        int64_t column = cli_find_name(&data->names, lin_span_of(name)).column;
+        if (column == ABSENT) LIN_TRY(check_unambiguous(data, lin_span_of(name), err));
         if (column == ABSENT)
             return with_columns(
                 data,
@@ -170,35 +195,45 @@ static lin_status match_by_name(const cli_data *data, cli_indices *out, lin_erro
     return LIN_OK;
 }
 
-static bool is_listed(const char *list, int64_t column)
-{
-    for (char *end; list && *list; list = end + (*end != '\0'))
-        if (strtoll(list, &end, 10) == column) return true;
-    return false;
-}
-
-/* All columns but those with a role, those in the list, and if asked, those of --keep. */
+/* All columns but those with a role, those in the ascending list, and if asked, those of --keep. */
 static lin_status take_rest(const cli_data *data, const char *unused, bool without_kept,
                             cli_indices *out, lin_error *err)
 {
     out->count = 0;
-    for (int64_t j = 0; j < data->sheet.cols; j++)
-        if (!is_set_aside(data, j) && !is_listed(unused, j) &&
+    int64_t listed = ABSENT;
+    for (int64_t j = 0; j < data->sheet.cols; j++) {
+        for (char *end; listed < j && unused && *unused; unused = end + (*end != '\0'))
+            listed = strtoll(unused, &end, 10);
+        if (!is_set_aside(data, j) && j != listed &&
             !(without_kept && cli_has_role(data, CLI_KEEP, j)))
             LIN_TRY(LIN_PUSH(out, j, err));
+    }
     return LIN_OK;
+}
+
+static bool is_ascending_list(const char *list)
+{
+    for (int64_t last = ABSENT, index;; last = index) {
+        const char *end = strchrnul(list, ',');
+        if (!lin_parse_integer(list, end, &index) || index <= last) return false;
+        if (!*end) return true;
+        list = end + 1;
+    }
 }
 
 static lin_status match_by_position(const cli_data *data, bool model_has_names, cli_indices *out,
                                     lin_error *err)
 {
     size_t wanted = (size_t)data->schema->feature_count;
+    const char *unused = data->schema->unused ? data->schema->unused : "0";
+    if (!is_ascending_list(unused))
+        return lin_fail(err, LIN_ERR_FORMAT,
+                        "the model's " CLI_UNUSED " is not a rising list of column numbers");
     LIN_TRY(take_rest(data, NULL, false, out, err));
     size_t found = out->count;
     if (found > wanted) LIN_TRY(take_rest(data, NULL, true, out, err));
     if (out->count > wanted && !model_has_names && !data->sheet.names && data->predicts)
-        LIN_TRY(
-            take_rest(data, data->schema->unused ? data->schema->unused : "0", false, out, err));
+        LIN_TRY(take_rest(data, unused, false, out, err));
     if (out->count == wanted) return LIN_OK;
     return lin_fail(err, LIN_ERR_SHAPE, "%s has %zu columns of features, but the model has %zu%s",
                     data->path, found, wanted,

@@ -1,12 +1,19 @@
 #include "cli/data.h"
 
+#include "base/clock.h"
+#include "base/journal.h"
 #include "io/fields.h"
 #include "io/source_share.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
-enum { LEAST_WINDOW_BYTES = 2 << 20, MOST_WINDOW_BYTES = 16 << 20, LEAST_STRETCH_BYTES = 64 << 20 };
+enum {
+    LEAST_WINDOW_BYTES = 2 << 20,
+    MOST_WINDOW_BYTES = 16 << 20,
+    LEAST_STRETCH_BYTES = LIN_MOST_LINE_BYTES + (2 << 20)
+};
 
 /* The text and the numbers of a window lie outside the budget, so they are a small share of it. */
 lin_feed_options cli_feed_options(const cli_data *data)
@@ -45,19 +52,29 @@ static void note_encoding(const cli_data *data)
     cli_note("%s is read as %s text", data->path, data->feed.converted);
 }
 
-static void set_missing(cli_data *data)
+float cli_missing_number(const cli_data *data)
 {
-    double missing;
-    bool is_number = data->missing && lin_parse_cell(lin_span_of(data->missing), &missing);
-    data->set.table.missing = is_number ? (float)missing : NAN;
+    const char *const given[] = {data->missing, data->schema ? data->schema->missing : NULL};
+    double number;
+    for (size_t i = 0; i < LIN_COUNT(given); i++)
+        if (given[i] && lin_parse_cell(lin_span_of(given[i]), &number)) return (float)number;
+    return NAN;
+}
+
+/* A sheet has that number made NaN as it is read, since a category's code or a date may equal it.
+ * Its table then names one that no cell has: NaN would bring back the model's. */
+static void set_missing(cli_data *data, bool sparse)
+{
+    float number = cli_missing_number(data);
+    data->set.table.missing = sparse || isnan(number) ? number : -FLT_TRUE_MIN;
 }
 
 lin_status cli_open_data(cli_data *data, lin_error *err)
 {
-    set_missing(data);
     LIN_TRY(open_feed(data, err));
     if (data->feed.converted) note_encoding(data);
     bool sparse = !data->command->layout.separator && lin_is_libsvm(&data->feed.window);
+    set_missing(data, sparse);
     LIN_TRY(sparse ? cli_open_libsvm(data, err) : cli_open_sheet(data, err));
     if (!data->ranks) return LIN_OK;
     return lin_feed_take_share(&data->feed, data->ranks, sparse ? NULL : &data->sheet, err);
@@ -90,7 +107,9 @@ lin_status cli_end_data(cli_data *data, lin_error *err)
 {
     data->set.table.rows = data->pass.rows_before;
     if (data->ranks) LIN_TRY(cli_pool_rows(data, err));
-    return data->sheet.cols ? cli_settle_categories(data, err) : cli_end_libsvm(data, err);
+    if (!data->sheet.cols) return cli_end_libsvm(data, err);
+    LIN_TRY(cli_settle_categories(data, err));
+    return cli_record_dates(data, err);
 }
 
 static lin_status read_windows(cli_data *data, lin_error *err)
@@ -147,7 +166,7 @@ static lin_status parse_or_load(cli_data *data, lin_error *err)
     lin_key key;
     bool has_key = !data->ranks && lin_engine_folder(data->engine) && cli_data_key(data, &key);
     if (has_key && cli_load_parsed(data, key)) {
-        set_missing(data);
+        set_missing(data, cli_store_count(&data->store, CLI_ROW_STARTS) > 0);
         cli_note("%s is unchanged, and is taken from the cache folder", data->path);
         return LIN_OK;
     }
@@ -156,9 +175,18 @@ static lin_status parse_or_load(cli_data *data, lin_error *err)
     return LIN_OK;
 }
 
+void cli_record_reading(const cli_data *data, double started)
+{
+    lin_journal_add_stage(lin_events_recording(lin_engine_events(data->engine)), "read", LIN_HOST,
+                          started);
+}
+
 lin_status cli_read_data(cli_data *data, lin_error *err)
 {
-    LIN_TRY(parse_or_load(data, err));
+    double started = lin_clock_seconds();
+    lin_status status = parse_or_load(data, err);
+    cli_record_reading(data, started);
+    LIN_TRY(status);
     LIN_TRY(cli_read_side_files(data, err));
     LIN_TRY(cli_keep_groups_whole(data, err));
     close_file(data);
@@ -174,15 +202,20 @@ lin_status cli_read_data(cli_data *data, lin_error *err)
 cli_schema cli_schema_of(const lin_model *model, const lin_column *classes)
 {
     const lin_model_header *header = lin_model_describe(model);
-    return (cli_schema){header->feature_count, header->columns, classes,
-                        lin_model_attribute(model, CLI_UNUSED)};
+    return (cli_schema){header->feature_count,
+                        header->columns,
+                        classes,
+                        lin_model_attribute(model, CLI_UNUSED),
+                        lin_model_attribute(model, CLI_DATES),
+                        lin_model_attribute(model, LIN_MISSING_ATTRIBUTE)};
 }
 
 cli_schema cli_schema_of_data(const cli_data *data)
 {
     const lin_table *table = &data->set.table;
     if (data->schema) return *data->schema;
-    return (cli_schema){table->cols, table->columns, &data->classes, data->unused.data};
+    return (cli_schema){table->cols,       table->columns,   &data->classes,
+                        data->unused.data, data->dates.data, data->missing};
 }
 
 void cli_column_free(lin_column *column)
@@ -202,6 +235,8 @@ void cli_data_free(cli_data *data)
     cli_store_free(&data->store);
     cli_column_free(&data->classes);
     lin_text_free(&data->unused);
+    lin_text_free(&data->dates);
+    free(data->roles.items);
     free(data->features);
     free(data->feature_columns.items);
 }

@@ -2,6 +2,7 @@
 #ifndef LIN_CLI_DATA_H
 #define LIN_CLI_DATA_H
 
+#include "cli/column_names.h"
 #include "cli/store.h"
 #include "cli/trees.h"
 #include "cli/vocabulary.h"
@@ -12,7 +13,9 @@ typedef struct cli_schema {
     int64_t feature_count;
     const lin_column *features; /* or NULL */
     const lin_column *classes;
-    const char *unused; /* as in CLI_UNUSED, or NULL */
+    const char *unused;  /* as in CLI_UNUSED, or NULL */
+    const char *dates;   /* as in CLI_DATES, or NULL */
+    const char *missing; /* as in LIN_MISSING_ATTRIBUTE, or NULL */
 } cli_schema;
 
 typedef LIN_VECTOR(int64_t) cli_indices;
@@ -30,6 +33,7 @@ typedef struct cli_pass {
     int64_t windows, rows_before, window_rows;
     int64_t sparse_cols;
     lin_answer has_queries;
+    bool warned_of_empty_row;
     bool has_other_labels; /* than 0 and 1 */
     bool vocabulary_full;  /* so predict has stopped adding to it */
     cli_group_set groups;
@@ -51,7 +55,9 @@ typedef struct cli_data {
     const int64_t *groups;          /* without batches: an id for each row, or NULL */
     lin_column classes;             /* of text labels */
     lin_text unused;                /* as in CLI_UNUSED */
+    lin_text dates;                 /* as in CLI_DATES */
     cli_indices chosen[CLI_ROLES];
+    cli_indices roles; /* all those, as column * CLI_ROLES + role, in order */
     lin_column *features;
     cli_store store;
     cli_pass pass;
@@ -61,6 +67,7 @@ typedef struct cli_data {
     double
         *values[CLI_DROP]; /* the window's [row][column] for each role that is a target, or NULL */
     lin_sheet sheet;       /* has no columns for libsvm */
+    cli_name_index names;
     cli_indices feature_columns;
     lin_sheet_column *plan;       /* for each of the sheet's columns */
     cli_vocabulary *vocabularies; /* likewise */
@@ -77,6 +84,9 @@ LIN_CHECKED lin_status cli_open_data(cli_data *data, lin_error *err);
 LIN_CHECKED lin_status cli_read_window(cli_data *data, lin_error *err);
 /* After the window that the feed calls the last. */
 LIN_CHECKED lin_status cli_end_data(cli_data *data, lin_error *err);
+
+/* For reports: reading began then, and ends now. */
+void cli_record_reading(const cli_data *data, double started);
 
 static inline int64_t cli_total_rows(const cli_data *data)
 {
@@ -109,6 +119,14 @@ void cli_close_sheet(cli_data *data);
 /* Adds the window's categories to the vocabularies, and gives the cells provisional codes. */
 LIN_CHECKED lin_status cli_gather_categories(cli_data *data, lin_error *err);
 LIN_CHECKED lin_status cli_settle_categories(cli_data *data, lin_error *err);
+/* Says that a feature is categorical, and warns of what is doubtful about it. */
+LIN_CHECKED lin_status cli_announce_categories(const cli_data *data, size_t feature,
+                                               lin_error *err);
+
+/* data_dates.c. The first gives the plan the schema's dates; the second records a training file's.
+ */
+LIN_CHECKED lin_status cli_plan_dates(cli_data *data, lin_error *err);
+LIN_CHECKED lin_status cli_record_dates(cli_data *data, lin_error *err);
 
 /* data_ranks.c: collectives, which follow the last window. */
 LIN_CHECKED lin_status cli_pool_types(cli_data *data, lin_error *err);
@@ -140,6 +158,8 @@ void cli_save_parsed(const cli_data *data, lin_key key);
 /* Looks at a training sheet's rows in the heap, the first time that it is called. */
 void cli_warn_of_rounding(cli_data *data);
 
+/* The number that stands for a missing value, or NaN. */
+float cli_missing_number(const cli_data *data);
 /* The sizes that suit the memory budget. */
 lin_feed_options cli_feed_options(const cli_data *data);
 /* Spools the store if it has outgrown its share of the heap. */

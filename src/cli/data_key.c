@@ -17,16 +17,21 @@ static void pack_schema(lin_packer *packer, const cli_schema *schema)
         lin_pack_column(packer, &schema->features[j]);
     lin_pack_column(packer, schema->classes);
     lin_pack_string(packer, schema->unused);
+    lin_pack_string(packer, schema->dates);
+    lin_pack_string(packer, schema->missing);
 }
 
 static bool hash_request(const cli_data *data, lin_key *out)
 {
     const cli_command *command = data->command;
     const lin_sheet_options *layout = &command->layout;
-    const int choices[] = {layout->separator, layout->header, layout->decimal_comma, data->whole};
+    const int choices[] = {layout->separator,  layout->header,           layout->decimal_comma,
+                           layout->date_order, (int)layout->skips.count, data->whole};
     lin_packer packer = {0};
     lin_pack_string(&packer, "table");
     LIN_PACK(&packer, choices);
+    for (size_t i = 0; i < layout->skips.count; i++)
+        lin_pack_string(&packer, layout->skips.starts[i]);
     lin_pack_string(&packer, data->missing);
     lin_pack_string(&packer, command->encoding);
     for (const cli_words *words = command->columns; words < command->columns + CLI_ROLES; words++) {

@@ -63,8 +63,9 @@ lin_status cli_read_libsvm(cli_data *data, lin_error *err)
 {
     cli_pass *pass = &data->pass;
     lin_libsvm sparse;
-    lin_status status = lin_read_libsvm(lin_engine_threads(data->engine), &data->feed.window,
-                                        pass->has_queries, &sparse, err);
+    lin_status status =
+        lin_read_libsvm(lin_engine_threads(data->engine), &data->feed.window, pass->has_queries,
+                        data->schema ? INT32_MAX - 1 : LIN_MOST_TRAINED_INDEX, &sparse, err);
     if (status == LIN_OK) {
         pass->window_rows = sparse.rows;
         pass->sparse_cols = LIN_MAX(pass->sparse_cols, sparse.cols);
@@ -92,7 +93,6 @@ lin_status cli_end_libsvm(cli_data *data, lin_error *err)
                         data->path, cols - 1, data->set.table.cols - 1);
     if (data->schema) return LIN_OK;
     data->set.table.cols = cols;
-    data->chosen[CLI_DROP].count = data->chosen[CLI_CATEGORICAL].count = 0;
     LIN_TRY(cli_choose_columns(data, err));
     return describe_columns(data, err);
 }

@@ -26,9 +26,7 @@ lin_status cli_pool_types(cli_data *data, lin_error *err)
 {
     if (!data->ranks || !data->sheet.cols) return LIN_OK;
     LIN_TRY(sum_cell_kinds(data, err));
-    for (int64_t j = 0; j < data->sheet.cols; j++)
-        LIN_TRY(lin_sheet_column_conclude(&data->plan[j], err));
-    return LIN_OK;
+    return lin_sheet_conclude(lin_engine_threads(data->engine), &data->sheet, data->plan, err);
 }
 
 /* `words` is `bytes` of them in byte order, each with its NUL. */

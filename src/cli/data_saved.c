@@ -54,6 +54,7 @@ static bool add_description(const cli_data *data, const outline *table, parcels 
         lin_pack_column(&packer, &data->features[j]);
     lin_pack_column(&packer, &data->classes);
     lin_pack_string(&packer, data->unused.data);
+    lin_pack_string(&packer, data->dates.data);
     const lin_text *text = &packer.description;
     void *room = NULL;
     lin_value *parcel = text->failed ? NULL : add_parcel(data, all, text->length, &room);
@@ -155,6 +156,14 @@ static bool has_sound_counts(const outline *table)
     return counts[CLI_CELLS] % rows == 0 && counts[CLI_CELLS] / rows == table->cols;
 }
 
+static void unpack_text(lin_unpacker *from, lin_text *out)
+{
+    char *text = lin_unpack_string(from);
+    if (text) lin_text_add(out, text);
+    from->failed |= out->failed;
+    free(text);
+}
+
 static void unpack_description(lin_unpacker *from, cli_data *data, outline *table)
 {
     LIN_UNPACK(from, *table);
@@ -169,9 +178,8 @@ static void unpack_description(lin_unpacker *from, cli_data *data, outline *tabl
     for (int64_t j = 0; data->features && j < table->cols; j++)
         lin_unpack_column(from, &data->features[j]);
     lin_unpack_column(from, &data->classes);
-    char *unused = lin_unpack_string(from);
-    if (unused) lin_text_add(&data->unused, unused);
-    free(unused);
+    unpack_text(from, &data->unused);
+    unpack_text(from, &data->dates);
 }
 
 static bool take_description(reader *from, cli_data *data, outline *table)
@@ -182,7 +190,7 @@ static bool take_description(reader *from, cli_data *data, outline *table)
     lin_unpacker unpacker = {.next = bytes, .end = (char *)bytes + lin_buffer_bytes(parcel)};
     unpack_description(&unpacker, data, table);
     lin_buffer_unpin(parcel, LIN_HOST);
-    return !unpacker.failed && !data->unused.failed;
+    return !unpacker.failed;
 }
 
 /* The floats fill the first half of the room. */

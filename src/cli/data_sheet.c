@@ -3,6 +3,7 @@
 
 #include "base/consensus.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { MOST_HINTS = 64 };
@@ -13,7 +14,7 @@ static lin_status find_layout(cli_data *data, lin_error *err)
     lin_sheet_options options = data->command->layout;
     options.missing = data->missing;
     options.names = names;
-    options.keep_empty_rows = data->predicts;
+    options.keep_empty_rows = data->predicts && !options.skips.empty_rows;
     options.names_are_all = data->schema != NULL;
     for (int role = 0; role < CLI_ROLES; role++)
         for (size_t i = 0;
@@ -48,7 +49,7 @@ static lin_status plan_features(cli_data *data, lin_error *err)
             return lin_fail(err, LIN_ERR_FORMAT, "%s: %s matches two of the model's features",
                             data->path, lin_sheet_title(&data->sheet, j).text);
         *plan = (lin_sheet_column){
-            .type = cli_has_role(data, CLI_CATEGORICAL, j) ? LIN_COLUMN_TEXT : LIN_COLUMN_EITHER,
+            .type = cli_has_role(data, CLI_CATEGORICAL, j) ? LIN_COLUMN_TEXT : LIN_COLUMN_ANY,
             .stride = (int64_t)count,
             .values = &data->features[k],
             .advice = "--categorical reads the column as text, and --drop leaves it out."};
@@ -96,6 +97,7 @@ static void plan_targets(cli_data *data)
 lin_status cli_open_sheet(cli_data *data, lin_error *err)
 {
     LIN_TRY(find_layout(data, err));
+    LIN_TRY(cli_index_names(&data->sheet, &data->names, err));
     LIN_TRY(cli_choose_columns(data, err));
     data->plan = calloc((size_t)data->sheet.cols, sizeof *data->plan);
     data->vocabularies = calloc((size_t)data->sheet.cols, sizeof *data->vocabularies);
@@ -103,7 +105,9 @@ lin_status cli_open_sheet(cli_data *data, lin_error *err)
     LIN_TRY(cli_choose_features(data, &data->feature_columns, err));
     LIN_TRY(plan_features(data, err));
     plan_targets(data);
-    return LIN_OK;
+    for (int64_t j = 0; !data->predicts && j < data->sheet.cols; j++)
+        data->plan[j].refuses_totals = !cli_has_role(data, CLI_CATEGORICAL, j);
+    return cli_plan_dates(data, err);
 }
 
 static void aim(cli_data *data, const cli_indices *columns, double *cells)
@@ -112,6 +116,35 @@ static void aim(cli_data *data, const cli_indices *columns, double *cells)
         lin_sheet_column *plan = &data->plan[columns->items[k]];
         plan->cells = cells + k;
         cli_free_categories(plan->values);
+    }
+}
+
+static void blank_missing_number(const cli_data *data, double *cells)
+{
+    float missing = cli_missing_number(data);
+    for (int64_t i = 0; !isnan(missing) && i < data->sheet.rows; i++)
+        for (size_t k = 0; k < data->feature_columns.count; k++, cells++) {
+            const lin_sheet_column *plan = &data->plan[data->feature_columns.items[k]];
+            if ((float)*cells == missing && !plan->is_text && !plan->is_dates) *cells = NAN;
+        }
+}
+
+/* It may be a row of units, or one of the empty rows that a spreadsheet leaves below a table. */
+static void warn_of_empty_row(cli_data *data, const double *cells)
+{
+    size_t width = data->feature_columns.count;
+    for (int64_t i = 0; width > 1 && !data->pass.warned_of_empty_row && i < data->sheet.rows; i++) {
+        size_t k = 0;
+        while (k < width && isnan(cells[(size_t)i * width + k]))
+            k++;
+        if (k < width) continue;
+        lin_place place = lin_sheet_cell(&data->sheet, i, 0);
+        lin_error warning;
+        lin_error_set_at(&warning, place.part, place.text,
+                         "this row has no values, but gets a prediction; --skip '' passes over "
+                         "rows of bare separators, and --skip TEXT those that start so");
+        lin_engine_warn(data->engine, "%s", warning.message);
+        data->pass.warned_of_empty_row = true;
     }
 }
 
@@ -131,14 +164,18 @@ lin_status cli_read_sheet(cli_data *data, lin_error *err)
         aim(data, &data->chosen[role], data->values[role]);
     }
     LIN_TRY(lin_sheet_read(threads, &data->sheet, data->plan, err));
+    if (data->predicts) warn_of_empty_row(data, cells);
+    blank_missing_number(data, cells);
     return cli_gather_categories(data, err);
 }
 
-static bool has_stream(const lin_part_paths *paths)
+static lin_status refuse_late_text(const cli_data *data, int64_t column, lin_error *err)
 {
-    for (size_t i = 0; i < paths->count; i++)
-        if (lin_source_is_stream(paths->items[i])) return true;
-    return false;
+    lin_status status = lin_sheet_check_cells(&data->sheet, column, &data->plan[column], err);
+    if (status == LIN_ERR_MEMORY) return status;
+    return lin_fail(err, LIN_ERR_FORMAT,
+                    "%s\nIt turns out to be mostly text, but a pipe cannot be read again.",
+                    err->message);
 }
 
 lin_status cli_find_late_text(cli_data *data, bool *found, lin_error *err)
@@ -147,17 +184,14 @@ lin_status cli_find_late_text(cli_data *data, bool *found, lin_error *err)
     for (int64_t j = 0; j < data->sheet.cols; j++) {
         const lin_sheet_column *plan = &data->plan[j];
         if (!plan->is_text || !plan->read_as_numbers) continue;
-        if (has_stream(&data->feed.paths))
-            return lin_fail(err, LIN_ERR_FORMAT,
-                            "%s\nIt turns out to be mostly text, but a pipe cannot be read again.",
-                            plan->stray);
+        if (lin_feed_has_stream(&data->feed)) return refuse_late_text(data, j, err);
         cli_note("%s: %s turns out to be mostly text; --categorical spares the second reading",
                  data->path, lin_sheet_title(&data->sheet, j).text);
         *found = true;
     }
     LIN_TRY(lin_ranks_any(data->ranks, found, err));
     for (int64_t j = 0; *found && j < data->sheet.cols; j++) {
-        lin_sheet_column_restart(&data->plan[j]);
+        lin_sheet_column_reset(&data->plan[j]);
         cli_vocabulary_free(&data->vocabularies[j]);
     }
     return LIN_OK;
@@ -166,7 +200,7 @@ lin_status cli_find_late_text(cli_data *data, bool *found, lin_error *err)
 void cli_close_sheet(cli_data *data)
 {
     for (int64_t j = 0; data->plan && data->vocabularies && j < data->sheet.cols; j++) {
-        free(data->plan[j].stray);
+        lin_sheet_column_reset(&data->plan[j]);
         cli_vocabulary_free(&data->vocabularies[j]);
     }
     free(data->plan);
@@ -174,5 +208,6 @@ void cli_close_sheet(cli_data *data)
     data->plan = NULL;
     data->vocabularies = NULL;
     cli_free_categories(&data->group_names);
+    cli_name_index_free(&data->names);
     lin_sheet_close(&data->sheet);
 }

@@ -93,8 +93,11 @@ static const char table_flags[] =
     "  --group COLUMN             each row's query or group\n"
     "  --base-margin COLUMN       each row's starting score\n"
     "  missing=VALUE              one more number or word that means missing\n"
+    "  --skip TEXT                pass over lines that start so, such as Total or '#'\n"
+    "  --dates day-first|month-first\n"
+    "                             how to read 01/02/2024; dates become numeric features\n"
     "  --separator CHAR|tab, --header yes|no, --decimal point|comma, --encoding NAME\n"
-    "                             where detection is not enough\n";
+    "                             where detection is not enough; --decimal also reads $1,234.5\n";
 
 static const char running_flags[] =
     "Where it runs:\n"

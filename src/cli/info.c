@@ -50,8 +50,10 @@ static lin_status print_importance(const lin_model *model, double *gains, int32_
 
 static lin_status describe_model(const cli_command *command, lin_error *err)
 {
-    static const char *const attributes[][2] = {
-        {CLI_CLASSES, "classes"}, {LIN_MISSING_ATTRIBUTE, "missing"}, {"best_score", "best score"}};
+    static const char *const attributes[][2] = {{CLI_CLASSES, "classes"},
+                                                {LIN_MISSING_ATTRIBUTE, "missing"},
+                                                {CLI_DATES, "dates"},
+                                                {"best_score", "best score"}};
     lin_model *model = NULL;
     LIN_TRY(cli_load_model(command->file, &model, err));
     const lin_model_header *header = lin_model_describe(model);

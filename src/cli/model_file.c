@@ -7,12 +7,7 @@
 
 lin_status cli_load_model(const char *path, lin_model **out, lin_error *err)
 {
-    lin_text bytes = {0};
-    lin_status status = lin_read_whole_file(path, &bytes, err);
-    if (status == LIN_OK)
-        status = lin_model_parse(lin_text_string(&bytes), bytes.length, path, out, err);
-    lin_text_free(&bytes);
-    return status;
+    return lin_model_load(path, out, err);
 }
 
 lin_status cli_save_model(lin_engine *engine, const cli_command *command, const lin_model *model,

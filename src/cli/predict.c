@@ -1,11 +1,14 @@
 /* `lineal predict`. */
 #include "api/context.h"
+#include "base/clock.h"
 #include "base/consensus.h"
 #include "cli/data.h"
 #include "cli/subcommand.h"
+#include "io/fields.h"
 #include "io/output.h"
 #include "trees/objective.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 
 enum {
@@ -28,7 +31,8 @@ typedef struct job {
 
     /* Of one window. */
     lin_batch window;
-    LIN_VECTOR(lin_span) kept; /* [column][row] */
+    LIN_VECTOR(lin_span) kept; /* [row][column] */
+    bool warned_of_formula;
 
     /* Of one write. */
     size_t first_row, rows;
@@ -38,7 +42,8 @@ typedef struct job {
 
 static void add_field(lin_text *text, const char *field)
 {
-    bool quoted = strpbrk(field, ",\"\r\n") != NULL;
+    /* A spreadsheet may part fields at a semicolon or a tab, too. */
+    bool quoted = strpbrk(field, ",;\t\"\r\n") != NULL;
     if (quoted) lin_text_add(text, "\"");
     for (; *field; field++)
         lin_text_append(text, *field == '"' ? "\"\"" : field, *field == '"' ? 2 : 1);
@@ -55,9 +60,9 @@ static void add_class(const job *self, lin_text *text, size_t code)
 
 static void add_row(const job *self, lin_text *text, size_t row)
 {
-    for (size_t k = 0; k < self->data.chosen[CLI_KEEP].count; k++) {
-        char *field = lin_copy_field(
-            self->kept.items[k * (size_t)self->window.table.rows + self->first_row + row]);
+    size_t kept = self->data.chosen[CLI_KEEP].count;
+    for (size_t k = 0; k < kept; k++) {
+        char *field = lin_copy_field(self->kept.items[(self->first_row + row) * kept + k]);
         text->failed |= !field;
         add_field(text, field ? field : "");
         lin_text_add(text, ",");
@@ -125,6 +130,20 @@ static lin_status write_rows(job *self, lin_error *err)
     return cli_check_interrupt(err);
 }
 
+/* An apostrophe in front would disarm it, but the identifier would no longer match its source. */
+static void warn_of_formula(job *self, lin_span text)
+{
+    if (self->warned_of_formula || lin_span_length(text) < 2 || !*text.begin ||
+        !strchr("=@+-", *text.begin))
+        return;
+    double number;
+    if (lin_parse_cell(text, &number)) return;
+    self->warned_of_formula = true;
+    lin_engine_warn(self->data.engine,
+                    "%s is written as it is, and a spreadsheet may run it as a formula",
+                    lin_quote(text).text);
+}
+
 static lin_status read_window(job *self, lin_error *err)
 {
     cli_data *data = &self->data;
@@ -137,10 +156,10 @@ static lin_status read_window(job *self, lin_error *err)
     size_t rows = (size_t)shape.rows, count = data->chosen[CLI_KEEP].count;
     LIN_TRY(lin_reserve(&self->kept.items, &self->kept.capacity, rows * count + 1, sizeof(lin_span),
                         err));
-    for (size_t k = 0; k < count; k++)
-        LIN_TRY(lin_sheet_read_text(lin_engine_threads(data->engine), &data->sheet,
-                                    data->chosen[CLI_KEEP].items[k], self->kept.items + k * rows,
-                                    err));
+    LIN_TRY(lin_sheet_read_text(lin_engine_threads(data->engine), &data->sheet,
+                                data->chosen[CLI_KEEP].items, count, self->kept.items, err));
+    for (size_t i = 0; i < rows * count; i++)
+        warn_of_formula(self, self->kept.items[i]);
     return LIN_OK;
 }
 
@@ -149,7 +168,10 @@ static lin_status predict_windows(job *self, lin_error *err)
     self->task_rows = NUMBERS_PER_TASK / self->width + 1;
     size_t most_rows = NUMBERS_PER_WRITE / self->width + 1;
     do {
-        LIN_TRY(read_window(self, err));
+        double started = lin_clock_seconds();
+        lin_status status = read_window(self, err);
+        cli_record_reading(&self->data, started);
+        LIN_TRY(status);
         size_t rows = (size_t)self->window.table.rows;
         for (self->first_row = 0; self->first_row < rows; self->first_row += self->rows) {
             self->rows = LIN_MIN(rows - self->first_row, most_rows);
@@ -197,6 +219,8 @@ static lin_status choose_output(job *self, const cli_command *command, lin_error
         return lin_fail(err, LIN_ERR_ARGUMENT,
                         "--output class needs a classifier, but %s is for %s", command->file,
                         lin_objective_name(objective));
+    for (size_t k = 0; self->as_class && k < self->classes.category_count; k++)
+        warn_of_formula(self, lin_span_of(self->classes.categories[k]));
     self->kind = strcmp(kind, "shap") == 0    ? LIN_PREDICT_SHAP
                  : strcmp(kind, "value") == 0 ? LIN_PREDICT_VALUE
                                               : LIN_PREDICT_MARGIN;
@@ -205,9 +229,19 @@ static lin_status choose_output(job *self, const cli_command *command, lin_error
     return LIN_OK;
 }
 
+static lin_status load_model(job *self, const cli_command *command, lin_error *err)
+{
+    lin_status status = cli_load_model(command->file, &self->model, err);
+    bool swapped =
+        fnmatch("*.json", command->data, 0) == 0 || fnmatch("*.ubj", command->data, 0) == 0;
+    if (status != LIN_ERR_FORMAT || !swapped) return status;
+    return lin_fail(err, status, "%s\nThe model comes first: lineal predict MODEL DATA.",
+                    err->message);
+}
+
 static lin_status predict(job *self, const cli_command *command, cli_schema *schema, lin_error *err)
 {
-    LIN_TRY(cli_load_model(command->file, &self->model, err));
+    LIN_TRY(load_model(self, command, err));
     LIN_TRY(cli_get_classes(self->model, &self->classes, err));
     LIN_TRY(choose_output(self, command, err));
     if (cli_speaks()) LIN_TRY(cli_check_output(command, command->file, err));
@@ -260,7 +294,11 @@ static lin_status run(lin_context *context, const cli_command *command, lin_erro
 
 static lin_status parse_prediction(cli_parser *line, const cli_flag *self)
 {
-    return cli_take_choice(line, self, "value|class|margin|shap", &line->command->format);
+    bool names_file = *line->next && strpbrk(*line->next, "./");
+    lin_status status =
+        cli_take_choice(line, self, "value|class|margin|shap", &line->command->format);
+    if (status == LIN_OK || !names_file) return status;
+    return lin_fail(line->err, status, "%s\nThe file is named by -o.", line->err->message);
 }
 
 static lin_status add_word(cli_parser *line, const char *word)

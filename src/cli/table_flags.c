@@ -25,6 +25,9 @@ static lin_status parse_layout(cli_parser *line, const cli_flag *self)
     } else if (strcmp(self->name, "--decimal") == 0) {
         LIN_TRY(cli_take_choice(line, self, "point|comma", &word));
         layout->decimal_comma = strcmp(word, "comma") == 0 ? LIN_YES : LIN_NO;
+    } else if (strcmp(self->name, "--dates") == 0) {
+        LIN_TRY(cli_take_choice(line, self, "day-first|month-first", &word));
+        layout->date_order = strcmp(word, "day-first") == 0 ? LIN_DAY_FIRST : LIN_MONTH_FIRST;
     } else {
         LIN_TRY(cli_take_value(line, self, &word));
         if (strcmp(word, "tab") == 0 || strcmp(word, "\\t") == 0) word = "\t";
@@ -33,6 +36,21 @@ static lin_status parse_layout(cli_parser *line, const cli_flag *self)
                             "--separator takes one character, or tab, not '%s'", word);
         layout->separator = *word;
     }
+    return LIN_OK;
+}
+
+static lin_status parse_skip(cli_parser *line, const cli_flag *self)
+{
+    lin_skips *skips = &line->command->layout.skips;
+    const char *start = NULL;
+    LIN_TRY(cli_take_value(line, self, &start));
+    if (skips->count == LIN_MOST_SKIPS)
+        return lin_fail(line->err, LIN_ERR_ARGUMENT, "--skip may be given %d times at most",
+                        LIN_MOST_SKIPS);
+    if (*start)
+        skips->starts[skips->count++] = start;
+    else
+        skips->empty_rows = true;
     return LIN_OK;
 }
 
@@ -50,6 +68,8 @@ const cli_flag cli_table_flags[] = {
     {"--categorical", cli_parse_columns},
     {"--header", parse_layout},
     {"--decimal", parse_layout},
+    {"--dates", parse_layout},
+    {"--skip", parse_skip},
     {"--separator", parse_layout},
     {"--encoding", parse_encoding},
     {0},
@@ -85,7 +105,7 @@ static lin_status add_parameter(cli_parser *line, const char *word)
 
 bool cli_is_parameter(const cli_command *command, const char *word)
 {
-    return strchr(word, '=') && (command->data || access(word, F_OK) != 0);
+    return word[strcspn(word, "=?/")] == '=' && (command->data || access(word, F_OK) != 0);
 }
 
 lin_status cli_add_table_word(cli_parser *line, const char *word)

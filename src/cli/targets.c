@@ -17,9 +17,12 @@ static lin_status refuse_cell(const cli_data *data, cli_role role, int64_t row, 
                         role_nouns[role], number, within, fault);
     int64_t column = data->chosen[role].items[k];
     lin_place place = lin_sheet_cell(&data->sheet, row, column);
-    return lin_fail_at(err, place.part, place.text, "the %s of row %" PRId64 "%s, %s in %s, %s",
+    return lin_fail_at(err, place.part, place.text, "the %s of row %" PRId64 "%s, %s in %s, %s%s",
                        role_nouns[role], number, within, lin_quote(place.text).text,
-                       lin_sheet_title(&data->sheet, column).text, fault);
+                       lin_sheet_title(&data->sheet, column).text, fault,
+                       number == 1 && !*within ? "\nIf the line holds units or the like, --skip "
+                                                 "TEXT passes over lines that start with TEXT."
+                                               : "");
 }
 
 static int64_t *find_slot(const cli_group_set *set, int64_t id)
@@ -80,17 +83,22 @@ static lin_status renumber_classes(cli_data *data, const lin_column *known, lin_
     if (!data->classes.categorical)
         return lin_fail(err, LIN_ERR_TYPE, "the labels of %s are numbers, but the model's are text",
                         data->path);
-    for (int64_t i = 0; i < data->pass.window_rows; i++) {
-        if (isnan(labels[i])) continue;
-        const char *name = data->classes.categories[(size_t)labels[i]];
-        size_t code = 0;
-        while (code < known->category_count && strcmp(name, known->categories[code]) != 0)
-            code++;
-        if (code == known->category_count)
-            return refuse_cell(data, CLI_LABEL, i, 0, "is not a class of the training data", err);
-        labels[i] = (double)code;
+    /* Each is the known code plus 1, or 0. */
+    size_t *codes = calloc(data->classes.category_count + 1, sizeof *codes);
+    if (!codes) return lin_fail_memory(err);
+    for (size_t code = known->category_count; code > 0; code--) {
+        size_t place = cli_find_category(&data->classes, known->categories[code - 1]);
+        codes[place] = code;
     }
-    return LIN_OK;
+    lin_status status = LIN_OK;
+    for (int64_t i = 0; status == LIN_OK && i < data->pass.window_rows; i++) {
+        if (isnan(labels[i])) continue;
+        labels[i] = (double)codes[(size_t)labels[i]] - 1;
+        if (labels[i] < 0)
+            status = refuse_cell(data, CLI_LABEL, i, 0, "is not a class of the training data", err);
+    }
+    free(codes);
+    return status;
 }
 
 const char *cli_target_fault(cli_role role, float value)

@@ -57,6 +57,7 @@ lin_status cli_save_trained(const cli_data *data, lin_model *model, lin_error *e
     cli_schema schema = cli_schema_of_data(data);
     const char *unused = schema.unused;
     if (schema.classes->categorical) LIN_TRY(cli_set_classes(model, schema.classes, err));
+    if (schema.dates) LIN_TRY(lin_model_set_attribute(model, CLI_DATES, schema.dates, err));
     if (data->missing)
         LIN_TRY(lin_model_set_attribute(model, LIN_MISSING_ATTRIBUTE, data->missing, err));
     if (unused && strcmp(unused, "0") != 0)

@@ -8,6 +8,7 @@
 /* Attributes of a model that say how its training file was read. */
 #define CLI_CLASSES "lineal_classes"       /* the text of each class, as a JSON array */
 #define CLI_UNUSED "lineal_unused_columns" /* of a file without a header, unless that is just 0 */
+#define CLI_DATES "lineal_dates"           /* features with their origins: 0=2024-01-31,3=... */
 
 LIN_CHECKED lin_status cli_load_model(const char *path, lin_model **out, lin_error *err);
 /* To the command's output, in the format that it and --to ask for. */

@@ -65,6 +65,19 @@ void cli_vocabulary_free(cli_vocabulary *vocabulary)
     *vocabulary = (cli_vocabulary){0};
 }
 
+static int compare_word(const void *word, const void *category)
+{
+    return strcmp(word, *(char *const *)category);
+}
+
+size_t cli_find_category(const lin_column *column, const char *word)
+{
+    size_t count = column->category_count;
+    char **found =
+        count ? bsearch(word, column->categories, count, sizeof *found, compare_word) : NULL;
+    return found ? (size_t)(found - column->categories) : count;
+}
+
 void cli_free_categories(lin_column *column)
 {
     for (size_t i = 0; i < column->category_count; i++)

@@ -21,6 +21,8 @@ LIN_CHECKED lin_status cli_vocabulary_hand_over(cli_vocabulary *vocabulary, lin_
                                                 uint32_t **codes, lin_error *err);
 void cli_vocabulary_free(cli_vocabulary *vocabulary);
 
+/* The word's place among categories that are in byte order, or their count if it has none. */
+size_t cli_find_category(const lin_column *column, const char *word);
 void cli_free_categories(lin_column *column);
 
 #endif

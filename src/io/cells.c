@@ -1,6 +1,7 @@
 #include "io/cells.h"
 
 #include "io/fields.h"
+#include "io/sheet_dressed.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,6 +13,13 @@ enum { LONGEST_RESPELLED = 64, LONGEST_MISSING = 8 };
 static bool is_digit(char c)
 {
     return c >= '0' && c <= '9';
+}
+
+static bool has_digit(lin_span text)
+{
+    while (!lin_span_is_empty(text) && !is_digit(*text.begin))
+        text.begin++;
+    return !lin_span_is_empty(text);
 }
 
 static bool spells_one_of(lin_span text, const char *const *words)
@@ -31,8 +39,8 @@ bool lin_text_is_missing(const lin_cell_style *style, lin_span text)
 
 static bool number_is_missing(const lin_cell_style *style, lin_span text)
 {
-    static const char *const usual[] = {"none", "nil",          "missing",      "-", "--",
-                                        ".",    "\xe2\x80\x93", "\xe2\x80\x94", NULL};
+    static const char *const usual[] = {"none", "nil", "NaT",          "missing",      "-",
+                                        "--",   ".",   "\xe2\x80\x93", "\xe2\x80\x94", NULL};
     return lin_text_is_missing(style, text) || spells_one_of(text, usual);
 }
 
@@ -65,37 +73,12 @@ static bool parse_number(bool decimal_comma, lin_span text, double *value)
     return parse_plain((lin_span){plain, end}, value);
 }
 
-static bool is_dressed_number(lin_span text)
+static lin_cell_kind kind_of_date(const lin_cell_style *style, lin_date date)
 {
-    static const char *const ornaments[] = {",",
-                                            ".",
-                                            " ",
-                                            "'",
-                                            "%",
-                                            "$",
-                                            "(",
-                                            ")",
-                                            "\xe2\x82\xac",
-                                            "\xc2\xa3",
-                                            "\xc2\xa5",
-                                            "\xc2\xa0",
-                                            "\xe2\x80\xaf",
-                                            "\xe2\x80\x99"};
-    size_t digits = 0, points = 0;
-    while (!lin_span_is_empty(text)) {
-        char c = *text.begin;
-        size_t length = is_digit(c) || (digits == 0 && (c == '-' || c == '+'));
-        for (size_t i = 0; length == 0 && i < LIN_COUNT(ornaments); i++)
-            if (lin_span_starts_with(text, ornaments[i])) length = strlen(ornaments[i]);
-        if (length == 0) return false;
-        /* Dates, versions and addresses have several points, without three digits after each. */
-        if (c == '.' && points++ > 0 &&
-            (text.begin[-1] == '.' || digits < 4 || text.begin[-4] != '.'))
-            return false;
-        digits += is_digit(c);
-        text.begin += length;
-    }
-    return digits > 0;
+    if (date.short_year && !style->date_order) return LIN_CELL_SHORT_YEAR;
+    if (isnan(date.month_first)) return LIN_CELL_DAY_FIRST;
+    if (isnan(date.day_first)) return LIN_CELL_MONTH_FIRST;
+    return date.day_first == date.month_first ? LIN_CELL_DATE : LIN_CELL_EITHER_ORDER;
 }
 
 lin_cell_kind lin_read_cell(const lin_cell_style *style, lin_span text, double *value)
@@ -104,7 +87,14 @@ lin_cell_kind lin_read_cell(const lin_cell_style *style, lin_span text, double *
         return isnan(*value) ? LIN_CELL_MISSING : LIN_CELL_NUMBER;
     *value = NAN;
     if (number_is_missing(style, text)) return LIN_CELL_MISSING;
-    return is_dressed_number(text) ? LIN_CELL_DRESSED : LIN_CELL_WORD;
+    if (!has_digit(text)) return LIN_CELL_WORD;
+    lin_date date;
+    if (lin_parse_date(text, &date)) return kind_of_date(style, date);
+    if (!lin_looks_dressed(text)) return LIN_CELL_WORD;
+    if (style->reads_dressed && lin_parse_dressed(text, style->decimal_comma, value))
+        return LIN_CELL_NUMBER;
+    *value = NAN;
+    return LIN_CELL_DRESSED;
 }
 
 bool lin_has_decimal_comma(lin_span text)

@@ -2,11 +2,13 @@
 #ifndef LIN_IO_CELLS_H
 #define LIN_IO_CELLS_H
 
-#include "io/lines.h"
+#include "io/dates.h"
 
 typedef struct lin_cell_style {
     bool decimal_comma;
-    const char *missing; /* one more spelling of a missing value, or NULL */
+    bool reads_dressed;        /* which takes a decimal mark that is known for sure */
+    lin_date_order date_order; /* if known, a year may have two digits */
+    const char *missing;       /* one more spelling of a missing value, or NULL */
 } lin_cell_style;
 
 typedef enum lin_cell_kind {
@@ -14,6 +16,11 @@ typedef enum lin_cell_kind {
     LIN_CELL_MISSING,
     LIN_CELL_DRESSED, /* a number with a currency, a percent sign or grouped digits */
     LIN_CELL_WORD,
+    LIN_CELL_DATE,         /* that needs no order; all kinds from here on are dates */
+    LIN_CELL_DAY_FIRST,    /* 31/01/2024 */
+    LIN_CELL_MONTH_FIRST,  /* 01/31/2024 */
+    LIN_CELL_EITHER_ORDER, /* 01/02/2024 */
+    LIN_CELL_SHORT_YEAR,   /* 31/01/24, if the style has no order */
     LIN_CELL_KINDS
 } lin_cell_kind;
 

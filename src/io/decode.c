@@ -75,6 +75,7 @@ static lin_status convert(lin_decoder *decoder, lin_text *text, size_t from, boo
 {
     if (!decoder->converts) decoder->converter = iconv_open("UTF-8", decoder->encoding);
     decoder->converts = (intptr_t)decoder->converter != -1;
+    if (!decoder->converts && errno == ENOMEM) return lin_fail_memory(err);
     if (!decoder->converts)
         return lin_fail(err, LIN_ERR_UNSUPPORTED,
                         "this system cannot convert the encoding '%s'\n'iconv -l' lists those "

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SAMPLE_LINES = 200 };
+enum { SAMPLE_LINES = 200, SAMPLE_WORDS = 8 };
 
 static const char query_prefix[] = "qid:";
 
@@ -37,23 +37,29 @@ static bool split_pair(lin_span word, lin_span *left, lin_span *right)
     return colon != NULL;
 }
 
+static bool is_entry(lin_span word)
+{
+    lin_span left, right;
+    int64_t index;
+    double value;
+    return split_pair(word, &left, &right) && lin_parse_cell(right, &value) &&
+           (lin_span_starts_with(word, query_prefix) || lin_parse_whole(left, &index));
+}
+
+/* A time such as 12:30 looks like an entry, so the words around it have a say. */
 bool lin_is_libsvm(const lin_source *source)
 {
     lin_cursor cursor = lin_cursor_at_start(source);
-    lin_span row, left, right;
-    int pairs = 0, others = 0;
+    lin_span row, label, weight, word;
+    int entries = 0, others = 0;
     for (int i = 0; i < SAMPLE_LINES && next_row_of_any_part(&cursor, &row); i++) {
-        lin_next_word(&row);
-        lin_span word = lin_next_word(&row);
-        if (lin_span_is_empty(word)) continue;
-        int64_t index;
         double value;
-        bool pair = split_pair(word, &left, &right) && lin_parse_cell(right, &value) &&
-                    (lin_span_starts_with(word, query_prefix) || lin_parse_whole(left, &index));
-        pairs += pair;
-        others += !pair;
+        split_pair(lin_next_word(&row), &label, &weight);
+        others += !lin_parse_cell(label, &value);
+        for (int k = 0; k < SAMPLE_WORDS && !lin_span_is_empty(word = lin_next_word(&row)); k++)
+            ++*(is_entry(word) ? &entries : &others);
     }
-    return pairs > others;
+    return entries > others;
 }
 
 typedef struct chunk_size {
@@ -65,6 +71,7 @@ typedef struct reading {
     lin_chunk *chunks;
     chunk_size *sizes;
     lin_answer queries;
+    int32_t most_index;
     lin_libsvm *out;
 } reading;
 
@@ -117,17 +124,17 @@ static lin_status read_targets(lin_libsvm *out, const lin_part *part, lin_span *
     return LIN_OK;
 }
 
-static lin_status read_entry(const lin_part *part, lin_span word, int32_t *index, double *value,
-                             lin_error *err)
+static lin_status read_entry(const lin_part *part, lin_span word, int32_t most_index,
+                             int32_t *index, double *value, lin_error *err)
 {
     lin_span left, right;
     int64_t number;
     if (!split_pair(word, &left, &right) || lin_span_is_empty(right))
         return lin_fail_at(err, part, word, "expected index:value, but found %s",
                            lin_quote(word).text);
-    if (!lin_parse_whole(left, &number) || number < 0 || number >= INT32_MAX)
+    if (!lin_parse_whole(left, &number) || number < 0 || number > most_index)
         return lin_fail_at(err, part, word, "the index in %s is not a whole number from 0 to %d",
-                           lin_quote(word).text, INT32_MAX - 1);
+                           lin_quote(word).text, most_index);
     *index = (int32_t)number;
     if (lin_scan_decimal(right.begin, right.end, value) == right.end) return LIN_OK;
     lin_cell_kind kind = lin_read_cell(&(lin_cell_style){0}, right, value);
@@ -179,7 +186,8 @@ static lin_status read_chunk(void *job, const lin_chunk *chunk, lin_error *err)
         bool ascending = true;
         for (; !lin_span_is_empty(word = lin_next_word(&row)); at++) {
             if (at == end) return lin_fail_changed(err, chunk);
-            LIN_TRY(read_entry(chunk->part, word, &out->indices[at], &out->values[at], err));
+            LIN_TRY(read_entry(chunk->part, word, run->most_index, &out->indices[at],
+                               &out->values[at], err));
             ascending &= at == start || out->indices[at] > out->indices[at - 1];
         }
         if (!ascending)
@@ -218,9 +226,10 @@ static lin_status allocate(const reading *run, size_t chunk_count, lin_error *er
 }
 
 static lin_status read_chunks(lin_threads *threads, lin_chunks *chunks, lin_answer queries,
-                              lin_libsvm *out, lin_error *err)
+                              int32_t most_index, lin_libsvm *out, lin_error *err)
 {
-    reading run = {chunks->items, calloc(chunks->count + 1, sizeof(chunk_size)), queries, out};
+    reading run = {chunks->items, calloc(chunks->count + 1, sizeof(chunk_size)), queries,
+                   most_index, out};
     if (!run.sizes) return lin_fail_memory(err);
     lin_parallel_for(threads, chunks->count, measure_chunk, &run);
     lin_status status = allocate(&run, chunks->count, err);
@@ -233,12 +242,12 @@ static lin_status read_chunks(lin_threads *threads, lin_chunks *chunks, lin_answ
 }
 
 lin_status lin_read_libsvm(lin_threads *threads, const lin_source *source, lin_answer queries,
-                           lin_libsvm *out, lin_error *err)
+                           int32_t most_index, lin_libsvm *out, lin_error *err)
 {
     *out = (lin_libsvm){0};
     lin_chunks chunks = {0};
     lin_status status = lin_cut_chunks(lin_cursor_at_start(source), &chunks, err);
-    if (status == LIN_OK) status = read_chunks(threads, &chunks, queries, out, err);
+    if (status == LIN_OK) status = read_chunks(threads, &chunks, queries, most_index, out, err);
     free(chunks.items);
     return status;
 }

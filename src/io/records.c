@@ -5,7 +5,7 @@ static bool ends_field(char c, char separator)
     return c == separator || c == '\n' || c == '\r';
 }
 
-static bool has_odd_quotes(lin_span line)
+bool lin_has_odd_quotes(lin_span line)
 {
     const char *at = memchr(line.begin, '"', lin_span_length(line));
     bool odd = false;
@@ -37,7 +37,7 @@ static const char *find_field_end(lin_span text, char separator)
 bool lin_next_record(lin_span *rest, char separator, lin_span *record)
 {
     if (!lin_next_line(rest, record)) return false;
-    if (!has_odd_quotes(*record)) return true;
+    if (!lin_has_odd_quotes(*record)) return true;
 
     const char *reach = record->end + LIN_MIN(rest->end - record->end, LIN_QUOTE_REACH);
     const char *at = find_field_end((lin_span){record->begin, reach}, separator);
@@ -54,7 +54,7 @@ bool lin_record_may_go_on(lin_span record, const char *end)
 {
     lin_span line;
     return end - record.end < LIN_QUOTE_REACH && lin_next_line(&record, &line) &&
-           has_odd_quotes(line);
+           lin_has_odd_quotes(line);
 }
 
 bool lin_record_is_empty(lin_span record, char separator)

@@ -12,6 +12,7 @@ enum { LIN_QUOTE_REACH = 1 << 20 };
 bool lin_next_record(lin_span *rest, char separator, lin_span *record);
 /* Whether text after `end` could make the record a different one. */
 bool lin_record_may_go_on(lin_span record, const char *end);
+bool lin_has_odd_quotes(lin_span line);
 /* Whether it holds nothing but spaces and separators. */
 bool lin_record_is_empty(lin_span record, char separator);
 

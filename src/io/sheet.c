@@ -3,6 +3,7 @@
 #include "io/records.h"
 #include "io/sheet_layout.h"
 #include "io/sheet_parts.h"
+#include "io/sheet_rows.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,10 +11,21 @@
 
 enum { CHUNK_BYTES = 128 << 10 };
 
+/* As in files that were joined end to end. Most rows fail the first test, which is quick. */
+static bool repeats_header(const lin_sheet *sheet, lin_span record)
+{
+    if (!sheet->header_is_no_row) return false;
+    char first = *record.begin;
+    return (first == *sheet->names[0] || first == '"' || first == ' ' ||
+            first == sheet->separator) &&
+           lin_is_header(sheet, record);
+}
+
 static bool is_row(const void *format, lin_span record)
 {
     const lin_sheet *sheet = format;
-    if (!lin_record_is_empty(record, sheet->separator)) return true;
+    if (!lin_record_is_empty(record, sheet->separator))
+        return !lin_is_skipped(sheet, record) && !repeats_header(sheet, record);
     return sheet->keep_empty_rows && sheet->separator != ' ' &&
            memchr(record.begin, sheet->separator, lin_span_length(record));
 }
@@ -71,13 +83,14 @@ lin_status lin_sheet_find_rows(lin_threads *threads, lin_sheet *sheet, lin_error
         sheet->rows += sheet->chunks.items[i].records;
     }
     if (!quotes) sheet->rows = lin_number_records(threads, &sheet->chunks, is_row, sheet);
-    return LIN_OK;
+    return lin_check_rows_fill(sheet, err);
 }
 
 lin_status lin_sheet_open(lin_feed *feed, const lin_sheet_options *options, lin_sheet *sheet,
                           lin_error *err)
 {
-    *sheet = (lin_sheet){.feed = feed, .keep_empty_rows = options->keep_empty_rows};
+    *sheet = (lin_sheet){
+        .feed = feed, .skips = options->skips, .keep_empty_rows = options->keep_empty_rows};
     lin_text joined = {0};
     lin_part start = lin_join_starts(&feed->window, &joined);
     lin_status status = lin_text_status(&joined, err);
@@ -127,25 +140,37 @@ lin_excerpt lin_sheet_title(const lin_sheet *sheet, int64_t column)
 
 typedef struct text_job {
     const lin_sheet *sheet;
-    int64_t column;
+    const int64_t *columns;
+    size_t count;
+    int64_t width; /* no later column is wanted */
     lin_span *out;
 } text_job;
 
 static lin_status read_chunk_text(void *job, const lin_chunk *chunk, lin_error *err)
 {
     const text_job *reading = job;
-    lin_span rest = chunk->text, row;
-    for (int64_t i = 0; i < chunk->records; i++) {
-        if (!lin_sheet_next_row(reading->sheet, &rest, &row)) return lin_fail_changed(err, chunk);
-        reading->out[chunk->first_record + i] = field_at(reading->sheet, row, reading->column);
+    lin_span *cells = calloc((size_t)reading->width, sizeof *cells), rest = chunk->text, row;
+    if (!cells) return lin_fail_memory(err);
+    lin_span *out = reading->out + (size_t)chunk->first_record * reading->count;
+    int64_t done = 0;
+    for (; done < chunk->records && lin_sheet_next_row(reading->sheet, &rest, &row); done++) {
+        lin_fields fields = lin_record_fields(row, &reading->sheet->separator);
+        for (int64_t j = 0; j < reading->width; j++)
+            if (!lin_next_record_field(&fields, &cells[j])) cells[j] = (lin_span){row.end, row.end};
+        for (size_t k = 0; k < reading->count; k++)
+            *out++ = cells[reading->columns[k]];
     }
-    return LIN_OK;
+    free(cells);
+    return done == chunk->records ? LIN_OK : lin_fail_changed(err, chunk);
 }
 
-lin_status lin_sheet_read_text(lin_threads *threads, const lin_sheet *sheet, int64_t column,
-                               lin_span *out, lin_error *err)
+lin_status lin_sheet_read_text(lin_threads *threads, const lin_sheet *sheet, const int64_t *columns,
+                               size_t count, lin_span *out, lin_error *err)
 {
-    text_job job = {sheet, column, out};
+    text_job job = {sheet, columns, count, 0, out};
+    for (size_t k = 0; k < count; k++)
+        job.width = LIN_MAX(job.width, columns[k] + 1);
+    if (job.width == 0) return LIN_OK;
     return lin_parse_chunks(threads, sheet->chunks.items, sheet->chunks.count, read_chunk_text,
                             &job, err);
 }

@@ -1,8 +1,11 @@
 #include "io/sheet_layout.h"
 
 #include "io/records.h"
+#include "io/sheet_rows.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
+#include <strings.h>
 
 enum { SAMPLE_RECORDS = 200, LEAST_SAMPLED = 3, MOST_TITLE_LINES = 20 };
 enum { LEAST_NUMBERED_COLUMNS = 5 };
@@ -17,14 +20,15 @@ typedef struct sample {
     int agreeing; /* records of the usual width */
 } sample;
 
-static void take_sample(lin_span text, char separator, sample *out)
+static void take_sample(lin_span text, const lin_sheet *sheet, sample *out)
 {
+    char separator = sheet->separator;
     *out = (sample){.separator = separator};
     const char *start = text.begin;
     for (lin_span record; out->count < SAMPLE_RECORDS &&
                           (out->count < LEAST_SAMPLED || text.begin - start < LIN_SAMPLE_BYTES) &&
                           lin_next_record(&text, separator, &record);) {
-        if (lin_record_is_empty(record, separator)) continue;
+        if (lin_record_is_empty(record, separator) || lin_is_skipped(sheet, record)) continue;
         lin_fields fields = lin_record_fields(record, &out->separator);
         for (lin_span field; lin_next_record_field(&fields, &field); out->widths[out->count]++)
             out->filled[out->count] += !lin_span_is_empty(field);
@@ -52,18 +56,30 @@ static int64_t count_numbers(const sample *lines, int index, const lin_cell_styl
     return count;
 }
 
+/* Whether the last line has a number between spaces, and is neither one date nor fields that are
+ * parted by `rival` and a space. */
+static bool parts_at_spaces(const sample *lines, char rival)
+{
+    lin_span last = lines->records[lines->count - 1];
+    lin_fields fields = lin_record_fields(last, &lines->separator);
+    for (lin_span field; lin_next_record_field(&fields, &field);)
+        if (rival && !lin_span_is_empty(field) && field.end[-1] == rival) return false;
+    lin_date date;
+    return count_numbers(lines, lines->count - 1, &(lin_cell_style){0}) > 0 &&
+           !lin_parse_date(lin_trim(last), &date);
+}
+
 /* The one that cuts the most lines alike. A comma also marks decimals, and a space parts words, so
  * those two lose a tie. */
-static char choose_separator(lin_span text)
+static char choose_separator(lin_span text, const lin_skips *skips)
 {
     char best = ',';
     int most_agreeing = 0;
     for (const char *candidate = "\t;|, "; *candidate; candidate++) {
         sample lines;
-        take_sample(text, *candidate, &lines);
+        take_sample(text, &(lin_sheet){.separator = *candidate, .skips = *skips}, &lines);
         if (lines.usual_width < 2 || lines.agreeing <= most_agreeing) continue;
-        if (*candidate == ' ' && (most_agreeing > 0 || count_numbers(&lines, lines.count - 1,
-                                                                     &(lin_cell_style){0}) == 0))
+        if (*candidate == ' ' && !parts_at_spaces(&lines, most_agreeing > 0 ? best : '\0'))
             continue;
         best = *candidate;
         most_agreeing = lines.agreeing;
@@ -85,6 +101,13 @@ static bool uses_decimal_commas(const sample *lines)
     return commas > points;
 }
 
+static bool spells_name(lin_span field, const char *padded)
+{
+    lin_span name = lin_trim(lin_span_of(padded));
+    return !lin_span_is_empty(name) && lin_span_length(name) == lin_span_length(field) &&
+           strncasecmp(field.begin, name.begin, lin_span_length(name)) == 0;
+}
+
 static bool has_known_name(const sample *lines, int index, const lin_sheet_options *options)
 {
     /* One would do, and a wide table must not cost the square of its width. */
@@ -93,8 +116,7 @@ static bool has_known_name(const sample *lines, int index, const lin_sheet_optio
     double value;
     for (lin_span field; lin_next_record_field(&fields, &field);)
         for (size_t i = 0; i < LIN_MIN(options->name_count, (size_t)MOST_TRIED); i++)
-            if (*options->names[i] && lin_span_spells(field, options->names[i]) &&
-                !lin_parse_cell(field, &value))
+            if (spells_name(field, options->names[i]) && !lin_parse_cell(field, &value))
                 return true;
     return false;
 }
@@ -116,7 +138,7 @@ static int count_title_lines(const sample *lines, const lin_cell_style *style)
 
 typedef struct column_sample {
     lin_span first;
-    int numbers, words;
+    int numbers, words, dates;
     bool first_recurs, filled;
 } column_sample;
 
@@ -138,6 +160,7 @@ static void sample_columns(const sample *lines, int first, const lin_cell_style 
             double value;
             lin_cell_kind kind = lin_read_cell(style, field, &value);
             column->words += kind == LIN_CELL_WORD;
+            column->dates += kind >= LIN_CELL_DATE;
             column->numbers += kind == LIN_CELL_NUMBER || kind == LIN_CELL_DRESSED;
             column->first_recurs |= length > 0 && length == lin_span_length(column->first) &&
                                     memcmp(field.begin, column->first.begin, length) == 0;
@@ -154,12 +177,15 @@ static lin_status detect_header(const lin_sheet *sheet, const lin_sheet_options 
     for (int64_t j = 0; j < sheet->cols; j++) {
         double value;
         lin_cell_kind kind = lin_read_cell(&sheet->style, columns[j].first, &value);
-        numbers += kind == LIN_CELL_NUMBER;
+        bool dated = columns[j].dates > columns[j].numbers + columns[j].words;
+        /* A date names a column of numbers, but in a column of dates it is data. */
+        bool is_data = kind == LIN_CELL_NUMBER || (kind >= LIN_CELL_DATE && dated);
+        numbers += is_data;
         own_indices += value == (double)j;
-        if (kind != LIN_CELL_WORD) continue;
+        if (is_data || kind < LIN_CELL_WORD) continue;
         words++;
         recurring += columns[j].first_recurs;
-        if (columns[j].numbers > columns[j].words && above_numbers++ == 0)
+        if ((dated || columns[j].numbers > columns[j].words) && above_numbers++ == 0)
             example = columns[j].first;
     }
     /* pandas names columns so when it has no names. */
@@ -187,6 +213,10 @@ static lin_status copy_names(lin_sheet *sheet, const column_sample *columns, lin
     for (int64_t j = 0; j < sheet->cols; j++) {
         sheet->names[j] = lin_copy_field(columns[j].first);
         if (!sheet->names[j]) return lin_fail_memory(err);
+        double value;
+        sheet->header_is_no_row |=
+            columns[j].numbers > columns[j].words &&
+            lin_read_cell(&sheet->style, columns[j].first, &value) == LIN_CELL_WORD;
     }
     return LIN_OK;
 }
@@ -207,14 +237,21 @@ lin_status lin_find_layout(const lin_sheet_options *options, const lin_part *sta
     lin_span text = start->text;
     sheet->separator = lin_take_separator_line(&text);
     if (options->separator) sheet->separator = options->separator;
-    if (!sheet->separator) sheet->separator = choose_separator(text);
+    if (!sheet->separator) sheet->separator = choose_separator(text, &sheet->skips);
     sample lines;
-    take_sample(text, sheet->separator, &lines);
+    take_sample(text, sheet, &lines);
     if (lines.count == 0)
         return lin_fail(err, LIN_ERR_FORMAT, "%s is empty", sheet->feed->window.path);
+    for (int i = 0; i < lines.count; i++)
+        if (lines.widths[i] > LIN_MOST_COLUMNS)
+            return lin_fail_at(err, start, lines.records[i],
+                               "this line has %" PRId64 " fields, and the limit is %d columns",
+                               lines.widths[i], LIN_MOST_COLUMNS);
     if (memchr(lines.records[0].begin, '\0', lin_span_length(lines.records[0])))
         return lin_fail(err, LIN_ERR_FORMAT, "%s is not a text file", start->path);
     sheet->style.missing = options->missing;
+    sheet->style.date_order = options->date_order;
+    sheet->style.reads_dressed = options->decimal_comma != LIN_DETECT;
     sheet->style.decimal_comma = options->decimal_comma == LIN_DETECT
                                      ? uses_decimal_commas(&lines)
                                      : options->decimal_comma == LIN_YES;

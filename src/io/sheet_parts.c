@@ -2,6 +2,7 @@
 
 #include "io/records.h"
 #include "io/sheet_layout.h"
+#include "io/sheet_rows.h"
 
 static bool next_filled_line(lin_span *rest, lin_span *line)
 {
@@ -38,25 +39,6 @@ lin_part lin_join_starts(const lin_source *window, lin_text *joined)
     return (lin_part){.path = first->path, .text = {bytes, bytes + joined->length}};
 }
 
-/* A doubled quote in the field stands for one. */
-static bool is_name(lin_span field, const char *name)
-{
-    for (const char *at = field.begin; at < field.end && *at; at++) {
-        at += at[0] == '"' && at + 1 < field.end && at[1] == '"';
-        if (*at != *name++) return false;
-    }
-    return !*name;
-}
-
-static bool is_header(const lin_sheet *sheet, lin_span record)
-{
-    lin_fields fields = lin_record_fields(record, &sheet->separator);
-    int64_t j = 0;
-    for (lin_span field; lin_next_record_field(&fields, &field); j++)
-        if (!is_name(field, j < sheet->cols ? sheet->names[j] : "")) return false;
-    return j >= sheet->cols;
-}
-
 /* Whether the record has no number, and at least half of its words are names of columns. */
 static bool is_like_header(const lin_sheet *sheet, lin_span record)
 {
@@ -85,8 +67,9 @@ lin_status lin_skip_header(const lin_sheet *sheet, const lin_part *part, lin_spa
     lin_span rest = *text, record, similar = {0};
     for (int i = 0; sheet->names && i <= sheet->title_lines &&
                     lin_next_record(&rest, sheet->separator, &record);) {
-        if (lin_record_is_empty(record, sheet->separator)) continue;
-        if (is_header(sheet, record)) {
+        if (lin_record_is_empty(record, sheet->separator) || lin_is_skipped(sheet, record))
+            continue;
+        if (lin_is_header(sheet, record)) {
             *text = rest;
             return LIN_OK;
         }

@@ -68,6 +68,14 @@ typedef struct coding {
     word_list merged;
 } coding;
 
+/* A category ends at a NUL, so that must be padding and no more. */
+static bool hides_text(lin_span text)
+{
+    while (!lin_span_is_empty(text) && text.end[-1] == '\0')
+        text.end--;
+    return memchr(text.begin, '\0', lin_span_length(text)) != NULL;
+}
+
 static lin_status list_words(void *job, const lin_chunk *chunk, lin_error *err)
 {
     const coding *run = job;
@@ -84,8 +92,11 @@ static lin_status list_words(void *job, const lin_chunk *chunk, lin_error *err)
             column->cells[i * column->stride] = NAN;
             if (!present || lin_text_is_missing(&sheet->style, text)) continue;
             uint64_t hash = lin_hash(text.begin, lin_span_length(text)).low + (uint64_t)j;
-            size_t place = 0;
+            size_t place = 0, known = list->words.count;
             LIN_TRY(intern(list, (word){text, j, hash, 0}, &place, err));
+            if (place == known && hides_text(text))
+                return lin_fail_at(err, chunk->part, text, "%s in %s has a NUL byte within it",
+                                   lin_quote(text).text, lin_sheet_title(sheet, j).text);
             column->cells[i * column->stride] = (double)place;
         }
     }

@@ -110,6 +110,26 @@ static bool has_more_files(const lin_feed *feed)
     return feed->opened < feed->range.end.part + (feed->range.end.byte > 0);
 }
 
+static lin_status check_line_lengths(const lin_feed *feed, lin_error *err)
+{
+    lin_part piece = *last_piece(feed);
+    lin_span rest = piece.text = open_text(feed), line;
+    while (lin_span_length(rest) > LIN_MOST_LINE_BYTES && lin_next_line(&rest, &line))
+        if (lin_span_length(line) > LIN_MOST_LINE_BYTES)
+            return lin_fail_at(err, &piece, line, "this line is longer than the limit of %d MiB",
+                               LIN_MOST_LINE_BYTES >> 20);
+    return LIN_OK;
+}
+
+/* The steps grow with the window, since each is followed by a look at all of it. */
+static lin_status stretch(lin_feed *feed, lin_error *err)
+{
+    size_t step = LIN_MAX(feed->options.window_bytes, feed->bytes.length / 2);
+    size_t room = feed->options.most_bytes - feed->bytes.length;
+    LIN_TRY(read_more(feed, LIN_MIN(step, room + 1), false, err));
+    return check_line_lengths(feed, err);
+}
+
 static lin_status fill(lin_feed *feed, lin_error *err)
 {
     while (!feed->input && has_more_files(feed) &&
@@ -117,7 +137,7 @@ static lin_status fill(lin_feed *feed, lin_error *err)
         LIN_TRY(open_file(feed, err));
     while (feed->input && !has_enough_lines(whole_lines(open_text(feed))) &&
            feed->bytes.length < feed->options.most_bytes)
-        LIN_TRY(read_more(feed, feed->options.window_bytes, false, err));
+        LIN_TRY(stretch(feed, err));
     if (feed->input && feed->bytes.length >= feed->options.most_bytes) {
         lin_error_set(
             err, LIN_ERR_FORMAT,
@@ -176,6 +196,7 @@ lin_status lin_feed_next(lin_feed *feed, lin_error *err)
     if (feed->input) {
         LIN_TRY(add_piece(feed, 0, lines, err));
         LIN_TRY(read_more(feed, feed->options.window_bytes, false, err));
+        LIN_TRY(check_line_lengths(feed, err));
     }
     /* The file may have ended just where the last window did. */
     if (!feed->input && feed->bytes.length == 0) feed->starts.count = feed->window.parts.count = 0;
@@ -191,6 +212,13 @@ lin_status lin_feed_restart(lin_feed *feed, lin_feed_range range, lin_error *err
     feed->opened = range.first.part;
     feed->bytes.length = feed->starts.count = feed->window.parts.count = 0;
     return fill(feed, err);
+}
+
+bool lin_feed_has_stream(const lin_feed *feed)
+{
+    for (size_t i = 0; i < feed->paths.count; i++)
+        if (lin_source_is_stream(feed->paths.items[i])) return true;
+    return false;
 }
 
 void lin_feed_close(lin_feed *feed)

@@ -11,6 +11,8 @@
 #include "io/source_input.h"
 #include "io/source_parts.h"
 
+enum { LIN_MOST_LINE_BYTES = 64 << 20 };
+
 typedef struct lin_feed_options {
     size_t window_bytes;
     size_t most_bytes;    /* to which long lines may stretch a window */
@@ -53,6 +55,8 @@ LIN_CHECKED lin_status lin_feed_open(const char *path, const lin_feed_options *o
 LIN_CHECKED lin_status lin_feed_next(lin_feed *feed, lin_error *err);
 /* Reads the first window of a range, and none beyond it. */
 LIN_CHECKED lin_status lin_feed_restart(lin_feed *feed, lin_feed_range range, lin_error *err);
+/* Whether a part is a pipe, which cannot be read again. */
+bool lin_feed_has_stream(const lin_feed *feed);
 void lin_feed_close(lin_feed *feed);
 
 #endif

@@ -137,6 +137,8 @@ lin_status lin_check_signature(const char *path, lin_span start, lin_error *err)
     } foreign[] = {
         {"\xff\xfe", "UTF-16 text", "Save it as UTF-8."},
         {"\xfe\xff", "UTF-16 text", "Save it as UTF-8."},
+        {LIN_GZIP_SIGNATURE, "gzipped twice", "Unpack it once."},
+        {"\xd0\xcf\x11\xe0", "an Excel workbook or another Office file", "Save it as csv."},
         {"\x28\xb5\x2f\xfd", "compressed with zstd", "Unpack it, or use gzip."},
         {"\xfd\x37zXZ", "compressed with xz", "Unpack it, or use gzip."},
         {"PAR1\x15", "a Parquet file", "Save it as csv."},
