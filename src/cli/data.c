@@ -175,9 +175,9 @@ static lin_status parse_or_load(cli_data *data, lin_error *err)
     return LIN_OK;
 }
 
-void cli_record_reading(const cli_data *data, double started)
+void cli_record_stage(const cli_data *data, const char *name, double started)
 {
-    lin_journal_add_stage(lin_events_recording(lin_engine_events(data->engine)), "read", LIN_HOST,
+    lin_journal_add_stage(lin_events_recording(lin_engine_events(data->engine)), name, LIN_HOST,
                           started);
 }
 
@@ -185,7 +185,7 @@ lin_status cli_read_data(cli_data *data, lin_error *err)
 {
     double started = lin_clock_seconds();
     lin_status status = parse_or_load(data, err);
-    cli_record_reading(data, started);
+    cli_record_stage(data, "read", started);
     LIN_TRY(status);
     LIN_TRY(cli_read_side_files(data, err));
     LIN_TRY(cli_keep_groups_whole(data, err));

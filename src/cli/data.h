@@ -85,8 +85,8 @@ LIN_CHECKED lin_status cli_read_window(cli_data *data, lin_error *err);
 /* After the window that the feed calls the last. */
 LIN_CHECKED lin_status cli_end_data(cli_data *data, lin_error *err);
 
-/* For reports: reading began then, and ends now. */
-void cli_record_reading(const cli_data *data, double started);
+/* For reports: work on a file began then, and ends now. */
+void cli_record_stage(const cli_data *data, const char *name, double started);
 
 static inline int64_t cli_total_rows(const cli_data *data)
 {

@@ -170,13 +170,16 @@ static lin_status predict_windows(job *self, lin_error *err)
     do {
         double started = lin_clock_seconds();
         lin_status status = read_window(self, err);
-        cli_record_reading(&self->data, started);
+        cli_record_stage(&self->data, "read", started);
         LIN_TRY(status);
         size_t rows = (size_t)self->window.table.rows;
         for (self->first_row = 0; self->first_row < rows; self->first_row += self->rows) {
             self->rows = LIN_MIN(rows - self->first_row, most_rows);
             LIN_TRY(compute(self, err));
-            LIN_TRY(write_rows(self, err));
+            started = lin_clock_seconds();
+            status = write_rows(self, err);
+            cli_record_stage(&self->data, "write", started);
+            LIN_TRY(status);
         }
     } while (!self->data.feed.last);
     return cli_end_data(&self->data, err);

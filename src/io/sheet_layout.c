@@ -136,6 +136,23 @@ static int count_title_lines(const sample *lines, const lin_cell_style *style)
     return 0;
 }
 
+/* Details of an export, such as "Source:,survey", can be as wide as a narrow table. The header
+ * below them has a known name and no number, has more fields than each, and stands on numbers. */
+static int find_named_header(const sample *lines, const lin_cell_style *style,
+                             const lin_sheet_options *options)
+{
+    int64_t most_filled = 0;
+    for (int i = 0; i < LIN_MIN(lines->count - 1, MOST_TITLE_LINES); i++) {
+        if (has_known_name(lines, i, options))
+            return lines->filled[i] > most_filled && count_numbers(lines, i, style) == 0 &&
+                           count_numbers(lines, i + 1, style) > 0
+                       ? i
+                       : 0;
+        most_filled = LIN_MAX(most_filled, lines->filled[i]);
+    }
+    return 0;
+}
+
 typedef struct column_sample {
     lin_span first;
     int numbers, words, dates;
@@ -256,7 +273,9 @@ lin_status lin_find_layout(const lin_sheet_options *options, const lin_part *sta
                                      ? uses_decimal_commas(&lines)
                                      : options->decimal_comma == LIN_YES;
 
-    int first = options->header == LIN_NO ? 0 : count_title_lines(&lines, &sheet->style);
+    int first = 0;
+    if (options->header != LIN_NO) first = find_named_header(&lines, &sheet->style, options);
+    if (options->header != LIN_NO && first == 0) first = count_title_lines(&lines, &sheet->style);
     sheet->title_lines = first;
     sheet->cols = lines.widths[first];
     column_sample *columns = calloc((size_t)sheet->cols, sizeof *columns);

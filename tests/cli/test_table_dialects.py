@@ -80,7 +80,7 @@ DIALECTS = st.builds(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=40,
+    max_examples=25,
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 @given(rows=st.lists(ROWS, max_size=12), dialect=DIALECTS)

@@ -1,34 +1,13 @@
 """Tables past the limits are refused, and wide ones below them are read, under caps."""
 
 import gzip
-import resource
-import subprocess
 
 import pytest
-from conftest import BUILD
+from caps import MIB, capped
 
 from trees import csv, write
 
 Y = ("--label", "y")
-MIB = 1 << 20
-PROGRAM = (BUILD / "lineal").read_bytes()
-SANITIZED = b"__asan_init" in PROGRAM or b"__tsan_init" in PROGRAM
-
-
-def capped(lineal, *arguments):
-    """A run with 2 GiB of addresses and 10 s of CPU. Sanitizers need far more of both."""
-
-    def cap():
-        seconds = 200 if SANITIZED else 10
-        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
-        if not SANITIZED:
-            resource.setrlimit(resource.RLIMIT_AS, (2048 * MIB, 2048 * MIB))
-
-    command = [BUILD / "lineal", *arguments, "--threads", "1", "--device", "cpu"]
-    return subprocess.run(
-        command, cwd=lineal.folder, preexec_fn=cap, capture_output=True, text=True, check=False
-    )
-
 
 PAST = {
     "a line of 4 GiB, gzipped": (

@@ -18,6 +18,7 @@ SAME = {
     + gzip.compress(CLEAN[20:].encode(), mtime=0),
     "quotes": "".join('"' + row.replace(",", '","') + '"\n' for row in CLEAN.splitlines()),
     "titles": "Trees of the park\n\n" + CLEAN,
+    "details above": "Source:,survey\nYear:,2024,\n" + CLEAN,
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "empty rows": CLEAN.replace("7\n", "7\n,,\n\n"),
     "spelled missing": CLEAN.replace("\n,", "\n?,").replace(",,", ",NULL,"),
