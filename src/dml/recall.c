@@ -95,11 +95,27 @@ static lin_status keep(dml_machine *m, const dml_parcel *parcel, lin_key key, do
     return LIN_OK;
 }
 
+/* Whether `keep` could have made it. One from the cache folder may be anything. */
+static bool is_sound(const lin_result *entry, int depth)
+{
+    const lin_value *value = entry->value;
+    uint64_t type = entry->content.high;
+    if (type >= DML_ANY) return value->kind == LIN_MATRIX || value->kind == LIN_SPARSE;
+    if (type == DML_LIST)
+        return depth < DML_MOST_LIST_DEPTH && entry->content.low <= DML_MOST_LIST_ITEMS;
+    if (type < DML_STRING) return type != DML_MATRIX;
+    return value->kind == LIN_OPAQUE && value->opaque.destroy == release_object;
+}
+
 /* Whether all of it was there. The caller clears the parcel either way. */
-static bool fetch(dml_machine *m, lin_key key, dml_parcel *out, double *work)
+static bool fetch(dml_machine *m, lin_key key, int depth, dml_parcel *out, double *work)
 {
     lin_result entry = {0};
     if (!lin_cache_get(lin_engine_cache(lin_run_engine(m->run)), key, &entry)) return false;
+    if (!is_sound(&entry, depth)) {
+        lin_value_release(entry.value);
+        return false;
+    }
     *work = entry.work;
     if (entry.content.high >= DML_ANY) {
         *out = (dml_parcel){.cells = entry.value, .key = entry.content};
@@ -115,7 +131,7 @@ static bool fetch(dml_machine *m, lin_key key, dml_parcel *out, double *work)
     lin_error ignored;
     bool whole = type != DML_LIST || dml_parcel_of_list(entry.content.low, out, &ignored) == LIN_OK;
     for (size_t i = 0; whole && i < out->part_count; i++)
-        whole = fetch(m, key_of_result(key, i), &out->parts[i], work);
+        whole = fetch(m, key_of_result(key, i), depth + 1, &out->parts[i], work);
     return whole;
 }
 
@@ -126,7 +142,7 @@ static lin_status look_up(dml_machine *m, const dml_call *call, lin_key key, boo
     double work = 0;
     *found = true;
     for (size_t i = 0; *found && i < call->wanted; i++)
-        *found = fetch(m, key_of_result(key, i), &parcels[i], &work);
+        *found = fetch(m, key_of_result(key, i), 0, &parcels[i], &work);
 
     lin_status status = *found ? dml_reserve(m, call->wanted) : LIN_OK;
     if (*found) dml_pop(m, call->arguments.count);
