@@ -117,6 +117,7 @@ static lin_status train(job *self, lin_error *err)
     else
         cli_note("the model is not saved; -o MODEL saves it");
 
+    LIN_TRY(lin_text_status(&self->progress.scores, err));
     /* The model itself may have gone to standard output. */
     FILE *stream = command->output && lin_output_is_stream(command->output) ? stderr : stdout;
     const char *best =
