@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/fork.h"
 
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -56,6 +57,18 @@ static void take_tasks(lin_threads *threads, int index)
 {
     for (size_t task; (task = take_task(threads)) < threads->tasks;)
         threads->run(threads->job, task, index);
+}
+
+/* TSan sees no race in a short loop that the caller finishes before any worker wakes. */
+static void wait_for_a_worker_under_tsan(lin_threads *threads)
+{
+#ifdef __SANITIZE_THREAD__
+    while (threads->started > 0 &&
+           atomic_load_explicit(&threads->next_task, memory_order_relaxed) == 1)
+        sched_yield();
+#else
+    (void)threads;
+#endif
 }
 
 static void *work(void *opaque)
@@ -159,12 +172,14 @@ void lin_parallel_for(lin_threads *threads, size_t tasks, lin_task_fn *run, void
     threads->run = run;
     threads->job = job;
     threads->tasks = tasks;
-    threads->next_task = 0;
+    threads->next_task = 1; /* the first is the caller's */
     threads->open = true;
     threads->loops++;
     pthread_cond_broadcast(&threads->wake);
     pthread_mutex_unlock(&threads->mutex);
 
+    wait_for_a_worker_under_tsan(threads);
+    run(job, 0, 0);
     take_tasks(threads, 0);
 
     size_t helping = threads->helping;

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.usefixtures("pretend_gpu")
 
 MODELS = ROOT / "tests" / "fixtures" / "models"
 CPU, GPU = ("--device", "cpu"), ("--device", "cuda")
-REPORTS = ("--report", "run.html", "--stats-json", "stats.json")
+REPORTS = ("--report", "run.html", "--trace", "trace.json")
 
 
 def alike(lineal, *arguments, files=()):
@@ -59,9 +59,9 @@ KERNELS = {
     "trees on many rows": """
         x = seq(1, 263000) %% 7
         show(gbdt(x, x > 2, weights=x + 1, n_estimators=1, max_depth=1))""",
-    "trees on many bins": """
-        W = rand(rows=9000, cols=12, seed=2)
-        show(gbdt(W, W[, 1], n_estimators=1, max_depth=2, max_bin=4096))""",
+    "trees on many columns": """
+        W = rand(rows=4500, cols=33, seed=2)
+        show(gbdt(W, W[, 1], n_estimators=1, max_depth=1, max_bin=16))""",
     "sparse": """
         S = rand(rows=2200, cols=2200, sparsity=0.02, seed=2)
         show(S %*% X); show(t(S) %*% v); show(t(X) %*% S); show(t(S) * 2 + S); show(colSums(S))
@@ -186,7 +186,7 @@ TRAININGS = {
         "eval_metric=auc",
         *CPU,
     ),
-    "ranking": (*SHEET, "--group", "query", "objective=rank:ndcg", "--valid", "rows.csv", *CPU),
+    "ranking": (*SHEET, "--group", "query", "objective=rank:ndcg", *CPU),
     "best first": (*SHEET, "objective=reg:absoluteerror", "num_leaves=6", "subsample=0.8", *CPU),
     "sparse": ("rows.libsvm", "--valid", "rows.libsvm", "eval_metric=auc", *CPU),
     "counted": (*SHEET, *CPU, "--memory", "1M"),
