@@ -97,6 +97,7 @@ static lin_status run_rounds(lin_boosting *self, lin_error *err)
             LIN_TRY(score_sets(self, round + 1, &watched, err));
             end_stage(self, "score", &started);
         }
+        LIN_TRY(lin_fit_note_round(self, round + 1, scored, err));
         self->rounds_done = round + 1;
         bool stalled = has_stalled(self, watched);
         lin_round_report report = {.round = self->rounds_done,
@@ -109,7 +110,7 @@ static lin_status run_rounds(lin_boosting *self, lin_error *err)
                                    .boosting = self};
         bool stops = (training->report && !training->report(training->user, &report)) || stalled;
         LIN_TRY(lin_ranks_any(training->ranks, &stops, err));
-        lin_fit_note_round(self, scored, stops || self->rounds_done == self->params->rounds);
+        if (stops && scored) lin_fit_note_stop(self);
         if (stops) break;
     }
     return LIN_OK;

@@ -9,8 +9,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The gap after a point is this part of its round: 44 points for 100 rounds, 100 for 10,000. */
-enum { SPACING = 12, MOST_FEATURES = 30 };
+/* The gap after a point is this part of its round, so their number grows as a logarithm. */
+enum { SPACING = 8, MOST_FEATURES = 30 };
 
 static lin_journal *journal_of(const lin_boosting *self)
 {
@@ -27,38 +27,61 @@ static bool can_score(const lin_boosting *self, size_t set, int metric)
            (watched || !lin_metric_sorts(&self->loss, self->metrics[metric]));
 }
 
-static double score_of(lin_boosting *self, size_t index, int metric, bool scored)
+/* A metric that is not defined for rows that nobody asked it of is no fault. */
+static lin_status score_now(lin_boosting *self, int rounds, lin_scored_set *set, int metric,
+                            double *out, lin_error *err)
 {
-    size_t first_scored = self->set_count > 1;
-    if (scored && index >= first_scored)
-        return self->scores[(index - first_scored) * (size_t)self->metric_count + (size_t)metric];
-    if (!can_score(self, index, metric)) return NAN;
-
-    lin_scored_set *set = &self->sets[index];
-    size_t trees = (size_t)self->rounds_done * (size_t)self->outputs;
-    double started = lin_clock_seconds(), score = NAN;
-    lin_error ignored;
-    lin_status status = lin_binned_rows_catch_up(&set->rows, trees, &ignored);
-    if (status == LIN_OK)
-        status = lin_scorer_metric(set->scorer, self->metrics[metric], &score, &ignored);
+    double started = lin_clock_seconds();
+    LIN_TRY(lin_binned_rows_catch_up(&set->rows, (size_t)rounds * (size_t)self->outputs, err));
+    lin_error refusal;
+    lin_status status = lin_scorer_metric(set->scorer, self->metrics[metric], out, &refusal);
     lin_journal_add_stage(journal_of(self), "curve", self->side, started);
-    self->curves.failed |= status == LIN_ERR_MEMORY;
-    return status == LIN_OK ? score : NAN;
+    if (status == LIN_OK) return LIN_OK;
+    *out = NAN;
+    if (status != LIN_ERR_MEMORY && status != LIN_ERR_DEVICE && status != LIN_ERR_IO &&
+        status != LIN_ERR_CANCELLED)
+        return LIN_OK;
+    return lin_fail(err, status, "%s", refusal.message);
 }
 
-void lin_fit_note_round(lin_boosting *self, bool scored, bool is_last)
+static int latest_round(const lin_fit_curves *curves)
+{
+    return curves->rounds.count ? curves->rounds.items[curves->rounds.count - 1] : 0;
+}
+
+/* Adds a point with the scores that the training has, and gives them: [set][metric], or NULL. */
+static double *add_point(lin_boosting *self, int rounds, bool scored)
 {
     lin_fit_curves *curves = &self->curves;
-    if (!journal_of(self) || curves->failed || (self->training->ranks && !scored)) return;
-    int before = curves->rounds.count ? curves->rounds.items[curves->rounds.count - 1] : 0;
-    if (self->rounds_done - before < (is_last ? 1 : 1 + before / SPACING)) return;
+    size_t metrics = (size_t)self->metric_count, count = self->set_count * metrics;
+    size_t unscored = !scored ? count : self->set_count > 1 ? metrics : 0;
+    curves->failed |= LIN_PUSH(&curves->rounds, rounds, NULL) != LIN_OK;
+    for (size_t i = 0; i < count; i++) {
+        double score = i < unscored ? NAN : self->scores[i - unscored];
+        curves->failed |= LIN_PUSH(&curves->scores, score, NULL) != LIN_OK;
+    }
+    return curves->failed ? NULL : curves->scores.items + curves->scores.count - count;
+}
 
-    curves->failed |= LIN_PUSH(&curves->rounds, self->rounds_done, NULL) != LIN_OK;
-    for (size_t set = 0; set < self->set_count; set++)
-        for (int metric = 0; metric < self->metric_count; metric++) {
-            double score = score_of(self, set, metric, scored);
-            curves->failed |= LIN_PUSH(&curves->scores, score, NULL) != LIN_OK;
-        }
+lin_status lin_fit_note_round(lin_boosting *self, int rounds, bool scored, lin_error *err)
+{
+    if (!journal_of(self) || (self->training->ranks && !scored)) return LIN_OK;
+    int before = latest_round(&self->curves);
+    if (rounds - before <= (rounds == self->params->rounds ? 0 : before / SPACING)) return LIN_OK;
+
+    double *scores = add_point(self, rounds, scored);
+    size_t unscored_sets = !scored ? self->set_count : self->set_count > 1;
+    for (size_t set = 0; scores && set < unscored_sets; set++)
+        for (int metric = 0; metric < self->metric_count; metric++, scores++)
+            if (can_score(self, set, metric))
+                LIN_TRY(score_now(self, rounds, &self->sets[set], metric, scores, err));
+    return LIN_OK;
+}
+
+void lin_fit_note_stop(lin_boosting *self)
+{
+    if (journal_of(self) && self->rounds_done > latest_round(&self->curves))
+        add_point(self, self->rounds_done, true);
 }
 
 static void add_curves(lin_json_builder *json, const lin_boosting *self)
