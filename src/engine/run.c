@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/journal.h"
 #include "engine/cost.h"
 #include "engine/kernels.h"
 #include "engine/passes.h"
@@ -138,8 +139,11 @@ static lin_status run_plan(lin_run *run, lin_error *err)
 
     lin_recorder_hold(recorder);
     lin_status status = take_turns(run, err);
+    lin_journal *journal = lin_events_recording(engine->events);
+    double started = journal ? lin_clock_seconds() : 0;
     lin_status released = lin_recorder_release(recorder, &run->tallies.graphs_launched.count,
                                                status == LIN_OK ? err : NULL);
+    if (journal) lin_journal_add_stage(journal, "launch", LIN_DEVICE, started);
     return status == LIN_OK ? released : status;
 }
 
@@ -243,7 +247,10 @@ lin_status lin_run_wait(lin_run *run, lin_error *err)
         lin_engine *shard = NULL;
         LIN_TRY(lin_engine_shard(run->engine, i, &shard, err));
         const lin_device *device = lin_engine_device(shard);
+        double started = lin_clock_seconds();
         LIN_TRY(device->wait_all(device->state, err));
+        lin_journal_add_stage(lin_events_recording(run->engine->events), "wait", LIN_DEVICE,
+                              started);
     }
     return LIN_OK;
 }

@@ -20,13 +20,14 @@ static void add_settings(lin_json_builder *json, lin_engine *engine)
     lin_json_add_boolean(json, part, "waits_for_kernels", settings->wait_for_kernels);
 }
 
-static void add_site(lin_json_builder *json, json_object *list, const lin_journal_site *site)
+static void add_site(lin_json_builder *json, json_object *list, const lin_view *view,
+                     const lin_journal_site *site)
 {
     json_object *entry = lin_json_add_object(json, list, NULL);
     lin_json_add_string(json, entry, "kind", lin_kind_name(site->kind));
     lin_json_add_string(json, entry, "row", lin_row_names[lin_row_of(site)]);
     lin_json_add_string(json, entry, "device", side_names[site->side]);
-    lin_json_add_string(json, entry, "opcode", site->opcode);
+    lin_json_add_string(json, entry, "name", lin_operator_name(view, site));
     lin_json_add_integer(json, entry, "count", (int64_t)site->count);
     lin_json_add_integer(json, entry, "bytes", (int64_t)site->bytes);
     lin_json_add_number(json, entry, "seconds", site->seconds);
@@ -108,7 +109,7 @@ json_object *lin_report_document(const lin_view *view)
     add_settings(&json, view->engine);
     json_object *sites = lin_json_add_array(&json, json.root, "sites");
     for (size_t i = 0; i < record->sites.count; i++)
-        add_site(&json, sites, &record->sites.items[i]);
+        add_site(&json, sites, view, &record->sites.items[i]);
     add_scripts(&json, record);
     add_notes(&json, "fits", &record->notes[LIN_TOPIC_FITS]);
     add_notes(&json, "searches", &record->notes[LIN_TOPIC_SEARCHES]);

@@ -26,7 +26,7 @@ static int outer_first(const void *left, const void *right)
 }
 
 /* Viewers need the slices of a track to nest, and coalesced ones may overlap in part. The earlier
- * of two such is cut short, which is also the later one's way out of a stack that is full. */
+ * of two such is cut short. */
 static void make_nested(placed *slices, size_t count)
 {
     placed *open[MOST_DEPTH];
@@ -114,13 +114,14 @@ static void add_position(event *to, const lin_record *record, const lin_journal_
     lin_json_add_integer(&to->json, to->arguments, "line", site->line);
 }
 
-static void write_slice(const lin_record *record, const placed *where, lin_text *text)
+static void write_slice(const lin_view *view, const placed *where, lin_text *text)
 {
+    const lin_record *record = view->record;
     const lin_slice *slice = where->slice;
     const lin_journal_site *site = &record->sites.items[slice->site];
     const char *kind = lin_kind_name(site->kind);
     char name[96];
-    (void)snprintf(name, sizeof name, "%s%s", site->opcode ? site->opcode : kind,
+    (void)snprintf(name, sizeof name, "%s%s", site->opcode ? lin_operator_name(view, site) : kind,
                    slice->count > 1 ? " and others" : "");
     bool is_instant = where->start == where->end;
     event made = begin_event(is_instant ? "i" : "X", name, where->track);
@@ -190,7 +191,7 @@ static lin_status write_trace(const lin_view *view, lin_text *text, lin_error *e
     lin_add_inert_json(text, lin_json_end(&process.json));
     for (size_t i = 0; i < record->timeline.count; i++) {
         if (i == 0 || slices[i].track != slices[i - 1].track) name_track(record, &slices[i], text);
-        write_slice(record, &slices[i], text);
+        write_slice(view, &slices[i], text);
     }
     free(slices);
     for (int side = 0; side < LIN_SIDES; side++)

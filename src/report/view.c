@@ -52,6 +52,13 @@ const char *lin_kind_name(lin_event_kind kind)
     return kinds[kind].name;
 }
 
+const char *lin_operator_name(const lin_view *view, const lin_journal_site *site)
+{
+    if (!site->opcode) return NULL;
+    const lin_op *op = lin_registry_find_opcode(lin_engine_registry(view->engine), site->opcode);
+    return op ? op->name : site->opcode;
+}
+
 const char *lin_outcome_name(const lin_record *record)
 {
     if (!record->is_over) return "running";

@@ -39,6 +39,8 @@ extern const char *const lin_row_names[LIN_ROWS];
 lin_row lin_row_of(const lin_journal_site *site);
 /* One word, such as "upload". */
 const char *lin_kind_name(lin_event_kind kind);
+/* As a script would spell it, such as "sum" for uak+. NULL if the site has no opcode. */
+const char *lin_operator_name(const lin_view *view, const lin_journal_site *site);
 const char *lin_outcome_name(const lin_record *record);
 
 static inline int64_t lin_whole_nanoseconds(double seconds)

@@ -1,13 +1,15 @@
 // The timeline's bands, from the top: a row of slices, or a tier's memory.
 
 const ROWS = ["Start-up", "Files", "CPU", "GPU", "Transfers", "Disk", "Ranks", "Reuse"];
-const AXIS_HEIGHT = 20, BAND_GAP = 6, STRIP_HEIGHT = 20, TALLEST_ROW = 120, TIER_HEIGHT = 76, MOST_DEPTH = 2;
+const AXIS_HEIGHT = 20, BAND_GAP = 6, STRIP_HEIGHT = 20, TALLEST_ROW = 120, TIER_HEIGHT = 76,
+      MOST_DEPTH = 2;
 
 /** The slices of one thread, by how deep each lies within others. */
 function stripsOfThread(slices) {
   const strips = [], open = [];
   for (const slice of slices) {
-    while (open.length > 0 && open.at(-1).end <= (slice.start + slice.end) / 2) open.pop();
+    while (open.length > 0 && open.at(-1).end <= (slice.start + slice.end) / 2)
+      open.pop();
     const depth = Math.min(open.length, MOST_DEPTH);
     (strips[depth] ??= []).push(slice);
     if (slice.count === 1 && slice.end > slice.start) open.push(slice);
@@ -20,7 +22,7 @@ function stripsOfRow(slices) {
   const groups = [];
   for (const own of groupBy(slices, (slice) => slice.track).values()) {
     let group = groups.find((each) => each.end <= own[0].start);
-    if (!group) groups.push((group = { slices: [] }));
+    if (!group) groups.push((group = {slices: []}));
     group.slices = group.slices.concat(own);
     group.end = highest(own, (slice) => slice.end);
   }
@@ -30,7 +32,7 @@ function stripsOfRow(slices) {
 function rowBand(row, slices) {
   const strips = row === "Reuse" ? [slices] : stripsOfRow(slices);
   const height = Math.min(strips.length * STRIP_HEIGHT, Math.max(TALLEST_ROW, 3 * strips.length));
-  return { name: row, colour: colourOf(row), strips, height };
+  return {name: row, colour: colourOf(row), strips, height};
 }
 
 function tierBand(run, device, evictions) {
@@ -38,8 +40,13 @@ function tierBand(run, device, evictions) {
   // A budget far above the peak would flatten the curve.
   const showsBudget = tier.budget <= 4 * peak;
   return {
-    name: device === "cpu" ? "Host memory" : "GPU memory", colour: device, height: TIER_HEIGHT,
-    tier, peak, showsBudget, scale: Math.max(peak, showsBudget ? tier.budget : 0, 1),
+    name: device === "cpu" ? "Host memory" : "GPU memory",
+    colour: device,
+    height: TIER_HEIGHT,
+    tier,
+    peak,
+    showsBudget,
+    scale: Math.max(peak, showsBudget ? tier.budget : 0, 1),
     evictions: evictions.filter((slice) => slice.site.device === device),
   };
 }
@@ -56,11 +63,12 @@ function layOutBands(run) {
     band.top = top;
     top += band.height + BAND_GAP;
   }
-  return { bands, height: top - BAND_GAP };
+  return {bands, height: top - BAND_GAP};
 }
 
 /** The most that a tier held between two times. */
-function levelBetween({ levels, step, last }, from, to) {
+function levelBetween({levels, step, last}, from, to) {
   const first = Math.max(Math.floor(from / step), 0), end = Math.floor(to / step) + 1;
-  return levels.slice(first, end).reduce((most, level) => Math.max(most, level), end > levels.length ? last : 0);
+  return levels.slice(first, end)
+    .reduce((most, level) => Math.max(most, level), end > levels.length ? last : 0);
 }

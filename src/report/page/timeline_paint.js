@@ -23,11 +23,11 @@ function makePen(canvas, width, height) {
     context.textAlign = align;
     use(name).fillText(text, x, y);
   };
-  return { context, use, write, measure: (text) => context.measureText(text).width };
+  return {context, use, write, measure: (text) => context.measureText(text).width};
 }
 
 function paintAxis(pen, view, height) {
-  const { step, values } = ticks(view.from, view.to, view.width / 110);
+  const {step, values} = ticks(view.from, view.to, view.width / 110);
   const [unit, scale] = view.to >= 1 ? ["s", 1] : ["ms", 1e3];
   const decimals = clamp(-Math.floor(Math.log10(step * scale) + 1e-9), 0, 9);
   for (const time of values) {
@@ -61,8 +61,9 @@ function paintStrip(pen, view, colour, strip, top, height) {
       continue;
     }
     pen.use(colour).fillRect(left, top, width - 1, height);
-    const name = nameOf(slice.site), { line } = slice.site;
-    const label = [line && `${name} · line ${line}`, name].find((text) => text && pen.measure(text) + 9 < width);
+    const name = nameOf(slice.site), {line} = slice.site;
+    const label = [line && `${name} · line ${line}`, name].find(
+      (text) => text && pen.measure(text) + 9 < width);
     if (label && height >= 13) pen.write(label, left + 4, top + height / 2 + 0.5, "on-colour");
   }
   paintThinSlices(pen, view, colour, thin, top, height);
@@ -70,7 +71,8 @@ function paintStrip(pen, view, colour, strip, top, height) {
 
 function paintEvictions(pen, view, band) {
   for (const isLive of [false, true]) {
-    const marked = band.evictions.filter((slice) => isShown(view, slice) && slice.site.kind.startsWith("cache") !== isLive);
+    const marked = band.evictions.filter(
+      (slice) => isShown(view, slice) && slice.site.kind.startsWith("cache") !== isLive);
     const context = pen.use(isLive ? "evictions" : "start-up");
     for (const x of new Set(marked.map((slice) => 3 * Math.round(xOf(view, slice.start) / 3)))) {
       context.beginPath();
@@ -83,7 +85,7 @@ function paintEvictions(pen, view, band) {
 }
 
 function paintTier(pen, view, band) {
-  const { context } = pen, { budget } = band.tier;
+  const {context} = pen, {budget} = band.tier;
   const bottom = band.top + band.height, right = view.left + view.width;
   const yOf = (bytes) => bottom - (band.height - TIER_MARGIN) * bytes / band.scale;
   context.beginPath();
@@ -98,23 +100,27 @@ function paintTier(pen, view, band) {
   pen.use(band.colour, 0.22).fill();
 
   if (band.showsBudget)
-    for (let x = view.left; x < right; x += 8) pen.use("ink", 0.75).fillRect(x, Math.round(yOf(budget)) - 1, 4, 1);
+    for (let x = view.left; x < right; x += 8)
+      pen.use("ink", 0.75).fillRect(x, Math.round(yOf(budget)) - 1, 4, 1);
   paintEvictions(pen, view, band);
-  const facts = view.left > 90 ? [`peak ${size(band.peak)}`, `budget ${size(budget)}`] : [size(band.peak), `of ${size(budget)}`];
+  const facts = view.left > 90 ? [`peak ${size(band.peak)}`, `budget ${size(budget)}`]
+                               : [size(band.peak), `of ${size(budget)}`];
   facts.forEach((fact, i) => pen.write(fact, 0, band.top + 26 + 15 * i, "soft"));
 }
 
 /** `selection` is the two ends of a drag, or null. */
 function paintTimeline(canvas, layout, view, selection) {
   const pen = makePen(canvas, view.left + view.width, layout.height);
-  for (const band of layout.bands) pen.use("wash").fillRect(view.left, band.top, view.width, band.height);
+  for (const band of layout.bands)
+    pen.use("wash").fillRect(view.left, band.top, view.width, band.height);
   paintAxis(pen, view, layout.height);
   for (const band of layout.bands) {
     pen.write(band.name, 0, band.top + STRIP_HEIGHT / 2, "ink");
     if (band.tier) paintTier(pen, view, band);
     const height = band.height / band.strips?.length;
-    band.strips?.forEach((strip, i) =>
-      paintStrip(pen, view, band.colour, strip, band.top + i * height, height - (i + 1 < band.strips.length)));
+    band.strips?.forEach((strip, i) => paintStrip(pen, view, band.colour, strip,
+                           band.top + i * height, height - (i + 1 < band.strips.length)));
   }
-  if (selection) pen.use("cpu", 0.2).fillRect(selection[0], 0, selection[1] - selection[0], layout.height);
+  if (selection)
+    pen.use("cpu", 0.2).fillRect(selection[0], 0, selection[1] - selection[0], layout.height);
 }

@@ -1,7 +1,8 @@
 // Numbers and events in words.
 
 const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
-const highest = (items, value) => items.reduce((top, item) => Math.max(top, value(item)), -Infinity);
+const highest = (items, value) =>
+  items.reduce((top, item) => Math.max(top, value(item)), -Infinity);
 const falling = (items, value) => [...items].sort((a, b) => value(b) - value(a));
 const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 
@@ -37,11 +38,13 @@ function ticks(least, most, wanted) {
   const step = power * [1, 2, 5, 10].find((factor) => factor * power * 1.3 >= rough);
   const first = Math.ceil(least / step);
   const length = clamp(Math.floor(most / step) - first + 1, 0, 100) || 0;
-  return { step, values: Array.from({ length }, (_, i) => (first + i) * step) };
+  return {step, values: Array.from({length}, (_, i) => (first + i) * step)};
 }
 
 const STAGE_NAMES = {
   read: "reading",
+  write: "writing",
+  launch: "launching the kernels of a trip",
   round: "boosting round",
   score: "scoring",
   curve: "scoring for this report",
@@ -61,7 +64,7 @@ const KIND_NAMES = {
   folder_hit: "read from the cache folder",
   folder_put: "write to the cache folder",
   collective: "exchange among ranks",
-  evict: "eviction of a live value",
+  evict: "value moved down a tier",
   forced_unpinned: "eviction after the driver refused",
   cache_evict: "cached result dropped for the cache's budget",
   cache_drop: "cached result dropped to make room",
@@ -70,9 +73,9 @@ const KIND_NAMES = {
 };
 
 function nameOf(site) {
-  if (site.kind === "stage") return STAGE_NAMES[site.opcode] ?? site.opcode;
-  if (site.kind === "hit") return `reused ${site.opcode}`;
-  return site.opcode ?? KIND_NAMES[site.kind] ?? site.kind;
+  if (site.kind === "stage") return STAGE_NAMES[site.name] ?? site.name;
+  if (site.kind === "hit") return `reused ${site.name}`;
+  return site.name ?? KIND_NAMES[site.kind] ?? site.kind;
 }
 
 /** A row of the timeline has the colour of its name. */
