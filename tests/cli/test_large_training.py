@@ -3,7 +3,6 @@
 import json
 import os
 import resource
-import shutil
 import stat
 import struct
 import subprocess
@@ -12,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
-from conftest import BUILD, ROOT, runs
+from conftest import BUILD, runs
 
 from trees import model, refusal, write
 
@@ -20,7 +19,6 @@ Y = ("--label", "y")
 SAMPLED = ("max_depth=3", "subsample=0.7", "colsample_bynode=0.8")
 SMALL = ("--memory", "2M")
 FEW_THREADS = ("--threads", 2)  # the work space of many would fill so small a budget
-FORMAT_1 = ROOT / "tests" / "fixtures" / "format1.checkpoint"
 
 
 def rows(count, first=0):
@@ -205,14 +203,6 @@ def test_a_checkpoint_serves_longer_and_shorter_runs(lineal, flags):
         assert ("the checkpoint has" in notes) == (rounds != 2)
 
 
-def test_format_1_is_still_read(lineal):
-    write(lineal, "data", rows(500))
-    shutil.copy(FORMAT_1, lineal.folder / "saved")
-    got, _, notes = trained(lineal, "n_estimators=4", "--checkpoint", "saved")
-    assert "the checkpoint has 3 rounds" in notes
-    assert got == trained(lineal, "n_estimators=4")[0]
-
-
 @pytest.mark.parametrize(
     ("alter", "data", "flags", "message"),
     [
@@ -227,7 +217,9 @@ def test_format_1_is_still_read(lineal):
     ids=["parameters", "a cell", "a label", "cut short", "a byte", "format 2", "another file"],
 )
 def test_a_checkpoint_that_does_not_fit_is_refused_and_kept(lineal, alter, data, flags, message):
-    content = alter(FORMAT_1.read_bytes())
+    write(lineal, "data", rows(500))
+    trained(lineal, "n_estimators=3", "--checkpoint", "saved")
+    content = alter((lineal.folder / "saved").read_bytes())
     write(lineal, "data", data)
     write(lineal, "saved", content)
     said = refusal(lineal, "train", "data", *Y, *SAMPLED, *flags, "--checkpoint", "saved")

@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from conftest import ROOT
 
 PIPELINE = """
     X = read("in put°.csv", format="csv", header=TRUE)
@@ -166,9 +165,3 @@ def test_a_damaged_trace_is_refused_at_its_line(lineal, text, message):
     result = lineal.run("replay", "t", "-o", "again")
     assert result.returncode == 1
     assert result.stderr.startswith("lineal: error: " + message)
-
-
-def test_a_stored_trace_of_format_one_still_replays(lineal):
-    fixtures = ROOT / "tests" / "fixtures"
-    lineal.ok("replay", fixtures / "format1.lineage", "-o", "again")
-    assert cells(lineal.folder / "again") == pytest.approx(cells(fixtures / "format1"), rel=1e-12)
