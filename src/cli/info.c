@@ -12,39 +12,34 @@ typedef struct info_flags {
     lin_report page;
 } info_flags;
 
-static int by_falling_gain(const void *first, const void *second, void *gains)
+static int by_falling_gain(const void *first, const void *second)
 {
-    int32_t a = *(const int32_t *)first, b = *(const int32_t *)second;
-    const double *gain = gains;
-    return gain[a] != gain[b] ? (gain[a] < gain[b]) - (gain[a] > gain[b]) : (a > b) - (a < b);
+    const lin_feature_use *a = first, *b = second;
+    if (a->total_gain != b->total_gain) return a->total_gain < b->total_gain ? 1 : -1;
+    return (a->feature > b->feature) - (a->feature < b->feature);
 }
 
-static lin_status print_importance(const lin_model *model, double *gains, int32_t *order,
-                                   lin_error *err)
+static lin_status print_importance(const lin_model *model, lin_error *err)
 {
     const lin_model_header *header = lin_model_describe(model);
-    double *covers = gains + header->feature_count, *splits = covers + header->feature_count,
-           total = 0;
-    LIN_TRY(lin_model_importance(model, LIN_IMPORTANCE_TOTAL_GAIN, gains, err));
-    LIN_TRY(lin_model_importance(model, LIN_IMPORTANCE_TOTAL_COVER, covers, err));
-    LIN_TRY(lin_model_importance(model, LIN_IMPORTANCE_WEIGHT, splits, err));
-    size_t used = 0;
-    for (int32_t j = 0; j < header->feature_count; j++) {
-        total += gains[j];
-        if (splits[j] > 0) order[used++] = j;
-    }
-    qsort_r(order, used, sizeof *order, by_falling_gain, gains);
+    lin_feature_use *uses = NULL;
+    size_t count = 0;
+    LIN_TRY(lin_model_feature_uses(model, &uses, &count, err));
+    double total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += uses[i].total_gain;
+    qsort(uses, count, sizeof *uses, by_falling_gain);
     printf("features: %d, of which %zu are used\n\n%7s %12s %12s %8s  feature\n",
-           header->feature_count, used, "share", "total_gain", "total_cover", "splits");
-    for (size_t i = 0; i < used; i++) {
-        int32_t j = order[i];
-        printf("%6.1f%% %12.6g %12.6g %8.0f  ", total > 0 ? 100 * gains[j] / total : 0, gains[j],
-               covers[j], splits[j]);
-        if (header->columns && header->columns[j].name)
-            puts(header->columns[j].name);
+           header->feature_count, count, "share", "total_gain", "total_cover", "splits");
+    for (const lin_feature_use *use = uses; use < uses + count; use++) {
+        printf("%6.1f%% %12.6g %12.6g %8.0f  ", total > 0 ? 100 * use->total_gain / total : 0,
+               use->total_gain, use->total_cover, use->splits);
+        if (header->columns && header->columns[use->feature].name)
+            puts(header->columns[use->feature].name);
         else
-            printf("f%d\n", j);
+            printf("f%d\n", use->feature);
     }
+    free(uses);
     return LIN_OK;
 }
 
@@ -63,12 +58,7 @@ static lin_status describe_model(const cli_command *command, lin_error *err)
         const char *value = lin_model_attribute(model, attributes[i][0]);
         if (value) printf("%s: %s\n", attributes[i][1], value);
     }
-    double *figures = calloc((size_t)header->feature_count + 1, 3 * sizeof *figures);
-    int32_t *order = calloc((size_t)header->feature_count + 1, sizeof *order);
-    lin_status status =
-        figures && order ? print_importance(model, figures, order, err) : lin_fail_memory(err);
-    free(figures);
-    free(order);
+    lin_status status = print_importance(model, err);
     lin_model_free(model);
     return status;
 }

@@ -56,6 +56,10 @@ lin_status lin_boosting_check(lin_boosting *self, lin_error *err)
         LIN_TRY(lin_model_check_trainable(training->start, err));
     if (training->train->table.cols == 0)
         return lin_fail(err, LIN_ERR_SHAPE, "the data have no features");
+    if (training->train->table.cols > LIN_MOST_MODEL_FEATURES)
+        return lin_fail(err, LIN_ERR_SHAPE,
+                        "the data have %" PRId64 " features, and a model has at most %d",
+                        training->train->table.cols, LIN_MOST_MODEL_FEATURES);
     for (lin_scored_set *set = self->sets; set < self->sets + self->set_count; set++) {
         /* Another rank's rows may be batches, and all must check at the same step. */
         if ((set->data->batches || training->ranks) && !set->bins) break;

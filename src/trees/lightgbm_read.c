@@ -467,7 +467,17 @@ static lin_status read_model(span text, lin_model **out, lin_error *err)
 lin_status lin_lightgbm_read(const char *bytes, size_t size, lin_model **out, lin_error *err)
 {
     *out = NULL;
+    /* LightGBM also takes lines that end in a bare CR. */
+    char *copy = NULL;
+    if (size > 0 && !memchr(bytes, '\n', size)) {
+        copy = malloc(size);
+        if (!copy) return lin_fail_memory(err);
+        for (size_t i = 0; i < size; i++)
+            copy[i] = (char)(bytes[i] == '\r' ? '\n' : bytes[i]);
+        bytes = copy;
+    }
     lin_status status = read_model((span){bytes, bytes + size}, out, err);
+    free(copy);
     if (status != LIN_OK) {
         lin_model_free(*out);
         *out = NULL;

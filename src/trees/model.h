@@ -7,6 +7,12 @@
 #include "engine/engine.h"
 #include "trees/params.h"
 
+enum {
+    LIN_MOST_MODEL_FEATURES = 1 << 28,
+    LIN_MOST_MODEL_OUTPUTS = 1 << 20,
+    LIN_MOST_MODEL_TREES = 1 << 30
+};
+
 /* In XGBoost's terms: x < threshold goes left, and a category in the set goes right. */
 typedef struct lin_model_node {
     int32_t left, right; /* within the tree, whose root is 0; -1 at a leaf */

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEEPEST = 64 };
+enum { DEEPEST = 64, FEW_ITEMS = 4 };
 
 typedef struct reader {
     const char *begin, *at, *end;
@@ -45,6 +45,11 @@ static lin_status expected(const reader *in, const char *what)
     if (in->at >= in->end)
         return lin_fail(in->err, LIN_ERR_FORMAT, "the %s is cut short after %td bytes", format,
                         in->end - in->begin);
+    size_t line = 1;
+    for (const char *at = in->begin; !in->binary && at < in->at; at++)
+        line += *at == '\n';
+    if (line > 1)
+        return lin_fail(in->err, LIN_ERR_FORMAT, "line %zu of the JSON: expected %s", line, what);
     return lin_fail(in->err, LIN_ERR_FORMAT, "byte %td of the %s: expected %s",
                     in->at - in->begin + 1, format, what);
 }
@@ -100,10 +105,15 @@ static lin_status open_container(reader *in, bool object, lin_doc *out)
 static lin_status close_container(reader *in, lin_doc *out)
 {
     in->depth--;
-    if (!out->items) return LIN_OK;
+    if (!out->items || out->count == 0) return LIN_OK;
     /* Else a file of small containers would take hundreds of times its size. */
-    lin_doc *fitted = reallocarray(out->items, out->count, sizeof *fitted);
-    if (fitted) out->items = fitted;
+    if (out->count < FEW_ITEMS) {
+        lin_doc *fitted = malloc(out->count * sizeof *fitted);
+        if (!fitted) return lin_fail_memory(in->err);
+        memcpy(fitted, out->items, out->count * sizeof *fitted);
+        free(out->items);
+        out->items = fitted;
+    }
     if (out->kind != LIN_DOC_OBJECT) return LIN_OK;
     qsort(out->items, out->count, sizeof *out->items, compare_keys);
     for (size_t i = 1; i < out->count; i++)

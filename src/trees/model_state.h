@@ -9,12 +9,6 @@
 
 #include <stdatomic.h>
 
-enum {
-    LIN_MOST_MODEL_FEATURES = 1 << 28,
-    LIN_MOST_MODEL_OUTPUTS = 1 << 20,
-    LIN_MOST_MODEL_TREES = 1 << 30
-};
-
 typedef enum lin_maker { LIN_BY_LINEAL, LIN_BY_XGBOOST, LIN_BY_LIGHTGBM } lin_maker;
 
 typedef struct lin_attribute {

@@ -120,7 +120,7 @@ static const parameter parameters[] = {
     {{"objective", "objective_type", "application"},
      SET_BY(set_objective),
      .given = GIVEN_OBJECTIVE},
-    {{"num_class", "num_classes"}, NUMBER(INT32, loss.classes, 0, 1 << 24)},
+    {{"num_class", "num_classes"}, NUMBER(INT32, loss.classes, 0, UINT16_MAX)},
     {{"huber_slope"}, POSITIVE(loss.huber_slope)},
     {{"tweedie_variance_power"}, NUMBER(REAL, loss.tweedie_power, 1, 2)},
     {{"quantile_alpha"}, SET_BY(lin_set_quantiles)},
@@ -210,7 +210,10 @@ static lin_status refuse_number(const parameter *row, const char *key, const cha
     char from[48] = "", to[48] = "";
     if (row->least > -FLT_MAX)
         snprintf(from, sizeof from, " %s %.0f", row->above_least ? "above" : "from", row->least);
-    if (row->most < INT32_MAX) snprintf(to, sizeof to, " up to %.0f", row->most);
+    double number = 0;
+    bool too_great = lin_parse_double(value, value + strlen(value), &number) && number > row->most;
+    if (row->most < INT32_MAX || (too_great && row->kind != REAL))
+        snprintf(to, sizeof to, " up to %.0f", row->most);
     return lin_fail(err, LIN_ERR_ARGUMENT, "%s must be a %s number%s%s, not '%s'", key,
                     row->kind == REAL ? "finite" : "whole", from, to, value);
 }

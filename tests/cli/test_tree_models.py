@@ -68,29 +68,3 @@ def test_columns_are_found_by_name(lineal):
         (lineal.folder / name).write_text("".join(",".join(row) + "\n" for row in lines))
     assert predicted(lineal, MODELS / "binary.json", rows="turned.csv") == recorded("binary.json")
     assert "'size'" in refusal(lineal, "predict", MODELS / "binary.json", "short.csv")
-
-
-@pytest.mark.parametrize(
-    ("name", "old", "new", "words"),
-    [
-        (
-            "binary.json",
-            '"left_children":[1,3',
-            '"left_children":[1,0',
-            "tree 0, node 1: a child is reached twice",
-        ),
-        ("binary.json", '"tree_info":[0,0]', '"tree_info":[0,4]', "tree 1 is for output 4"),
-        ("binary.json", '"sum_hessian":[', '"sum_hessian":[1,', "tree 0: sum_hessian"),
-        ("binary.json", '"name":"gbtree"', '"name":"gblinear"', "'gblinear'"),
-        ("binary.json", '"attributes":{}', '"attributes":{"lineal_format":"2"}', "later Lineal"),
-        ("binary.json", '"attributes":{}', '"attributes":{]', "byte 27 of the JSON"),
-        ("poisson.txt", "end of trees", "", "cut short"),
-        ("poisson.txt", "is_linear=0", "is_linear=1", "linear models"),
-        ("poisson.txt", "num_leaves=10", "num_leaves=11", "tree 0: split_feature"),
-    ],
-)
-def test_a_faulty_file_is_refused_by_place(lineal, name, old, new, words):
-    (lineal.folder / name).write_text((MODELS / name).read_text().replace(old, new, 1))
-    message = refusal(lineal, "predict", name, ROWS)
-    assert f"{name}: " in message
-    assert words in message

@@ -3,7 +3,9 @@
 #include "base/descriptor.h"
 #include "cache/entry_file.h"
 #include "cpu/cpu.h"
+#include "data/builder.h"
 #include "engine/run.h"
+#include "engine/storage.h"
 #include "support/check.h"
 #include "trees/bin_tree.h"
 #include "trees/codecs.h"
@@ -111,7 +113,7 @@ static void a_view_comes_back_in_blocks_that_suit_the_reader(void **state)
 
 /* ---- Wrong content ------------------------------------------------------------------------- */
 
-static lin_value *small_bins(rig *self, bool sparse)
+static lin_status bin_rows(rig *self, bool sparse, int64_t rows, lin_value **out, lin_error *why)
 {
     enum { SPARSE_COLS = 20 };
     static const float cells[ROWS * COLS] = {1, 0, 5,   2, 1, 6, 3, 0, 7,
@@ -119,7 +121,7 @@ static lin_value *small_bins(rig *self, bool sparse)
     static const int64_t row_starts[ROWS + 1] = {0, 1, 3, 3, 4, 5, 6};
     static const int32_t indices[] = {0, 2, 19, 2, 2, 7};
     lin_column columns[COLS] = {{.name = "a"}, {"b", true, (char *[]){"no", "yes"}, 2}, {0}};
-    lin_table table = {.rows = ROWS,
+    lin_table table = {.rows = rows,
                        .cols = sparse ? SPARSE_COLS : COLS,
                        .type = LIN_FLOAT32,
                        .cells = cells,
@@ -129,11 +131,17 @@ static lin_value *small_bins(rig *self, bool sparse)
                        .columns = sparse ? NULL : columns,
                        .missing = NAN};
     lin_run *run = NULL;
-    lin_value *bins = NULL;
     CHECK(lin_run_new(self->engine, &run, &err));
-    CHECK(lin_bin_table(run, &(lin_binning){.table = &table, .max_bin = 16, .page_rows = 4}, &bins,
-                        &err));
+    lin_status status = lin_bin_table(
+        run, &(lin_binning){.table = &table, .max_bin = 16, .page_rows = 4}, out, why);
     lin_run_free(run);
+    return status;
+}
+
+static lin_value *small_bins(rig *self, bool sparse)
+{
+    lin_value *bins = NULL;
+    CHECK(bin_rows(self, sparse, ROWS, &bins, &err));
     assert_int_equal(((const lin_bins *)bins->opaque.object)->layout == LIN_PAGE_SPARSE, sparse);
     return bins;
 }
@@ -252,6 +260,93 @@ static void wrong_content_under_a_right_checksum_stays_in_bounds(void **state)
     free(content);
 }
 
+static bool loads(rig *self, lin_value *value)
+{
+    save(self, value);
+    lin_value *back = load(self);
+    lin_value_release(back);
+    return back != NULL;
+}
+
+static void overwrite(lin_buffer *buffer, const void *start, size_t bytes)
+{
+    void *room = NULL;
+    CHECK(lin_buffer_pin(buffer, LIN_HOST, LIN_WRITE, &room, &err));
+    memcpy(room, start, bytes);
+    lin_buffer_unpin(buffer, LIN_HOST);
+}
+
+static void cuts_and_sparse_rows_must_keep_their_rules(void **state)
+{
+    rig *self = *state;
+    lin_value *value = small_bins(self, true);
+    lin_bins *bins = value->opaque.object;
+    lin_feature *third = &bins->features[2];
+    assert_true(loads(self, value));
+
+    float *greatest = &bins->cuts->values[third->first_bin + third->value_bins - 1],
+          kept = *greatest;
+    for (int nan = 0; nan < 2; nan++) {
+        *greatest = nan ? NAN : -1;
+        assert_false(loads(self, value));
+    }
+    *greatest = kept;
+
+    int32_t implicit = third->implicit_bin;
+    third->implicit_bin = -1; /* although some rows have no entry */
+    assert_false(loads(self, value));
+    third->implicit_bin = implicit + 1; /* which some row stores */
+    assert_false(loads(self, value));
+    third->implicit_bin = implicit;
+
+    overwrite(bins->pages[0].row_starts, (int64_t[]){0, 2}, 2 * sizeof(int64_t));
+    assert_true(loads(self, value));
+    const uint32_t two_of_a_feature[] = {third->first_bin + 1, third->first_bin + 2};
+    assert_true(lin_feature_bins(third) == 3 && implicit == 0);
+    overwrite(bins->pages[0].cells, two_of_a_feature, sizeof two_of_a_feature);
+    assert_false(loads(self, value));
+    lin_value_release(value);
+}
+
+static void sound_cuts_or_bins_of_other_data_are_refused(void **state)
+{
+    rig *self = *state;
+    lin_cache *cache = lin_engine_cache(self->engine);
+    lin_value *own = small_bins(self, false), *wider = small_bins(self, true), *shorter = NULL;
+    CHECK(bin_rows(self, false, ROWS - 1, &shorter, &err));
+    const lin_bins *bins = own->opaque.object;
+    const struct {
+        lin_key key;
+        lin_value *value;
+        const char *words;
+    } swaps[] = {
+        {bins->key, wider, "has bins that are not"},
+        {bins->key, shorter, "has bins that are not"},
+        {bins->key, bins->cuts_value, "has bins that are not"},
+        {bins->cuts->key, ((lin_bins *)wider->opaque.object)->cuts_value, "has cuts that"}};
+    for (size_t i = 0; i < LIN_COUNT(swaps); i++) {
+        lin_value *got = NULL;
+        lin_cache_clear(cache);
+        lin_cache_put(cache, swaps[i].key, &(lin_result){.value = swaps[i].value, .work = 1},
+                      LIN_NOWHERE);
+        CHECK_FAILS(bin_rows(self, false, ROWS, &got, &err), LIN_ERR_FORMAT, swaps[i].words);
+    }
+    lin_cache_clear(cache);
+    lin_value_release(own);
+    lin_value_release(wider);
+    lin_value_release(shorter);
+}
+
+static void a_wrong_count_of_nonzeros_overruns_nothing(void **state)
+{
+    rig *self = *state;
+    lin_value *matrix = counting_matrix(self, 300, 300);
+    matrix->blocks[0].nonzeros = 1;
+    lin_builder builder = lin_engine_builder(self->engine, LIN_NOWHERE);
+    CHECK_FAILS(lin_compress_if_sparse(&builder, &matrix, &err), LIN_ERR_FORMAT, "wrong count");
+    lin_value_release(matrix);
+}
+
 int main(int argc, char **argv)
 {
     if (argc > 1) cmocka_set_test_filter(argv[1]);
@@ -260,6 +355,9 @@ int main(int argc, char **argv)
         cmocka_unit_test(what_is_read_back_saves_as_the_same_bytes),
         cmocka_unit_test(any_changed_byte_and_any_lost_end_is_refused),
         cmocka_unit_test(wrong_content_under_a_right_checksum_stays_in_bounds),
+        cmocka_unit_test(cuts_and_sparse_rows_must_keep_their_rules),
+        cmocka_unit_test(sound_cuts_or_bins_of_other_data_are_refused),
+        cmocka_unit_test(a_wrong_count_of_nonzeros_overruns_nothing),
     };
     return cmocka_run_group_tests(tests, open_rig, close_rig);
 }
