@@ -1,12 +1,11 @@
 #include "dml/value_files.h"
 
+#include "base/machine.h"
 #include "dml/list.h"
 #include "io/frame_files.h"
 #include "io/list_folder.h"
 
 #include <stdlib.h>
-
-enum { DEEPEST_LIST = 32 }; /* a folder may link to itself */
 
 static lin_status read_value(dml_machine *m, const lin_file *file, int depth);
 
@@ -23,12 +22,10 @@ static lin_status read_scalar(dml_machine *m, const lin_file *file)
 
 static lin_status read_list(dml_machine *m, const lin_file *file, int depth)
 {
-    if (depth == DEEPEST_LIST)
-        return lin_fail(m->err, LIN_ERR_FORMAT, "%s: the lists nest too deeply", file->path);
     dml_value list;
     lin_part_paths items = {0};
     LIN_TRY(dml_list_new(&list, m->err));
-    lin_status status = lin_list_folder_items(file, &items, m->err);
+    lin_status status = lin_list_folder_items(file, depth, &items, m->err);
     for (size_t i = 0; status == LIN_OK && i < items.count; i++) {
         status = read_value(m, &(lin_file){.path = items.items[i]}, depth + 1);
         if (status != LIN_OK) break;
@@ -50,7 +47,8 @@ static lin_status read_value(dml_machine *m, const lin_file *file, int depth)
     if (type == LIN_DATA_LIST) return read_list(m, file, depth);
     if (type == LIN_DATA_FRAME) {
         lin_frame *frame;
-        LIN_TRY(lin_read_frame(file, &frame, m->err));
+        LIN_TRY(lin_read_frame(file, lin_machine_total_memory(), lin_run_warner(m->run), &frame,
+                               m->err));
         dml_push(m, dml_frame(frame));
         return LIN_OK;
     }
@@ -66,33 +64,29 @@ lin_status dml_read_file(dml_machine *m, const lin_file *file)
     return read_value(m, file, 0);
 }
 
-static lin_status write_item(dml_machine *m, const dml_list *list, size_t index,
-                             const lin_file *file, lin_part_paths *written)
-{
-    const dml_item *item = &list->items[index];
-    LIN_TRY(lin_list_folder_add(file->path, dml_item_name(item), written, m->err));
-    lin_file own = *file;
-    own.path = written->items[index];
-    return dml_write_file(m, &item->value, &own);
-}
+static lin_status write_value(dml_machine *m, const dml_value *x, const lin_file *file, int depth);
 
-static lin_status write_list(dml_machine *m, const dml_list *list, const lin_file *file)
+static lin_status write_list(dml_machine *m, const dml_list *list, const lin_file *file, int depth)
 {
-    lin_part_paths written = {0};
-    lin_status status = LIN_OK;
-    for (size_t i = 0; status == LIN_OK && i < list->count; i++)
-        status = write_item(m, list, i, file, &written);
-    if (status == LIN_OK) status = lin_list_folder_finish(file, &written, m->err);
-    lin_part_paths_free(&written);
+    lin_list_writer *writer = malloc(sizeof *writer); /* too large for the stack of a recursion */
+    if (!writer) return lin_fail_memory(m->err);
+    lin_status status = lin_list_writer_open(file, depth, writer, m->err);
+    for (size_t i = 0; status == LIN_OK && i < list->count; i++) {
+        lin_file own;
+        status = lin_list_writer_next(writer, dml_item_name(&list->items[i]), &own, m->err);
+        if (status == LIN_OK) status = write_value(m, &list->items[i].value, &own, depth + 1);
+    }
+    status = lin_list_writer_finish(writer, status, m->err);
+    free(writer);
     return status;
 }
 
-lin_status dml_write_file(dml_machine *m, const dml_value *x, const lin_file *file)
+static lin_status write_value(dml_machine *m, const dml_value *x, const lin_file *file, int depth)
 {
     if (x->type == DML_MATRIX) return lin_run_write(m->run, x->node, file, m->where, m->err);
     if (!dml_is_scalar(x->type)) {
         LIN_TRY(lin_run_settle(m->run, m->err));
-        return x->type == DML_LIST ? write_list(m, x->list, file)
+        return x->type == DML_LIST ? write_list(m, x->list, file, depth)
                                    : lin_write_frame(file, x->frame, m->err);
     }
     dml_push_copy(m, x);
@@ -101,4 +95,9 @@ lin_status dml_write_file(dml_machine *m, const dml_value *x, const lin_file *fi
     LIN_TRY(lin_run_write_scalar(m->run, &scalar, x->node, file, m->err));
     dml_pop(m, 1);
     return LIN_OK;
+}
+
+lin_status dml_write_file(dml_machine *m, const dml_value *x, const lin_file *file)
+{
+    return write_value(m, x, file, 0);
 }

@@ -265,12 +265,26 @@ static lin_status parse_or_reuse(lin_run *run, const lin_reading *reading, lin_p
     return status;
 }
 
+static void warn(void *engine, const char *line)
+{
+    lin_engine_warn(engine, "%s", line);
+}
+
+lin_warner lin_run_warner(const lin_run *run)
+{
+    return (lin_warner){warn, run->engine};
+}
+
 static lin_status read_file(lin_run *run, const lin_file *file, lin_position where, lin_result *out,
                             lin_error *err)
 {
     const lin_engine *engine = run->engine;
-    lin_io io = {engine->memory, engine->threads, where, lin_engine_blocking(engine),
-                 engine->settings.no_sparse};
+    lin_io io = {engine->memory,
+                 engine->threads,
+                 where,
+                 lin_engine_blocking(engine),
+                 engine->settings.no_sparse,
+                 lin_run_warner(run)};
     lin_reading *reading = NULL;
     lin_status status = lin_reading_open(&io, file, &reading, err);
     if (status == LIN_OK) status = parse_or_reuse(run, reading, where, out, err);

@@ -7,27 +7,22 @@
 #include "graph/trace.h"
 #include "graph/trace_loops.h"
 #include "io/output.h"
-#include "io/whole_file.h"
 
-/* `scalar` is NULL for a matrix. */
-static lin_status write_trace(const lin_run *run, const lin_file *file, const lin_node *node,
-                              const lin_scalar *scalar, lin_error *err)
+/* `scalar` is NULL for a matrix. The trace stays empty if none is wanted. */
+static lin_status make_trace(const lin_run *run, const lin_file *file, const lin_node *node,
+                             const lin_scalar *scalar, lin_text *trace, lin_error *err)
 {
     if (!run->engine->settings.trace || lin_output_is_stream(file->path)) return LIN_OK;
-    lin_text output = {0}, trace = {0}, path = {0};
+    lin_text output = {0};
     lin_text_add(&output, "output");
     lin_trace_add_field(&output, scalar ? lin_trace_type_name(scalar->type) : "MATRIX");
     lin_trace_add_options(&output, file);
-    lin_text_printf(&path, "%s.lineage", file->path);
 
-    lin_status status = output.failed || path.failed ? lin_fail_memory(err) : LIN_OK;
-    if (status == LIN_OK) status = lin_trace_write(output.data, node, scalar, &trace, err);
+    lin_status status = lin_text_status(&output, err);
+    if (status == LIN_OK) status = lin_trace_write(output.data, node, scalar, trace, err);
     if (status == LIN_OK && run->engine->settings.compact_traces)
-        status = lin_trace_fold(&trace, err);
-    if (status == LIN_OK) status = lin_write_whole_file(path.data, trace.data, trace.length, err);
+        status = lin_trace_fold(trace, err);
     lin_text_free(&output);
-    lin_text_free(&trace);
-    lin_text_free(&path);
     return status;
 }
 
@@ -78,17 +73,17 @@ static lin_status finish_for_host(lin_run *run, lin_node *node, lin_error *err)
 }
 
 static lin_status write_cells(lin_run *run, lin_node *node, const lin_io *io, const lin_file *file,
-                              lin_error *err)
+                              const char *trace, lin_error *err)
 {
     if (!node->is_sparse) {
         lin_rows matrix = {node->shape.rows, node->shape.cols, walk_rows,
                            .matrix = &(walk){.run = run, .node = node}};
-        return lin_write_matrix(io, file, &matrix, err);
+        return lin_write_matrix(io, file, &matrix, trace, err);
     }
     lin_csr csr;
     LIN_TRY(lin_sparse_pin(node->value, LIN_HOST, LIN_READ, &csr, err));
     lin_rows matrix = lin_rows_of_csr(&csr);
-    lin_status status = lin_write_matrix(io, file, &matrix, err);
+    lin_status status = lin_write_matrix(io, file, &matrix, trace, err);
     lin_sparse_unpin(node->value, LIN_HOST);
     return status;
 }
@@ -101,18 +96,25 @@ lin_status lin_run_write(lin_run *run, lin_node *node, const lin_file *file, lin
     LIN_TRY(finish_for_host(run, node, err));
     double started = lin_clock_seconds();
     lin_io io = {.memory = engine->memory, .threads = engine->threads, .origin = where};
-    LIN_TRY(write_cells(run, node, &io, file, err));
+    lin_text trace = {0};
+    lin_status status = make_trace(run, file, node, NULL, &trace, err);
+    if (status == LIN_OK) status = write_cells(run, node, &io, file, trace.data, err);
+    lin_text_free(&trace);
+    LIN_TRY(status);
     lin_events_record(engine->events, (lin_event){.kind = LIN_EVENT_OPERATOR,
                                                   .where = where,
                                                   .opcode = "write",
                                                   .seconds = lin_clock_seconds() - started});
-    return write_trace(run, file, node, NULL, err);
+    return LIN_OK;
 }
 
 lin_status lin_run_write_scalar(lin_run *run, const lin_scalar *scalar, const lin_node *source,
                                 const lin_file *file, lin_error *err)
 {
     LIN_TRY(lin_run_settle(run, err));
-    LIN_TRY(lin_write_scalar(file, scalar, err));
-    return write_trace(run, file, source, scalar, err);
+    lin_text trace = {0};
+    lin_status status = make_trace(run, file, source, scalar, &trace, err);
+    if (status == LIN_OK) status = lin_write_scalar(file, scalar, trace.data, err);
+    lin_text_free(&trace);
+    return status;
 }

@@ -43,6 +43,8 @@ LIN_CHECKED lin_status lin_run_hashed_matrix(lin_run *run, lin_value *matrix, li
 /* The matrix in a file, read now. */
 LIN_CHECKED lin_status lin_run_read(lin_run *run, const lin_file *file, lin_position where,
                                     lin_node **out, lin_error *err);
+/* Passes doubts about a file to the user. */
+lin_warner lin_run_warner(const lin_run *run);
 
 /* ---- Asking for values --------------------------------------------------------------------- */
 

@@ -37,6 +37,44 @@ static const char *better_separator(const lin_csv_fault *fault)
     return NULL;
 }
 
+const char *lin_csv_other_separator(const lin_csv_dialect *dialect, lin_span first_line,
+                                    lin_span line)
+{
+    static const char *const usual[] = {";", "\t", "|", ","};
+    int64_t fields = lin_count_fields(first_line, lin_span_of(dialect->separator));
+    for (size_t i = 0; i < LIN_COUNT(usual); i++) {
+        int64_t other_fields = lin_count_fields(first_line, lin_span_of(usual[i]));
+        /* Decimal commas may cut a line into one piece more than it has fields. */
+        bool more = other_fields > fields || (other_fields > 2 && other_fields + 1 >= fields);
+        if (more && !strstr(dialect->separator, usual[i]) &&
+            lin_count_fields(line, lin_span_of(usual[i])) == other_fields)
+            return usual[i];
+    }
+    return NULL;
+}
+
+bool lin_csv_is_total_row(const lin_csv_dialect *dialect, lin_span line)
+{
+    static const char *const labels[] = {"total", "totals", "grand total", "sum",
+                                         "summe", "gesamt", "totale",      "totaal"};
+    lin_fields fields = lin_fields_of(line, lin_span_of(dialect->separator));
+    lin_span field = lin_span_of("");
+    while (lin_next_field(&fields, &field) && lin_span_is_empty(field))
+        continue;
+    if (!lin_span_is_empty(field) && field.end[-1] == ':') field.end--;
+    bool is_total = false;
+    for (size_t i = 0; i < LIN_COUNT(labels); i++)
+        is_total |= lin_span_spells(field, labels[i]);
+    for (double number; is_total && lin_next_field(&fields, &field);)
+        is_total = lin_span_is_empty(field) || lin_parse_cell(field, &number);
+    return is_total;
+}
+
+bool lin_csv_is_separator_hint(lin_span line)
+{
+    return lin_span_length(line) == strlen("sep=;") && lin_span_starts_with(line, "sep=");
+}
+
 static bool has_digit(lin_span text)
 {
     for (; text.begin < text.end; text.begin++)
@@ -70,9 +108,28 @@ static bool means_missing(lin_span field)
     return false;
 }
 
+/* A row of units may have a dash too. */
+static bool is_row_of_data(lin_span line, const char *separator)
+{
+    lin_fields fields = lin_fields_of(line, lin_span_of(separator));
+    bool all_missing = true;
+    for (lin_span field; lin_next_field(&fields, &field);)
+        all_missing &= lin_span_is_empty(field) || means_missing(field);
+    return all_missing || count_numbers(line, separator) > 0;
+}
+
 lin_advice lin_csv_advice(lin_csv_fault fault)
 {
     lin_advice advice = {""};
+    if (lin_csv_is_separator_hint(fault.first_line)) {
+        add_note(&advice, "The first line, ", lin_quote(fault.first_line).text,
+                 ", is meant for Excel: remove it, and pass that separator as sep.");
+        return advice;
+    }
+    if (lin_csv_is_total_row(fault.dialect, fault.line)) {
+        add_note(&advice, "This line seems to hold totals: remove it.", "", "");
+        return advice;
+    }
     const char *better = better_separator(&fault);
     const char *separator = better ? better : fault.dialect->separator;
     if (better)
@@ -84,13 +141,22 @@ lin_advice lin_csv_advice(lin_csv_fault fault)
     if (strcmp(separator, ",") == 0 ? !better && has_comma_between_digits(fault.field)
                                     : has_comma_between_digits(fault.line))
         add_note(&advice, "Numbers must have a decimal point, and no commas.", "", "");
-    else if (means_missing(fault.field))
+    else if (means_missing(fault.field) && is_row_of_data(fault.line, separator))
         add_note(&advice, "To read it as NaN, pass naStrings=[", lin_quote(fault.field).text, "].");
     else if (in_first_line && !(better && first_line_has_numbers))
         add_note(&advice, "If this line holds the column names, pass header=TRUE.", "", "");
     else if (has_open_quote(fault.first_line) || has_open_quote(fault.line))
         add_note(&advice, "A quoted field must end on the line where it starts.", "", "");
     else if (!better && !in_first_line && count_numbers(fault.line, separator) == 0)
-        add_note(&advice, "Only one line, the header, may come before the numbers.", "", "");
+        add_note(&advice, "Only one line, the header, may hold text: remove titles and notes.", "",
+                 "");
+    else if (!better && !in_first_line && !lin_span_is_empty(fault.field))
+        add_note(&advice,
+                 "Correct it, or list it in naStrings to read it as NaN. To keep text, pass "
+                 "data_type=\"frame\".",
+                 "", "");
+    else if (!better && fault.dialect->header &&
+             lin_count_fields(fault.first_line, lin_span_of(separator)) == 1)
+        add_note(&advice, "If the first line is a title, remove it.", "", "");
     return advice;
 }

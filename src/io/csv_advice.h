@@ -19,4 +19,13 @@ typedef struct lin_advice {
 /* Notes to append to the message, each after a newline. There may be none. */
 lin_advice lin_csv_advice(lin_csv_fault fault);
 
+/* A usual separator that cuts both lines into as many fields, and suits the first better than
+ * the given one; or NULL. */
+const char *lin_csv_other_separator(const lin_csv_dialect *dialect, lin_span first_line,
+                                    lin_span line);
+/* Whether the first filled field is a word such as "Total", and all others are numbers. */
+bool lin_csv_is_total_row(const lin_csv_dialect *dialect, lin_span line);
+/* Whether the line is Excel's hint, such as "sep=;". */
+bool lin_csv_is_separator_hint(lin_span line);
+
 #endif

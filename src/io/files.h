@@ -21,6 +21,12 @@ typedef struct lin_file {
     size_t option_count;
 } lin_file;
 
+/* Takes a line about a file that was read, but probably not as it was meant. `warn` may be NULL. */
+typedef struct lin_warner {
+    void (*warn)(void *user, const char *line);
+    void *user;
+} lin_warner;
+
 /* What reading and writing draw on. */
 typedef struct lin_io {
     lin_memory *memory;
@@ -28,6 +34,7 @@ typedef struct lin_io {
     lin_position origin;   /* of the read() or write() */
     lin_blocking blocking; /* of a matrix that is read */
     bool dense_only;
+    lin_warner warner;
 } lin_io;
 
 typedef enum lin_data_type {
@@ -89,9 +96,10 @@ typedef struct lin_rows {
 /* `csr` is on the host, and must outlive the result. */
 lin_rows lin_rows_of_csr(lin_csr *csr);
 
+/* `trace`, unless it is NULL, goes to a .lineage file that appears together with the data. */
 LIN_CHECKED lin_status lin_write_matrix(const lin_io *io, const lin_file *file,
-                                        const lin_rows *matrix, lin_error *err);
+                                        const lin_rows *matrix, const char *trace, lin_error *err);
 LIN_CHECKED lin_status lin_write_scalar(const lin_file *file, const lin_scalar *scalar,
-                                        lin_error *err);
+                                        const char *trace, lin_error *err);
 
 #endif

@@ -40,7 +40,7 @@ lin_column_coding lin_column_coding_of(lin_frame_type type);
 int lin_array_cell_bytes(lin_array_layout layout);
 
 LIN_CHECKED lin_status lin_read_binary_frame(const lin_source *source, const lin_spec *spec,
-                                             lin_frame **out, lin_error *err);
+                                             size_t room, lin_frame **out, lin_error *err);
 LIN_CHECKED lin_status lin_put_frame_binary(const lin_frame *frame, lin_output *output,
                                             lin_error *err);
 

@@ -1,6 +1,7 @@
 /* frame_binary_read.c: all records are checked before the frame is made, and then decoded. */
 #include "io/big_endian.h"
 #include "io/frame_binary.h"
+#include "io/frame_files.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -30,6 +31,7 @@ typedef struct frame_reader {
     LIN_VECTOR(row_block) blocks;
     LIN_VECTOR(lin_frame_type) types;
     double record_bytes;
+    size_t room;
     lin_frame *frame;
     lin_text string;
 } frame_reader;
@@ -287,16 +289,17 @@ static lin_status read_frame(frame_reader *reader, const lin_source *source, con
     int64_t rows = 0, cols = (int64_t)reader->types.count;
     LIN_TRY(count_rows(reader, &rows, err));
     LIN_TRY(check_size(reader, source, spec, rows, cols, err));
+    LIN_TRY(lin_check_frame_room(source, rows, cols, reader->room, err));
     LIN_TRY(lin_frame_new(rows, cols, reader->types.items, &reader->frame, err));
     for (size_t i = 0; i < reader->blocks.count; i++)
         LIN_TRY(fill_block(reader, &reader->blocks.items[i], err));
     return LIN_OK;
 }
 
-lin_status lin_read_binary_frame(const lin_source *source, const lin_spec *spec, lin_frame **out,
-                                 lin_error *err)
+lin_status lin_read_binary_frame(const lin_source *source, const lin_spec *spec, size_t room,
+                                 lin_frame **out, lin_error *err)
 {
-    frame_reader reader = {0};
+    frame_reader reader = {.room = room};
     lin_status status = read_frame(&reader, source, spec, err);
     free(reader.blocks.items);
     free(reader.types.items);

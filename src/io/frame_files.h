@@ -6,9 +6,12 @@
 
 #include "data/frame.h"
 #include "io/output.h"
+#include "io/source.h"
 #include "io/spec.h"
 
-LIN_CHECKED lin_status lin_read_frame(const lin_file *file, lin_frame **out, lin_error *err);
+/* Refuses a frame that would take more than `room` bytes, before it takes them. */
+LIN_CHECKED lin_status lin_read_frame(const lin_file *file, size_t room, lin_warner warner,
+                                      lin_frame **out, lin_error *err);
 LIN_CHECKED lin_status lin_write_frame(const lin_file *file, const lin_frame *frame,
                                        lin_error *err);
 
@@ -20,6 +23,15 @@ LIN_CHECKED lin_status lin_write_frame(const lin_file *file, const lin_frame *fr
 #define LIN_DISTINCT_LINE "#Meta·ND"
 enum { LIN_DISTINCT_ROW = -1, LIN_IMPUTED_ROW = -2 };
 
+static inline bool lin_is_annotation(lin_span record)
+{
+    return lin_span_starts_with(record, LIN_IMPUTED_LINE) ||
+           lin_span_starts_with(record, LIN_DISTINCT_LINE);
+}
+
+/* A file of a few bytes may promise any size. */
+LIN_CHECKED lin_status lin_check_frame_room(const lin_source *source, int64_t rows, int64_t cols,
+                                            size_t room, lin_error *err);
 LIN_CHECKED lin_status lin_check_frame_format(const char *path, lin_format format, lin_error *err);
 
 /* Completes a spec that has the options of write(). */

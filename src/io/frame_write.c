@@ -1,6 +1,7 @@
 /* frame_write.c: the text of a frame. */
-#include "io/fields.h"
 #include "io/frame_files.h"
+#include "io/frame_records.h"
+#include "io/source_input.h"
 
 #include <inttypes.h>
 
@@ -53,8 +54,9 @@ static int64_t written_distinct(const lin_frame_column *column)
 
 static bool reads_as_one_field(const char *cell, const char *separator)
 {
-    if (*cell == '"') cell = lin_find_closing_quote(lin_span_of(cell + 1));
-    return cell && !strstr(cell, separator) && !strpbrk(cell, "\r\n");
+    lin_span text = lin_span_of(cell);
+    return lin_is_one_frame_field(text, separator) && !lin_is_annotation(text) &&
+           !lin_span_starts_with(text, LIN_BYTE_ORDER_MARK);
 }
 
 static void add_field(lin_text *text, const char *cell, const char *separator, bool last)

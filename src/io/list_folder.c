@@ -1,23 +1,42 @@
 #include "io/list_folder.h"
 
 #include "io/metadata.h"
-#include "io/whole_file.h"
+#include "io/output_folder.h"
+#include "io/publish.h"
 
 #include <dirent.h>
-#include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-static const char metadata_ending[] = ".mtd", unnamed[] = "null";
+static const char unnamed[] = "null";
 
-static int describes_an_item(const struct dirent *entry)
+static bool starts_with_index(const char *name)
 {
-    const char *name = entry->d_name, *dot = strrchr(name, '.');
     size_t digits = strspn(name, "0123456789");
-    return digits > 0 && name[digits] == '_' && dot && strcmp(dot, metadata_ending) == 0;
+    return digits > 0 && name[digits] == '_';
+}
+
+static bool is_companion(const char *name)
+{
+    return fnmatch("*.mtd", name, 0) == 0 || fnmatch("*.lineage", name, 0) == 0;
+}
+
+static lin_status check_depth(const char *path, int depth, lin_error *err)
+{
+    if (depth < LIN_DEEPEST_LIST) return LIN_OK;
+    return lin_fail(err, LIN_ERR_FORMAT,
+                    "%.400s: the lists nest too deeply for a file\nThe limit is %d levels.", path,
+                    LIN_DEEPEST_LIST);
+}
+
+/* ---- Reading ------------------------------------------------------------------------------- */
+
+static int is_item(const struct dirent *entry)
+{
+    return starts_with_index(entry->d_name) && !is_companion(entry->d_name);
 }
 
 static lin_status add_path(lin_part_paths *paths, const lin_path *path, lin_error *err)
@@ -31,13 +50,12 @@ static lin_status add_path(lin_part_paths *paths, const lin_path *path, lin_erro
 static lin_status find_items(const char *folder, lin_part_paths *out, lin_error *err)
 {
     struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, describes_an_item, versionsort);
+    int count = scandir(folder, &entries, is_item, versionsort);
     lin_status status = count < 0 ? lin_fail_system(err, "open the folder", folder) : LIN_OK;
     for (int i = 0; i < count; i++) {
-        const char *name = entries[i]->d_name;
-        int length = (int)(strlen(name) - strlen(metadata_ending));
         lin_path path;
-        if (status == LIN_OK) status = lin_path_format(&path, err, "%s/%.*s", folder, length, name);
+        if (status == LIN_OK)
+            status = lin_path_format(&path, err, "%s/%s", folder, entries[i]->d_name);
         if (status == LIN_OK) status = add_path(out, &path, err);
         free(entries[i]);
     }
@@ -50,8 +68,17 @@ static const char *last_name(const char *path)
     return path + lin_path_folder_length(path);
 }
 
-lin_status lin_list_folder_items(const lin_file *file, lin_part_paths *out, lin_error *err)
+lin_status lin_list_folder_items(const lin_file *file, int depth, lin_part_paths *out,
+                                 lin_error *err)
 {
+    LIN_TRY(check_depth(file->path, depth, err));
+    /* With links, a few folders could stand for billions of items. */
+    struct stat info;
+    if (depth > 0 && lstat(file->path, &info) == 0 && S_ISLNK(info.st_mode))
+        return lin_fail(
+            err, LIN_ERR_FORMAT,
+            "%s: a list within a list cannot be a symbolic link\nCopy the folder there.",
+            file->path);
     lin_spec spec;
     lin_status status = lin_spec_for_reading(file, &spec, err);
     int64_t declared = spec.rows;
@@ -59,8 +86,7 @@ lin_status lin_list_folder_items(const lin_file *file, lin_part_paths *out, lin_
     LIN_TRY(status);
     LIN_TRY(find_items(file->path, out, err));
     if (declared != LIN_UNKNOWN && (size_t)declared != out->count)
-        return lin_fail(err, LIN_ERR_FORMAT,
-                        "%s should have %" PRId64 " items with a .mtd file, but has %zu",
+        return lin_fail(err, LIN_ERR_FORMAT, "%s should have %" PRId64 " items, but has %zu",
                         file->path, declared, out->count);
     for (size_t i = 0; i < out->count; i++)
         if (strtoull(last_name(out->items[i]), NULL, 10) != i)
@@ -75,78 +101,91 @@ const char *lin_list_item_name(const char *path)
     return strcmp(name, unnamed) == 0 ? NULL : name;
 }
 
-lin_status lin_list_folder_add(const char *folder, const char *name, lin_part_paths *items,
-                               lin_error *err)
+/* ---- Writing ------------------------------------------------------------------------------- */
+
+typedef struct old_list {
+    int64_t count;
+    int depth;
+} old_list;
+
+static lin_status check_replaceable(const char *path, int depth, lin_error *err);
+
+static bool belongs_to_list(const char *folder, const char *name, const void *user)
 {
-    if (name && strchr(name, '/'))
-        return lin_fail(err, LIN_ERR_ARGUMENT, "%s: the item \"%.40s\" cannot name a file", folder,
-                        name);
+    const old_list *list = user;
+    if (lin_is_part_file(folder, name, NULL)) return true;
     lin_path path;
-    LIN_TRY(lin_path_format(&path, err, "%s/%zu_%s", folder, items->count, name ? name : unnamed));
-    return add_path(items, &path, err);
+    return starts_with_index(name) && strtoll(name, NULL, 10) < list->count &&
+           lin_path_format(&path, NULL, "%s/%s", folder, name) == LIN_OK &&
+           check_replaceable(path.text, list->depth + 1, &(lin_error){0}) == LIN_OK;
 }
 
-static bool holds_list(const char *path)
+/* Nothing may go but what an earlier write made. */
+static lin_status check_replaceable(const char *path, int depth, lin_error *err)
 {
-    lin_error ignored;
-    lin_data_type type;
-    return lin_file_data_type(&(lin_file){.path = path}, &type, &ignored) == LIN_OK &&
-           type == LIN_DATA_LIST;
+    struct stat info;
+    if ((depth == 0 ? stat : lstat)(path, &info) != 0 || !S_ISDIR(info.st_mode)) return LIN_OK;
+    lin_spec spec;
+    lin_status status = lin_spec_for_reading(&(lin_file){.path = path}, &spec, err);
+    bool is_list = status == LIN_OK && spec.data_type == LIN_DATA_LIST && depth < LIN_DEEPEST_LIST;
+    old_list list = {spec.rows, depth};
+    lin_spec_free(&spec);
+    if (status == LIN_ERR_MEMORY) return status;
+    return lin_check_entries(path, is_list ? belongs_to_list : lin_is_part_file, &list, err);
 }
 
-static lin_status remove_items(const char *folder, const lin_part_paths *kept, lin_error *err);
-
-static lin_status remove_item(const char *path, lin_error *err)
+lin_status lin_list_writer_open(const lin_file *file, int depth, lin_list_writer *out,
+                                lin_error *err)
 {
-    struct stat facts;
-    if (lstat(path, &facts) == 0 && S_ISDIR(facts.st_mode))
-        LIN_TRY(remove_items(path, &(lin_part_paths){0}, err));
-    lin_path metadata;
-    LIN_TRY(lin_metadata_path(path, &metadata, err));
-    /* A folder that still holds other files stays, but is an item no more. */
-    if ((remove(path) != 0 && errno != ENOTEMPTY && errno != ENOENT) || remove(metadata.text) != 0)
-        return lin_fail_system(err, "remove the outdated", path);
-    return LIN_OK;
+    *out = (lin_list_writer){.file = file, .folder = LIN_OUTPUT_CLOSED};
+    LIN_TRY(check_depth(file->path, depth, err));
+    LIN_TRY(check_replaceable(file->path, 0, err));
+    return lin_output_open_folder(file->path, &out->folder, err);
 }
 
-static lin_status remove_items(const char *folder, const lin_part_paths *kept, lin_error *err)
+lin_status lin_list_writer_next(lin_list_writer *writer, const char *name, lin_file *item,
+                                lin_error *err)
 {
-    if (!holds_list(folder)) return LIN_OK;
-    lin_part_paths found = {0};
-    lin_status status = find_items(folder, &found, err);
-    for (size_t i = 0; status == LIN_OK && i < found.count; i++) {
-        size_t index = strtoull(last_name(found.items[i]), NULL, 10);
-        if (index >= kept->count || strcmp(found.items[i], kept->items[index]) != 0)
-            status = remove_item(found.items[i], err);
-    }
-    lin_part_paths_free(&found);
+    if (name && (strchr(name, '/') || is_companion(name)))
+        return lin_fail(err, LIN_ERR_ARGUMENT, "%s: the item \"%.40s\" cannot name a file",
+                        writer->file->path, name);
+    *item = *writer->file;
+    item->path = writer->item.text;
+    return lin_path_format(&writer->item, err, "%s/%" PRId64 "_%s", writer->folder.temporary.text,
+                           writer->count++, name ? name : unnamed);
+}
+
+static lin_status commit(lin_list_writer *writer, lin_error *err)
+{
+    lin_spec spec;
+    lin_status status = lin_spec_from_options(writer->file, &spec, err);
+    spec.data_type = LIN_DATA_LIST;
+    spec.rows = writer->count;
+    spec.cols = 1;
+    if (spec.format == LIN_FORMAT_UNSTATED) spec.format = LIN_FORMAT_TEXT;
+    /* A file may have come since the start. */
+    if (status == LIN_OK) status = check_replaceable(writer->file->path, 0, err);
+    if (status == LIN_OK) status = lin_publish(&writer->folder, &spec, NULL, err);
+    lin_spec_free(&spec);
     return status;
 }
 
-static lin_status finish(const char *folder, const lin_spec *spec, const lin_part_paths *items,
-                         lin_text *json, lin_error *err)
+/* The user knows the folder by the name that it was to have. */
+static void reword(const lin_output *folder, lin_status status, lin_error *err)
 {
-    lin_path path;
-    LIN_TRY(lin_metadata_path(folder, &path, err));
-    LIN_TRY(lin_metadata_text(spec, json, err));
-    LIN_TRY(remove_items(folder, items, err));
-    LIN_TRY(lin_write_whole_file(path.text, json->data, json->length, err));
-    /* No item has made the folder of an empty list. */
-    if (mkdir(folder, 0777) != 0 && errno != EEXIST) return lin_fail_system(err, "make", folder);
-    return LIN_OK;
+    const char *hidden = folder->temporary.text,
+               *at = *hidden ? strstr(err->message, hidden) : NULL;
+    if (at)
+        lin_error_set(err, status, "%.*s%.*s%s", (int)(at - err->message), err->message,
+                      lin_path_length(folder->path), folder->path, at + strlen(hidden));
 }
 
-lin_status lin_list_folder_finish(const lin_file *file, const lin_part_paths *items, lin_error *err)
+lin_status lin_list_writer_finish(lin_list_writer *writer, lin_status status, lin_error *err)
 {
-    lin_spec spec;
-    lin_text json = {0};
-    lin_status status = lin_spec_from_options(file, &spec, err);
-    spec.data_type = LIN_DATA_LIST;
-    spec.rows = (int64_t)items->count;
-    spec.cols = 1;
-    if (spec.format == LIN_FORMAT_UNSTATED) spec.format = LIN_FORMAT_TEXT;
-    if (status == LIN_OK) status = finish(file->path, &spec, items, &json, err);
-    lin_text_free(&json);
-    lin_spec_free(&spec);
+    if (status == LIN_OK)
+        status = commit(writer, err);
+    else
+        reword(&writer->folder, status, err);
+    lin_output_close(&writer->folder);
     return status;
 }

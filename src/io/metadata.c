@@ -1,10 +1,15 @@
 #include "io/metadata.h"
 
+#include "base/json.h"
+#include "io/decode.h"
 #include "io/fields.h"
+#include "io/output.h"
+#include "io/source_input.h"
 #include "io/whole_file.h"
 
-#include <json-c/json.h>
 #include <unistd.h>
+
+enum { MOST_BYTES = 16 << 20, MOST_BRACKETS = 10000 };
 
 lin_status lin_metadata_path(const char *data_path, lin_path *out, lin_error *err)
 {
@@ -39,32 +44,55 @@ static void quote_bare_keys(const char *at, lin_text *json)
     }
 }
 
-static lin_status parse_object(const char *path, const char *json, json_object **out,
+static lin_status parse_object(const char *path, const char *text, json_object **out,
                                lin_error *err)
 {
-    json_tokener *tokener = json_tokener_new();
-    if (!tokener) return lin_fail_memory(err);
-    *out = json_tokener_parse_ex(tokener, json, -1);
-    enum json_tokener_error fault = json_tokener_get_error(tokener);
-    size_t parsed = json_tokener_get_parse_end(tokener), line = 1;
-    json_tokener_free(tokener);
+    lin_json json;
+    LIN_TRY(lin_json_parse(text, &json, err));
+    *out = json.value;
     if (json_object_is_type(*out, json_type_object)) return LIN_OK;
 
-    for (size_t i = 0; i < parsed && json[i]; i++)
-        line += json[i] == '\n';
+    size_t line = 1;
+    for (size_t i = 0; i < json.parsed && text[i]; i++)
+        line += text[i] == '\n';
     return lin_fail(err, LIN_ERR_FORMAT, "%s:%zu: not valid metadata: %s", path, line,
-                    fault == json_tokener_success ? "a JSON object is expected"
-                                                  : json_tokener_error_desc(fault));
+                    json.fault ? json.fault : "a JSON object is expected");
+}
+
+/* An object costs json-c hundreds of times the bytes that it has in the text. */
+static size_t count_brackets(const lin_text *text)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < text->length; i++)
+        count += text->data[i] == '{' || text->data[i] == '[';
+    return count;
+}
+
+static lin_status load_text(const char *path, lin_text *text, lin_error *err)
+{
+    LIN_TRY(lin_read_file_within(path, MOST_BYTES, "a .mtd file", text, err));
+    if (count_brackets(text) > MOST_BRACKETS)
+        return lin_fail(err, LIN_ERR_FORMAT,
+                        "%s is too large: a .mtd file may have at most %d objects and arrays", path,
+                        MOST_BRACKETS);
+    if (text->length == 0) return LIN_OK;
+    lin_decoder decoder = {
+        .encoding = lin_wide_encoding((lin_span){text->data, text->data + text->length})};
+    lin_status status = decoder.encoding ? lin_decode(&decoder, text, 0, true, err) : LIN_OK;
+    lin_decoder_close(&decoder);
+    if (status != LIN_ERR_FORMAT) return status;
+    return lin_fail(err, status, "%s: not valid metadata: its UTF-16 is damaged", path);
 }
 
 /* The caller releases *out, even after a failure. */
 static lin_status load_object(const char *path, json_object **out, lin_error *err)
 {
     lin_text text = {0}, json = {0};
-    lin_status status = lin_read_whole_file(path, &text, err);
+    lin_status status = load_text(path, &text, err);
     if (status == LIN_OK) {
         const char *start = lin_text_string(&text);
-        quote_bare_keys(start + (strncmp(start, "\xef\xbb\xbf", 3) == 0 ? 3 : 0), &json);
+        bool marked = lin_span_starts_with(lin_span_of(start), LIN_BYTE_ORDER_MARK);
+        quote_bare_keys(start + (marked ? strlen(LIN_BYTE_ORDER_MARK) : 0), &json);
         status = lin_text_status(&json, err);
     }
     if (status == LIN_OK) status = parse_object(path, lin_text_string(&json), out, err);
@@ -130,6 +158,7 @@ lin_status lin_spec_for_reading(const lin_file *file, lin_spec *spec, lin_error 
 
     lin_path path;
     LIN_TRY(lin_metadata_path(file->path, &path, err));
+    lin_find_companion(file->path, &path);
     if (access(path.text, F_OK) != 0) return LIN_OK;
 
     json_object *object = NULL;
@@ -192,10 +221,9 @@ lin_status lin_metadata_text(const lin_spec *spec, lin_text *text, lin_error *er
     const int style =
         JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
     json_object *object = json_object_new_object();
-    const char *json =
-        object && describe(spec, object) ? json_object_to_json_string_ext(object, style) : NULL;
-    if (json) lin_text_printf(text, "%s\n", json);
-    lin_status status = json ? lin_text_status(text, err) : lin_fail_memory(err);
+    lin_json_write(object && describe(spec, object) ? object : NULL, style, text);
+    lin_text_add(text, "\n");
+    lin_status status = lin_text_status(text, err);
     json_object_put(object);
     return status;
 }

@@ -44,7 +44,10 @@ static lin_status parse_entry(const lin_cell_list *list, const lin_part *part, l
     if (lin_span_is_empty(col) || lin_span_is_empty(value) || !lin_is_blank(rest))
         return refuse_line(list, part, line, err);
     if (!lin_parse_cell(value, &out->value))
-        return lin_fail_at(err, part, value, "the value %s is not a number", lin_quote(value).text);
+        return lin_fail_at(
+            err, part, value, "the value %s is not a number%s", lin_quote(value).text,
+            lin_span_contains(value, ",") ? "\nNumbers must have a decimal point, and no commas."
+                                          : "");
 
     /* SystemDS writes "0 0 0" for a matrix of zeros. */
     if (out->value == 0 && lin_span_spells(row, "0") && lin_span_spells(col, "0")) return LIN_OK;

@@ -1,5 +1,6 @@
 /* read_csv.c: one pass numbers the rows, and a second parses each straight into its place. */
 #include "io/csv_advice.h"
+#include "io/csv_doubts.h"
 #include "io/fields.h"
 #include "io/readers.h"
 
@@ -44,16 +45,6 @@ static bool is_row(const void *format, lin_span line)
     return reader->cols == 1 || !lin_is_blank(line) || edges_are_fields(reader, line);
 }
 
-static bool is_na_string(const lin_text *strings, lin_span field)
-{
-    for (size_t at = 0, length; at < strings->length; at += length + 1) {
-        length = strlen(strings->data + at);
-        if (length == lin_span_length(field) && !memcmp(strings->data + at, field.begin, length))
-            return true;
-    }
-    return false;
-}
-
 static bool holds_a_number(const lin_text *strings)
 {
     double number;
@@ -69,7 +60,7 @@ static bool parse_field(const lin_csv_dialect *dialect, lin_span field, double *
         return dialect->fill;
     }
     *value = NAN;
-    return is_na_string(&dialect->na_strings, field) || lin_parse_cell(field, value);
+    return lin_is_na_string(dialect, field) || lin_parse_cell(field, value);
 }
 
 static lin_status refuse_field(const csv_reader *reader, const lin_part *part, lin_span line,
@@ -230,6 +221,8 @@ lin_status lin_read_csv(const lin_reading *reading, lin_value **out, lin_error *
                              fill_rows,   &reader,     .starts_anywhere = true};
         status = lin_fill_matrix(reading, filler, out, err);
     }
+    if (status == LIN_OK)
+        lin_warn_of_csv(reading->io->warner, &reading->source, &reading->spec, reader.cols);
     free(reader.chunks.items);
     return status;
 }

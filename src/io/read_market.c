@@ -125,6 +125,11 @@ static lin_status parse_values(const lin_cell_list *body, const lin_chunk *chunk
                                lin_entries *found, lin_error *err)
 {
     int64_t col = 0, row = first_stored_row(body, 0) + chunk->first_record;
+    if (body->symmetry == LIN_GENERAL &&
+        body->rows > 0) { /* there may be too many to step through */
+        col = row / body->rows;
+        row %= body->rows;
+    }
     int64_t left = chunk->records;
     for (lin_span rest = chunk->text, line; left > 0 && lin_next_line(&rest, &line);) {
         if (!lin_is_entry(line)) continue;
@@ -137,6 +142,7 @@ static lin_status parse_values(const lin_cell_list *body, const lin_chunk *chunk
 
         if (value != 0 || signbit(value))
             LIN_TRY(LIN_PUSH(&found->kept, ((lin_entry){(int32_t)row, (int32_t)col, value}), err));
+        found->kept_zeros += value == 0 && signbit(value);
         row++;
         left--;
     }
@@ -166,10 +172,24 @@ static lin_status read_array(const lin_reading *reading, const lin_cell_list *bo
     return status;
 }
 
+/* An entry takes four bytes at least, as in "1 1\n". */
+static lin_status check_announced(const lin_source *source, int64_t entries, lin_error *err)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < source->parts.count; i++)
+        bytes += lin_span_length(source->parts.items[i].text);
+    if ((size_t)entries <= bytes / 4) return LIN_OK;
+    return lin_fail(err, LIN_ERR_FORMAT,
+                    "%s ends after %zu bytes, too few for the %" PRId64
+                    " entries that it announces",
+                    source->path, bytes, entries);
+}
+
 lin_status lin_read_market(const lin_reading *reading, lin_value **out, lin_error *err)
 {
     market_header header;
     LIN_TRY(parse_header(reading, &header, err));
+    LIN_TRY(check_announced(&reading->source, header.body.least_entries, err));
     return header.array ? read_array(reading, &header.body, out, err)
                         : lin_read_cell_list(reading, &header.body, out, err);
 }

@@ -47,6 +47,7 @@ bool lin_is_entry(lin_span line);
 typedef struct lin_entries {
     LIN_VECTOR(lin_entry) kept;
     int64_t count;
+    int64_t kept_zeros; /* negative ones */
 } lin_entries;
 
 typedef lin_status lin_entries_fn(const lin_cell_list *list, const lin_chunk *chunk,

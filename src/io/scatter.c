@@ -9,6 +9,7 @@
 #include "io/readers.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,6 +27,7 @@ typedef struct scattering {
     lin_entries_fn *parse;
     const lin_chunk *wave;
     lin_entries found[WAVE_CHUNKS];
+    int64_t entries, listed_nonzeros;
 
     bool collects, has_too_many;
     LIN_VECTOR(lin_entry) collected;
@@ -41,13 +43,14 @@ typedef struct scattering {
 static lin_status add_mirror_images(lin_entries *found, lin_symmetry symmetry, lin_error *err)
 {
     lin_entries given = *found;
-    *found = (lin_entries){.count = given.count};
+    *found = (lin_entries){.count = given.count, .kept_zeros = given.kept_zeros};
     lin_status status = LIN_OK;
     for (size_t i = 0; i < given.kept.count && status == LIN_OK; i++) {
         lin_entry entry = given.kept.items[i],
                   image = {entry.col, entry.row, symmetry * entry.value};
         status = LIN_PUSH(&found->kept, entry, err);
-        if (status == LIN_OK && entry.value != 0) status = LIN_PUSH(&found->kept, image, err);
+        if (status == LIN_OK && entry.value != 0 && entry.row != entry.col)
+            status = LIN_PUSH(&found->kept, image, err);
     }
     free(given.kept.items);
     return status;
@@ -59,7 +62,7 @@ static lin_status parse_chunk(void *opaque, const lin_chunk *chunk, lin_error *e
     lin_entries *slot = &job->found[chunk - job->wave];
     lin_entries found = *slot; /* a copy, because neighbouring slots share a cache line */
     found.kept.count = 0;
-    found.count = 0;
+    found.count = found.kept_zeros = 0;
     lin_status status = job->parse(job->list, chunk, &found, err);
     if (status == LIN_OK && job->list->symmetry != LIN_GENERAL)
         status = add_mirror_images(&found, job->list->symmetry, err);
@@ -142,7 +145,7 @@ static lin_status collect(scattering *job, const lin_entries *found, lin_error *
 
 static lin_status parse_all(scattering *job, lin_error *err)
 {
-    int64_t entries = 0;
+    job->entries = job->listed_nonzeros = 0;
     for (size_t first = 0; first < job->chunks->count; first += WAVE_CHUNKS) {
         size_t count = LIN_MIN(job->chunks->count - first, (size_t)WAVE_CHUNKS);
         job->wave = &job->chunks->items[first];
@@ -154,14 +157,15 @@ static lin_status parse_all(scattering *job, lin_error *err)
                 LIN_TRY(collect(job, found, err));
             else if (!job->aside)
                 store(job, found->kept.items, found->kept.count);
-            entries += found->count;
+            job->entries += found->count;
+            job->listed_nonzeros += (int64_t)found->kept.count - found->kept_zeros;
         }
         if (job->collects && job->has_too_many) return LIN_OK;
     }
-    if (entries >= job->list->least_entries) return LIN_OK;
+    if (job->entries >= job->list->least_entries) return LIN_OK;
     return lin_fail(err, LIN_ERR_FORMAT,
                     "%s ends after %" PRId64 " of the %" PRId64 " entries that it announces",
-                    job->reading->source.path, entries, job->list->least_entries);
+                    job->reading->source.path, job->entries, job->list->least_entries);
 }
 
 static lin_status store_bundle(scattering *job, bundle next, lin_error *err)
@@ -217,6 +221,28 @@ static lin_status try_sparse(scattering *job, lin_value **out, lin_error *err)
     return lin_fail(err, status, "%s: %s", job->reading->source.path, err->message);
 }
 
+static void warn_of_surplus(const scattering *job, const lin_value *matrix)
+{
+    lin_warner warner = job->reading->io->warner;
+    if (!warner.warn) return;
+    const char *path = job->reading->source.path;
+    char line[1024];
+    int64_t announced = job->list->least_entries;
+    if (announced > 0 && job->entries > announced) {
+        snprintf(line, sizeof line,
+                 "%s announces %" PRId64 " entries, but has %" PRId64 "; all are read", path,
+                 announced, job->entries);
+        warner.warn(warner.user, line);
+    }
+    int64_t nonzeros = lin_matrix_nonzeros(matrix), lost = job->listed_nonzeros - nonzeros;
+    if (nonzeros == LIN_UNKNOWN || lost <= 0) return;
+    snprintf(line, sizeof line,
+             "%s has %" PRId64
+             " value%s for a cell that it lists again; the last stands, and they are not added",
+             path, lost, lost == 1 ? "" : "s");
+    warner.warn(warner.user, line);
+}
+
 lin_status lin_scatter_entries(const lin_reading *reading, const lin_cell_list *list,
                                const lin_chunks *chunks, lin_entries_fn *parse, lin_value **out,
                                lin_error *err)
@@ -226,6 +252,7 @@ lin_status lin_scatter_entries(const lin_reading *reading, const lin_cell_list *
     *out = NULL;
     lin_status status = try_sparse(&job, out, err);
     if (status == LIN_OK && !*out) status = lin_fill_matrix(reading, filler, out, err);
+    if (status == LIN_OK) warn_of_surplus(&job, *out);
     for (size_t i = 0; i < WAVE_CHUNKS; i++)
         free(job.found[i].kept.items);
     free(job.bundles.items);

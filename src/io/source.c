@@ -1,5 +1,6 @@
 #include "io/source.h"
 
+#include "io/decode.h"
 #include "io/output.h"
 #include "io/paths.h"
 #include "io/source_input.h"
@@ -14,6 +15,7 @@
 #include <unistd.h>
 
 enum { LEAST_MAPPED_BYTES = 1 << 20, MOST_HEAP_BYTES = 8 << 20, HUGE_PAGE_BYTES = 2 << 20 };
+enum { TELLING_BYTES = 4 }; /* which show UTF-16 without its mark */
 
 static bool map(lin_part *part, int descriptor, size_t least_bytes)
 {
@@ -40,8 +42,30 @@ bool lin_part_map(lin_part *part, size_t least_bytes)
     return mapped;
 }
 
+/* A file that is read in steps, and made UTF-8 if its start shows UTF-16. */
+typedef struct intake {
+    const char *path;
+    lin_input *input;
+    lin_decoder decoder;
+    bool started, ended;
+} intake;
+
+/* `text` arrives empty. */
+static lin_status take(intake *in, size_t size, lin_text *text, lin_error *err)
+{
+    LIN_TRY(lin_input_read(in->input, size, text, &in->ended, err));
+    if (!in->started)
+        in->decoder.encoding = lin_wide_encoding((lin_span){text->data, text->data + text->length});
+    in->started = true;
+    lin_status status =
+        in->decoder.encoding ? lin_decode(&in->decoder, text, 0, in->ended, err) : LIN_OK;
+    if (status != LIN_ERR_FORMAT) return status;
+    return lin_fail(err, status,
+                    "%s starts as UTF-16 text, but does not go on so\nSave it as UTF-8.", in->path);
+}
+
 /* Maps a copy of the text and the rest of the input. */
-static lin_status map_copy(lin_part *part, lin_input *input, lin_text *text, lin_error *err)
+static lin_status map_copy(lin_part *part, intake *in, lin_text *text, lin_error *err)
 {
     /* Not /tmp, which is often memory itself. */
     const char *folder = getenv("TMPDIR");
@@ -52,11 +76,11 @@ static lin_status map_copy(lin_part *part, lin_input *input, lin_text *text, lin
     if (descriptor >= 0) unlink(path.text);
 
     lin_status status = LIN_OK;
-    bool written = descriptor >= 0, ended = false;
-    while (written && status == LIN_OK && text->length > 0) {
+    bool written = descriptor >= 0;
+    while (written && status == LIN_OK && (text->length > 0 || !in->ended)) {
         written = lin_write_all(descriptor, text->data, text->length);
         text->length = 0;
-        if (written) status = lin_input_read(input, LEAST_MAPPED_BYTES, text, &ended, err);
+        if (written && !in->ended) status = take(in, LEAST_MAPPED_BYTES, text, err);
     }
     if (status == LIN_OK && !(written && map(part, descriptor, 1))) {
         lin_error_set_system(err, "keep a temporary copy in", folder);
@@ -69,22 +93,26 @@ static lin_status map_copy(lin_part *part, lin_input *input, lin_text *text, lin
 
 static lin_status load(lin_part *part, size_t *heap_room, lin_error *err)
 {
-    if (lin_part_map(part, LIN_MIN(*heap_room, (size_t)LEAST_MAPPED_BYTES))) return LIN_OK;
-    lin_input *input = NULL;
+    if (lin_part_map(part, LIN_MIN(*heap_room, (size_t)LEAST_MAPPED_BYTES))) {
+        if (!lin_wide_encoding(part->text)) return LIN_OK;
+        lin_part_free_text(part);
+    }
+    intake in = {.path = part->path};
     lin_text text = {0};
-    bool ended = false;
-    lin_status status = lin_input_open(part->path, &input, err);
-    if (status == LIN_OK) status = lin_input_read(input, *heap_room + 1, &text, &ended, err);
-    if (status == LIN_OK && !ended) status = map_copy(part, input, &text, err);
-    lin_input_close(input);
-    if (status != LIN_OK || !ended) {
+    lin_status status = lin_input_open(part->path, &in.input, err);
+    if (status == LIN_OK) status = take(&in, *heap_room + TELLING_BYTES, &text, err);
+    bool fits = in.ended;
+    if (status == LIN_OK && !fits) status = map_copy(part, &in, &text, err);
+    lin_input_close(in.input);
+    lin_decoder_close(&in.decoder);
+    if (status != LIN_OK || !fits) {
         lin_text_free(&text);
         return status;
     }
     char *fitted = realloc(text.data, text.length + 1), *bytes = fitted ? fitted : text.data;
     part->storage = bytes;
     part->text = (lin_span){bytes, bytes + text.length};
-    *heap_room -= text.length;
+    *heap_room -= LIN_MIN(text.length, *heap_room);
     return LIN_OK;
 }
 

@@ -3,6 +3,8 @@
 #include "io/fields.h"
 #include "io/paths.h"
 
+enum { MOST_NA_BYTES = 4096 }; /* each field is compared with them all */
+
 static const char *const formats[] = {[LIN_FORMAT_TEXT] = "text",
                                       [LIN_FORMAT_CSV] = "csv",
                                       [LIN_FORMAT_MM] = "mm",
@@ -108,6 +110,9 @@ static lin_status add_na_strings(lin_text *list, const char *strings, lin_error 
     for (lin_span string; lin_next_field(&fields, &string);) {
         lin_text_append(list, string.begin, lin_span_length(string));
         lin_text_append(list, "", 1);
+        if (list->length > MOST_NA_BYTES)
+            return lin_fail(err, LIN_ERR_ARGUMENT, "naStrings exceeds the limit of %d bytes in all",
+                            MOST_NA_BYTES);
     }
     return lin_text_status(list, err);
 }
@@ -180,6 +185,17 @@ lin_status lin_spec_check_supported(const lin_spec *spec, const char *path, lin_
             "The formats are \"csv\", \"text\", \"mm\", \"binary\", \"libsvm\" and \"npy\".",
             path, formats[spec->format]);
     return LIN_OK;
+}
+
+bool lin_is_na_string(const lin_csv_dialect *csv, lin_span field)
+{
+    const lin_text *strings = &csv->na_strings;
+    for (size_t at = 0, length; at < strings->length; at += length + 1) {
+        length = strlen(strings->data + at);
+        if (length == lin_span_length(field) && !memcmp(strings->data + at, field.begin, length))
+            return true;
+    }
+    return false;
 }
 
 bool lin_is_named_as(const char *path, lin_format format)

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "io/files.h"
+#include "io/lines.h"
 
 /* Those after LIN_FORMAT_LIBSVM are SystemDS's other formats, known only by name. */
 typedef enum lin_format {
@@ -48,6 +49,8 @@ void lin_spec_free(lin_spec *spec);
 /* Refuses, by name, a format or a data type that Lineal lacks. */
 LIN_CHECKED lin_status lin_spec_check_supported(const lin_spec *spec, const char *path,
                                                 lin_error *err);
+
+bool lin_is_na_string(const lin_csv_dialect *csv, lin_span field);
 
 /* Such a file has no .mtd file. */
 static inline bool lin_describes_itself(lin_format format)

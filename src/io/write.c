@@ -1,50 +1,15 @@
-/* write.c: a data file and its .mtd file. Both are complete before either replaces an old one. */
+/* write.c: a value goes to the writer of its format, and is then published. */
 #include "base/number.h"
 #include "io/frame_binary.h"
 #include "io/frame_files.h"
 #include "io/matrix_text.h"
-#include "io/metadata.h"
 #include "io/npy.h"
+#include "io/publish.h"
 #include "io/write_binary.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
-
-static lin_status stage_metadata(const char *path, const lin_spec *spec, lin_output *output,
-                                 lin_error *err)
-{
-    lin_text json = {0};
-    lin_status status = lin_metadata_text(spec, &json, err);
-    if (status == LIN_OK) status = lin_output_open(path, LIN_REPLACE_FILE, output, err);
-    if (status == LIN_OK) status = lin_output_write(output, json.data, json.length, err);
-    if (status == LIN_OK) status = lin_output_finish(output, err);
-    lin_text_free(&json);
-    return status;
-}
-
-/* Puts the written data in place, with the metadata that describes it. */
-static lin_status publish(lin_output *data, const lin_spec *spec, lin_error *err)
-{
-    LIN_TRY(lin_output_finish(data, err));
-    if (data->stream) return LIN_OK;
-    lin_path path;
-    LIN_TRY(lin_metadata_path(data->path, &path, err));
-
-    if (lin_describes_itself(spec->format)) { /* an older .mtd would lie */
-        LIN_TRY(lin_output_commit(data, err));
-        if (unlink(path.text) == 0 || errno == ENOENT) return LIN_OK;
-        return lin_fail_system(err, "remove the outdated", path.text);
-    }
-    lin_output metadata = LIN_OUTPUT_CLOSED;
-    lin_status status = stage_metadata(path.text, spec, &metadata, err);
-    if (status == LIN_OK) status = lin_output_commit(data, err);
-    if (status == LIN_OK) status = lin_output_commit(&metadata, err);
-    lin_output_close(&metadata);
-    return status;
-}
 
 static bool could_be_part_of_a_number(const char *separator)
 {
@@ -90,7 +55,7 @@ static lin_status put_matrix(const lin_io *io, lin_spec *spec, const lin_rows *m
 }
 
 lin_status lin_write_matrix(const lin_io *io, const lin_file *file, const lin_rows *matrix,
-                            lin_error *err)
+                            const char *trace, lin_error *err)
 {
     lin_spec spec;
     lin_output data = LIN_OUTPUT_CLOSED;
@@ -98,7 +63,7 @@ lin_status lin_write_matrix(const lin_io *io, const lin_file *file, const lin_ro
     if (status == LIN_OK)
         status = lin_output_open(file->path, LIN_REPLACE_FILE_OR_PARTS, &data, err);
     if (status == LIN_OK) status = put_matrix(io, &spec, matrix, &data, err);
-    if (status == LIN_OK) status = publish(&data, &spec, err);
+    if (status == LIN_OK) status = lin_publish(&data, &spec, trace, err);
     lin_output_close(&data);
     lin_spec_free(&spec);
     return status;
@@ -115,7 +80,7 @@ lin_status lin_write_frame(const lin_file *file, const lin_frame *frame, lin_err
     if (status == LIN_OK)
         status = spec.format == LIN_FORMAT_BINARY ? lin_put_frame_binary(frame, &data, err)
                                                   : lin_put_frame_text(&spec, frame, &data, err);
-    if (status == LIN_OK) status = publish(&data, &spec, err);
+    if (status == LIN_OK) status = lin_publish(&data, &spec, NULL, err);
     lin_output_close(&data);
     lin_spec_free(&spec);
     return status;
@@ -132,7 +97,8 @@ static const char *scalar_text(const lin_scalar *scalar, char buffer[LIN_NUMBER_
     return buffer;
 }
 
-lin_status lin_write_scalar(const lin_file *file, const lin_scalar *scalar, lin_error *err)
+lin_status lin_write_scalar(const lin_file *file, const lin_scalar *scalar, const char *trace,
+                            lin_error *err)
 {
     char buffer[LIN_NUMBER_TEXT_SIZE];
     const char *text = scalar_text(scalar, buffer);
@@ -147,7 +113,7 @@ lin_status lin_write_scalar(const lin_file *file, const lin_scalar *scalar, lin_
     if (status == LIN_OK)
         status = lin_output_open(file->path, LIN_REPLACE_FILE_OR_PARTS, &data, err);
     if (status == LIN_OK) status = lin_output_write(&data, text, strlen(text), err);
-    if (status == LIN_OK) status = publish(&data, &spec, err);
+    if (status == LIN_OK) status = lin_publish(&data, &spec, trace, err);
     lin_output_close(&data);
     lin_spec_free(&spec);
     return status;

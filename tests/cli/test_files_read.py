@@ -70,6 +70,8 @@ BEYOND_SYSTEMDS = [
     ('\n"a,b","say ""c"""\n"1", " 2" \n"",4\n', CSV + ", header=TRUE", "1 2; 0 4"),
     ("nan,-inf,Inf,+INFINITY\n", CSV, "NaN -Infinity Infinity Infinity"),
     ("1,2\n3,4,,\n", CSV, "1 2; 3 4"),
+    ("1,2\r\n".encode("utf-16"), CSV, "1 2"),
+    ("1 1 5\n".encode("utf-16-be"), TEXT, "5 0; 0 0"),
     ("1\t2\t3\n\t4\t\n\t\t\n", CSV + r', sep="\t"', "1 2 3; 0 4 0; 0 0 0"),
     ("\t1\t2\n3\t4\t5\n", CSV + r', sep="\t"', "0 1 2; 3 4 5"),
     ("% note\n1.0\t2e0\t5\r\n\n2 1 -1", TEXT, "0 5; -1 0"),
@@ -106,7 +108,10 @@ REFUSED = [
     ("1,2\n3,4\n", CSV + ", cols=1", ["cols is given as 1"]),
     ("1," * 10**6 + "\n" + "1\n" * 10**6, CSV, ['f:2: "1" has 1 field']),
     ("", CSV, ["f is empty"]),
-    ("1,2\n".encode("utf-16"), CSV, ["UTF-16"]),
+    ("1,2\n".encode("utf-16") + b"3", CSV, ["f starts as UTF-16 text, but"]),
+    ("sep=;\n1;2\n", CSV, ["f:1:", "meant for Excel"]),
+    ("1,2\nTotal,2\n", CSV, ["f:2:", "totals"]),
+    ("a,b\n-,kg\n", CSV + ", header=TRUE", ["f:2:", "Only one line"]),
     (b"\x1f\x8b\x08", CSV, ["gzip"]),
     ("1,2\n", "", ["cannot tell the format of f", 'format="csv"']),
     ("1,2\n", "rows=1, cols=2", ["f:1:", 'format="csv"']),
@@ -144,6 +149,12 @@ def test_a_refusal_names_the_place_and_the_cause(lineal, content, options, phras
     message = refusal(lineal, "f", options, "--memory", "4G")
     for phrase in phrases:
         assert phrase in message
+
+
+def test_utf16_that_is_too_large_to_hold(lineal):
+    put(lineal, "f", ("1234567,0.5\r\n" * 400000).encode("utf-16"))
+    put(lineal, "f.mtd", '{"format": "csv"}'.encode("utf-16"))
+    assert lineal.prints('X = read("f"); print(sum(X[, 2]))') == ["200000.0"]
 
 
 def test_a_missing_file(lineal):

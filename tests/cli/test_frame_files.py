@@ -29,6 +29,7 @@ def shown(lineal, content, options=""):
         (PLAIN.replace("Rome,1", "Rome,1,,"), ""),
         (PLAIN.encode("utf-8-sig"), ""),
         (PLAIN.encode("cp1252"), ""),
+        (PLAIN.encode("utf-16"), ""),
         (gzip.compress(PLAIN.encode(), mtime=0), ""),
         (PLAIN.replace(",", "\t"), ', sep="\\t"'),
         (PLAIN.replace(",", "::"), ', sep="::"'),
@@ -68,6 +69,7 @@ def test_a_blank_line_is_a_missing_cell_in_a_lone_column(lineal):
         (PLAIN, ', format="text"', ["cannot tell the size"]),
         (PLAIN, ', format="text", rows=3, cols=2', ["in.csv:1", 'pass format="csv"']),
         ("1 3 x\n", ', format="text", rows=3, cols=2', ["in.csv:1", "outside a 3 x 2 frame"]),
+        ("a;b\n1,5;2\n", "", ["in.csv:2", 'pass sep=";"']),
         ("a,b\n1,\0\n", "", ["in.csv:2", "NUL"]),
         ("", "", ["in.csv is empty"]),
     ],
@@ -115,7 +117,13 @@ def test_a_list_reads_back_and_replaces_a_longer_one(lineal):
     assert sorted(path.name for path in (lineal.folder / "l").iterdir()) == ["0_k", "0_k.mtd"]
 
 
+@pytest.mark.parametrize("name", ["mm", "npy"])
+def test_a_list_reads_back_from_files_that_describe_themselves(lineal, name):
+    script = f'write(list(seq(1, 3), 2), "l", format="{name}"); L = read("l");'
+    assert lineal.prints(script + "print(sum(as.matrix(L[1])) + as.scalar(L[2]))") == ["8.0"]
+
+
 def test_a_list_that_lacks_an_item_is_refused(lineal):
     lineal.prints('write(list(1, 2), "l")')
-    (lineal.folder / "l" / "1_null.mtd").unlink()
+    (lineal.folder / "l" / "1_null").unlink()
     assert "l should have 2 items" in lineal.fails('print(length(read("l")))')
