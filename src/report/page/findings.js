@@ -59,7 +59,7 @@ function transfers(run) {
   return finding("Transfers", seconds, `Transfers took ${run.share(seconds)}:`,
     `${size(up.bytes)} to the GPU and ${size(down.bytes)} back, in ${
       plural(copies, "copy", "copies")}. `,
-    copies > 100 && up.bytes + down.bytes < copies * 65536 &&
+    run.files.length > 0 && copies > 100 && up.bytes + down.bytes < copies * 65536 &&
       "They are small, so their number counts: each branch or print that needs a GPU's result makes one.");
 }
 
@@ -154,12 +154,14 @@ function reuse(run) {
         [code("--cache-dir"), " keeps costly results for the next run."]);
   const [line] = falling(run.lines, (each) => each.saved);
   const [phase] = falling(run.phases, (each) => each.saved);
+  const part = ({saved}) => (saved > run.reuse.seconds / 2 ? "Most" : "The largest part");
   const fromFolder = run.of("folder_hit").count, pieces = run.of("partial_hit").count;
   return finding("Reuse", 0,
     `Reuse saved about ${duration(run.reuse.seconds)}, in ${plural(run.reuse.count, "hit")}.`,
     line?.saved > 0
-      ? ["Most was on ", lineLink(run, line, "line"), `: ${duration(line.saved)}. `]
-      : phase?.saved > 0 && `Most was in ${phase.name.toLowerCase()}: ${duration(phase.saved)}. `,
+      ? [`${part(line)} was on `, lineLink(run, line, "line"), `: ${duration(line.saved)}. `]
+      : phase?.saved > 0 &&
+        `${part(phase)} was in ${phase.name.toLowerCase()}: ${duration(phase.saved)}. `,
     pieces > 0 && `${plural(pieces, "result")} came from cached pieces. `,
     fromFolder > 0 && `${count(fromFolder)} came from the cache folder.`);
 }
