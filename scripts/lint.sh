@@ -7,7 +7,7 @@ clang_format=${CLANG_FORMAT:-clang-format-14}
 clang_tidy=${CLANG_TIDY:-clang-tidy-14}
 tools=build/venv/bin
 
-mapfile -t sources < <(find include src tests examples -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
+mapfile -t sources < <(find include src tests examples -regextype egrep -regex '.*\.(c|h|cu|cuh|js)')
 
 if [[ ${1:-} == --format ]]; then
     "$clang_format" -i "${sources[@]}" && $tools/ruff check -q --select I --fix && $tools/ruff format

@@ -51,7 +51,7 @@ threaded_stage() {
         return
     fi
     build tsan || return
-    run_pytest tsan units "$units" -k test_threads || status=1
+    run_pytest tsan units "$units" -k "test_threads or test_journal" || status=1
     run_pytest tsan rest tests/cli/test_threaded.py || status=1
     return $status
 }

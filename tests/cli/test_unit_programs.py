@@ -69,8 +69,8 @@ def run_program(program, pattern):
 
 def select(keyword):
     """The programs that `-k keyword` can match, each with its cmocka filter."""
-    if keyword in PROGRAMS:
-        return {keyword: ""}
+    if set(named := keyword.split(" or ")) <= set(PROGRAMS):
+        return dict.fromkeys(named, "")
     if re.fullmatch(r"\w+", keyword):
         return {program: "" if keyword in program else f"*{keyword}*" for program in PROGRAMS}
     return dict.fromkeys(PROGRAMS, "")
