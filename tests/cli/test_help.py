@@ -90,6 +90,8 @@ def test_a_script_may_have_any_name(lineal, words):
         "train parts --label y -o new.json --stats-json ./new.json",
         "train parts --label y --checkpoint saved --report saved",
         "search parts --label y --out-of-fold parts/rows.csv",
+        "a.dml --trace a.dml",
+        "search parts --label y --ranking parts/rows.csv",
         "a.dml --report both --stats-json both",
         "replay out.lineage -o out.lineage",
     ],

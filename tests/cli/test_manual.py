@@ -63,6 +63,11 @@ def test_coming_from_the_peers(lineal):
     assert "best penalty" in scripted
 
 
+def test_trees(lineal):
+    follow(lineal, "docs/trees.md")
+    assert_prices((lineal.folder / "prices.csv").read_text())
+
+
 def test_the_searches(lineal):
     for table in follow(lineal, "docs/reference/search.md"):
         assert len(table.splitlines()) == 1 + 4
