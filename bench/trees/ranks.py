@@ -21,7 +21,7 @@ ROW_BYTES = 2 + FEATURES * (len(",0.") + DIGITS)
 ROUNDS = 120
 RANKS = (2, 4, 8)
 FEW_ROUNDS = 3
-TALL_DEPTH = "max_depth=8"  # as in the benchmark on one GPU, from which docs/clusters.md projects
+TALL_DEPTH = "max_depth=8"  # as in the benchmark on one GPU, from which the docs project
 MPIRUN = ("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none")
 # All ranks are on this machine, so Open MPI need not look for networks.
 SHARED_MEMORY = ("env", "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader")
