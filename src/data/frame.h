@@ -127,8 +127,9 @@ LIN_CHECKED lin_status lin_frame_slice(const lin_frame *frame, int64_t row, int6
 /* Sets the cells from (row, col) on, which must exist, to those of `source`. */
 LIN_CHECKED lin_status lin_frame_assign(lin_frame *frame, int64_t row, int64_t col,
                                         const lin_frame *source, lin_error *err);
-/* `second` below `first`, or beside it. If two columns would have one name, all lose theirs. */
-LIN_CHECKED lin_status lin_frame_bind(lin_frame *first, lin_frame *second, bool below,
+/* One or more parts, each below those before it, or beside them. Whenever a part repeats a name, it
+ * and those before it lose theirs. */
+LIN_CHECKED lin_status lin_frame_bind(lin_frame *const *parts, size_t count, bool below,
                                       lin_frame **out, lin_error *err);
 
 /* Which outcomes of comparing two cells count as true. */

@@ -95,78 +95,131 @@ lin_status lin_frame_assign(lin_frame *frame, int64_t row, int64_t col, const li
     return LIN_OK;
 }
 
-/* ---- Binding ------------------------------------------------------------------------------- */
+/* ---- Binding ----------------------------------------------------------------------------------
+ *
+ * Many parts give what binding them two at a time from the left would, without its copies. */
 
-static lin_status fill_below(lin_frame *both, const lin_frame *first, const lin_frame *second,
-                             lin_error *err)
-{
-    for (int64_t j = 0; j < both->cols; j++) {
-        LIN_TRY(start_column(both, j, first, j, err));
-        both->columns[j]->type = LIN_MAX(first->columns[j]->type, second->columns[j]->type);
-    }
-    LIN_TRY(lin_frame_assign(both, 0, 0, first, err));
-    return lin_frame_assign(both, first->rows, 0, second, err);
-}
-
-static lin_status share_a_name(const lin_frame *narrower, const lin_frame *wider, bool *out,
+/* Converts the first `rows` cells, which are all that the column has so far. */
+static lin_status widen_column(lin_frame *frame, int64_t col, int64_t rows, lin_frame_type type,
                                lin_error *err)
 {
-    char buffer[LIN_NUMBER_TEXT_SIZE];
-    lin_names names = {0};
-    lin_status status = LIN_OK;
-    for (int64_t j = 0; status == LIN_OK && j < narrower->cols; j++) {
-        const char *name = lin_frame_name(narrower, j, buffer);
-        status = lin_names_code(&names, name, strlen(name), &(int32_t){0}, err);
-    }
-    *out = false;
-    for (int64_t j = 0; !*out && j < wider->cols; j++) {
-        const char *name = lin_frame_name(wider, j, buffer);
-        *out = lin_names_find(&names, name, strlen(name)) >= 0;
-    }
-    lin_names_free(&names);
+    lin_frame *wider = NULL;
+    LIN_TRY(lin_frame_new(frame->rows, 1, &type, &wider, err));
+    lin_status status = copy_cells(wider, (place){0, 0}, frame, (place){0, col}, rows, err);
+    if (status == LIN_OK) lin_frame_share_column(frame, col, wider, 0);
+    lin_frame_release(wider);
     return status;
 }
 
-static lin_status fill_beside(lin_frame *both, const lin_frame *first, const lin_frame *second,
-                              lin_error *err)
+/* A cell passes through each type that its column takes later: 1 may become 1.0, and then "1.0". */
+static lin_status fill_below(lin_frame *all, lin_frame *const *parts, size_t count, lin_error *err)
 {
-    bool clash;
-    LIN_TRY(first->cols < second->cols ? share_a_name(first, second, &clash, err)
-                                       : share_a_name(second, first, &clash, err));
-    for (int64_t j = 0; j < both->cols; j++) {
-        const lin_frame *source = j < first->cols ? first : second;
-        int64_t col = j < first->cols ? j : j - first->cols;
-        char buffer[LIN_NUMBER_TEXT_SIZE];
-        lin_frame_share_column(both, j, source, col);
-        if (!clash) LIN_TRY(lin_frame_set_name(both, j, lin_frame_name(source, col, buffer), err));
+    for (int64_t j = 0; j < all->cols; j++)
+        LIN_TRY(start_column(all, j, parts[0], j, err));
+    for (int64_t row = 0; count > 0; row += (*parts++)->rows, count--) {
+        const lin_frame *part = *parts;
+        if (part->rows == 0) continue;
+        for (int64_t j = 0; j < all->cols; j++)
+            if (part->columns[j]->type > all->columns[j]->type)
+                LIN_TRY(widen_column(all, j, row, part->columns[j]->type, err));
+        LIN_TRY(lin_frame_assign(all, row, 0, part, err));
     }
     return LIN_OK;
 }
 
-static lin_status refuse_shapes(const char *verb, const lin_frame *a, const lin_frame *b,
-                                lin_error *err)
+static lin_status add_names(lin_names *names, const lin_frame *frame, int64_t first, int64_t end,
+                            lin_error *err)
+{
+    char buffer[LIN_NUMBER_TEXT_SIZE];
+    for (int64_t j = first; j < end; j++) {
+        const char *name = lin_frame_name(frame, j, buffer);
+        LIN_TRY(lin_names_code(names, name, strlen(name), &(int32_t){0}, err));
+    }
+    return LIN_OK;
+}
+
+static bool has_any_name(const lin_names *names, const lin_frame *frame)
+{
+    char buffer[LIN_NUMBER_TEXT_SIZE];
+    for (int64_t j = 0; j < frame->cols; j++) {
+        const char *name = lin_frame_name(frame, j, buffer);
+        if (lin_names_find(names, name, strlen(name)) >= 0) return true;
+    }
+    return false;
+}
+
+/* How many parts lose their names: all up to the last that repeats one. Those that have lost them
+ * go by their places, which a later part may repeat too. `all` has no names yet. */
+static lin_status count_nameless(const lin_frame *all, lin_frame *const *parts, size_t count,
+                                 size_t *out, lin_error *err)
+{
+    lin_names places = {0}, kept = {0};
+    lin_status status = LIN_OK;
+    int64_t nameless_cols = 0, cols = 0;
+    *out = 0;
+    for (size_t k = 0; status == LIN_OK && k < count; k++) {
+        cols += parts[k]->cols;
+        if (!has_any_name(&places, parts[k]) && !has_any_name(&kept, parts[k])) {
+            status = add_names(&kept, parts[k], 0, parts[k]->cols, err);
+            continue;
+        }
+        lin_names_free(&kept);
+        status = add_names(&places, all, nameless_cols, cols, err);
+        nameless_cols = cols;
+        *out = k + 1;
+    }
+    lin_names_free(&places);
+    lin_names_free(&kept);
+    return status;
+}
+
+static lin_status fill_beside(lin_frame *all, lin_frame *const *parts, size_t count, lin_error *err)
+{
+    size_t nameless;
+    LIN_TRY(count_nameless(all, parts, count, &nameless, err));
+    int64_t col = 0;
+    for (size_t k = 0; k < count; k++)
+        for (int64_t j = 0; j < parts[k]->cols; j++, col++) {
+            lin_frame_share_column(all, col, parts[k], j);
+            if (nameless == count) continue;
+            char buffer[LIN_NUMBER_TEXT_SIZE];
+            const char *name = k < nameless ? lin_frame_name(all, col, buffer)
+                                            : lin_frame_name(parts[k], j, buffer);
+            LIN_TRY(lin_frame_set_name(all, col, name, err));
+        }
+    return LIN_OK;
+}
+
+static lin_status refuse_shapes(const char *verb, int64_t rows, int64_t cols,
+                                const lin_frame *other, lin_error *err)
 {
     return lin_fail(err, LIN_ERR_SHAPE,
                     "cannot %s a %" PRId64 " x %" PRId64 " frame and a %" PRId64 " x %" PRId64
                     " frame",
-                    verb, a->rows, a->cols, b->rows, b->cols);
+                    verb, rows, cols, other->rows, other->cols);
 }
 
-lin_status lin_frame_bind(lin_frame *first, lin_frame *second, bool below, lin_frame **out,
+lin_status lin_frame_bind(lin_frame *const *parts, size_t count, bool below, lin_frame **out,
                           lin_error *err)
 {
     *out = NULL;
-    if (below ? first->cols != second->cols : first->rows != second->rows)
-        return refuse_shapes(below ? "rbind" : "cbind", first, second, err);
-    if (below && (first->rows == 0 || second->rows == 0)) {
-        *out = lin_frame_retain(first->rows == 0 ? second : first);
+    int64_t rows = parts[0]->rows, cols = parts[0]->cols;
+    for (size_t k = 1; k < count; k++) {
+        if (below ? parts[k]->cols != cols : parts[k]->rows != rows)
+            return refuse_shapes(below ? "rbind" : "cbind", rows, cols, parts[k], err);
+        rows += below ? parts[k]->rows : 0;
+        cols += below ? 0 : parts[k]->cols;
+    }
+    /* A part without rows has no say in names or types. */
+    for (; below && count > 1 && parts[0]->rows == 0; count--)
+        parts++;
+    if (count == 1 || (below && parts[0]->rows == rows)) {
+        *out = lin_frame_retain(parts[0]);
         return LIN_OK;
     }
-    lin_frame *both = NULL;
-    LIN_TRY(lin_frame_new(first->rows + (below ? second->rows : 0),
-                          first->cols + (below ? 0 : second->cols), NULL, &both, err));
-    return lin_frame_deliver(both, (below ? fill_below : fill_beside)(both, first, second, err),
-                             out);
+    lin_frame *all = NULL;
+    LIN_TRY(lin_frame_new(rows, cols, NULL, &all, err));
+    return lin_frame_deliver(all, (below ? fill_below : fill_beside)(all, parts, count, err), out);
 }
 
 /* ---- Comparing ----------------------------------------------------------------------------- */
@@ -199,7 +252,8 @@ lin_status lin_frame_compare(const lin_frame *a, const lin_frame *b, unsigned ou
                              lin_frame **out, lin_error *err)
 {
     *out = NULL;
-    if (a->rows != b->rows || a->cols != b->cols) return refuse_shapes("compare", a, b, err);
+    if (a->rows != b->rows || a->cols != b->cols)
+        return refuse_shapes("compare", a->rows, a->cols, b, err);
     LIN_TRY(lin_frame_new(a->rows, a->cols, NULL, out, err));
     for (int64_t j = 0; j < a->cols; j++) {
         lin_frame_column *truths = (*out)->columns[j];

@@ -3,6 +3,7 @@
 #include "dml/casts.h"
 #include "dml/list.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const dml_signature one_value = {.parameters = {DML_NEEDS("x", DML_ANY)}};
@@ -101,51 +102,51 @@ static lin_status extend_list(dml_machine *m, const dml_invocation *in)
     return LIN_OK;
 }
 
-/* A bind may copy what it has so far. So parts are bound in groups, those in larger groups, and so
- * on, and each cell is copied only a few times however many parts there are. */
+/* A bind may copy what it has so far. So matrices are bound in groups, those in larger groups, and
+ * so on, and each cell is copied only a few times however many parts there are. */
 enum { GROUP_PARTS = 64, GROUP_LEVELS = 4 };
 
 typedef struct binder {
     dml_machine *m;
     const dml_call *call;
     dml_type type;     /* of the parts; DML_NOTHING before the first */
-    dml_value *groups; /* on the stack, the smallest and latest first */
+    dml_value *groups; /* of matrices: on the stack, the smallest and latest first */
     size_t counts[GROUP_LEVELS];
+    LIN_VECTOR(lin_frame *) frames; /* borrowed, and bound all at once */
 } binder;
 
-/* first second -- both. Either may be nothing. */
-static lin_status bind_two(const binder *all)
-{
-    dml_machine *m = all->m;
-    dml_value *first = dml_top(m, 2), *second = first + 1;
-    if (first->type == DML_NOTHING || second->type == DML_NOTHING) {
-        dml_replace(m, 2, dml_value_take(first->type == DML_NOTHING ? second : first));
-        return LIN_OK;
-    }
-    if (all->type == DML_MATRIX) return dml_apply(m, all->call->op, NULL, DML_MATRIX);
-    lin_frame *both = NULL;
-    bool below = strcmp(all->call->builtin->op, "rbind") == 0;
-    LIN_TRY(lin_frame_bind(first->frame, second->frame, below, &both, m->err));
-    dml_replace(m, 2, dml_frame(both));
-    return LIN_OK;
-}
-
-/* part -- the group of that level, which is left empty, with the part after it */
+/* part -- the group of that level, which is left empty, with the part after it. Either may be
+ * nothing. */
 static lin_status bind_to_group(const binder *all, int level)
 {
-    dml_value part = dml_value_take(dml_top(all->m, 1));
-    dml_replace(all->m, 1, dml_value_take(&all->groups[level]));
-    dml_push(all->m, part);
-    return bind_two(all);
+    dml_machine *m = all->m;
+    if (all->groups[level].type == DML_NOTHING) return LIN_OK;
+    dml_value part = dml_value_take(dml_top(m, 1));
+    dml_replace(m, 1, dml_value_take(&all->groups[level]));
+    if (part.type == DML_NOTHING) return LIN_OK;
+    dml_push(m, part);
+    return dml_apply(m, all->call->op, NULL, DML_MATRIX);
 }
 
-static lin_status bind_part(binder *all, const dml_value *part, lin_position where)
+static lin_status add_matrix(binder *all, const dml_value *part)
+{
+    dml_push_copy(all->m, part);
+    for (int level = 0;; level++) {
+        LIN_TRY(bind_to_group(all, level));
+        if (level + 1 < GROUP_LEVELS && ++all->counts[level] % GROUP_PARTS == 0) continue;
+        all->groups[level] = dml_value_take(dml_top(all->m, 1));
+        dml_pop(all->m, 1);
+        return LIN_OK;
+    }
+}
+
+static lin_status add_part(binder *all, const dml_value *part, lin_position where)
 {
     dml_machine *m = all->m;
     if (part->type == DML_LIST) {
         LIN_TRY(lin_run_check_cancel(m->run, m->err));
         for (size_t i = 0; i < part->list->count; i++)
-            LIN_TRY(bind_part(all, &part->list->items[i].value, where));
+            LIN_TRY(add_part(all, &part->list->items[i].value, where));
         return LIN_OK;
     }
     if (all->type == DML_NOTHING) all->type = part->type == DML_FRAME ? DML_FRAME : DML_MATRIX;
@@ -155,14 +156,30 @@ static lin_status bind_part(binder *all, const dml_value *part, lin_position whe
                         dml_type_name(all->type), part->label ? part->label : "this",
                         dml_type_name(part->type));
     }
-    dml_push_copy(m, part);
-    for (int level = 0;; level++) {
-        LIN_TRY(bind_to_group(all, level));
-        if (level + 1 < GROUP_LEVELS && ++all->counts[level] % GROUP_PARTS == 0) continue;
-        all->groups[level] = dml_value_take(dml_top(m, 1));
-        dml_pop(m, 1);
+    if (all->type == DML_FRAME) return LIN_PUSH(&all->frames, part->frame, m->err);
+    return add_matrix(all, part);
+}
+
+/* -- all the parts, bound */
+static lin_status push_bound(const binder *all)
+{
+    dml_machine *m = all->m;
+    if (all->type == DML_FRAME) {
+        lin_frame *frame = NULL;
+        bool below = strcmp(all->call->builtin->op, "rbind") == 0;
+        LIN_TRY(lin_frame_bind(all->frames.items, all->frames.count, below, &frame, m->err));
+        dml_push(m, dml_frame(frame));
         return LIN_OK;
     }
+    if (all->type == DML_NOTHING) {
+        const lin_param no_cells[LIN_MAX_PARAMS] = {0};
+        dml_push(m, dml_double(0));
+        return dml_apply(m, m->ops.fill, no_cells, DML_MATRIX);
+    }
+    dml_push(m, dml_nothing());
+    for (int level = 0; level < GROUP_LEVELS; level++)
+        LIN_TRY(bind_to_group(all, level));
+    return LIN_OK;
 }
 
 static lin_status bind(dml_machine *m, const dml_invocation *in)
@@ -172,17 +189,13 @@ static lin_status bind(dml_machine *m, const dml_invocation *in)
     for (int level = 0; level < GROUP_LEVELS; level++)
         dml_push(m, dml_nothing());
     binder all = {m, in->call, .groups = dml_top(m, GROUP_LEVELS)};
-    for (size_t i = 0; i < in->count; i++)
-        LIN_TRY(bind_part(&all, &in->values[i], in->call->arguments.items[i].where));
-    dml_push(m, dml_nothing());
-    for (int level = 0; level < GROUP_LEVELS; level++)
-        LIN_TRY(bind_to_group(&all, level));
-    dml_remove_beneath(m, 1, GROUP_LEVELS);
-    if (dml_top(m, 1)->type != DML_NOTHING) return LIN_OK;
-
-    const lin_param no_cells[LIN_MAX_PARAMS] = {0};
-    dml_replace(m, 1, dml_double(0));
-    return dml_apply(m, m->ops.fill, no_cells, DML_MATRIX);
+    lin_status status = LIN_OK;
+    for (size_t i = 0; status == LIN_OK && i < in->count; i++)
+        status = add_part(&all, &in->values[i], in->call->arguments.items[i].where);
+    if (status == LIN_OK) status = push_bound(&all);
+    free((void *)all.frames.items);
+    if (status == LIN_OK) dml_remove_beneath(m, 1, GROUP_LEVELS);
+    return status;
 }
 
 const dml_builtin dml_value_builtins[] = {
