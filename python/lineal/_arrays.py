@@ -62,6 +62,9 @@ def as_numbers(values: Any, what: str) -> NDArray[Any]:
         raise ValueError(f"the {what} must be numbers, not {array.dtype}")
     if array.dtype.kind == "O" and "pandas" in sys.modules:
         array = np.where(sys.modules["pandas"].isna(array), np.nan, array)
+    # NumPy would count them in whatever unit each happens to have.
+    if array.dtype.kind == "O" and {np.datetime64, np.timedelta64} & set(map(type, array.flat)):
+        raise ValueError(f"the {what} must be numbers, not dates or durations")
     try:
         return array.astype(np.float64)
     except (TypeError, ValueError) as refusal:

@@ -11,6 +11,9 @@ from lineal._library import encode
 
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
 _TEXTS = ("string", "mixed", "mixed-integer")
+_DATE_ADVICE = (
+    " A model from `lineal train` takes the days since the origin in its attribute lineal_dates."
+)
 
 
 class Column(NamedTuple):
@@ -58,6 +61,7 @@ def _holds_categories(series: Any) -> bool:
     raise ValueError(
         f"column '{series.name}' holds {content} values ({series.dtype}), but a feature must be "
         "numbers, text or categories. Convert it or drop it."
+        + (_DATE_ADVICE if content.startswith("date") else "")
     )
 
 

@@ -122,6 +122,8 @@ def _load(call: Call, script: str | os.PathLike[str]) -> Handle:
 def _give(script: Handle, name: str, value: Any) -> None:
     if isinstance(value, bool | np.bool_):
         _set_boolean(script, name, bool(value))
+    elif isinstance(value, np.timedelta64):  # which passes for an integer
+        raise ValueError(f"the cells of the input {name} must be numbers, not {value.dtype}")
     elif isinstance(value, Integral):
         if not -(2**63) <= int(value) < 2**63:
             raise ValueError(f"the input {name} is {value}, which is beyond 64 bits")

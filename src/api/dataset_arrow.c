@@ -176,10 +176,12 @@ static lin_status check_type(const struct ArrowSchema *field, lin_error *err)
     bool numbers =
         field->dictionary ? is_integer(format) : describe_numbers(format, &(lin_foreign_column){0});
     if (numbers || is_text(format)) return LIN_OK;
-    return lin_fail(err, LIN_ERR_TYPE,
-                    "%s the Arrow type '%s' cannot be a feature\nConvert %s to numbers or strings.",
-                    field->dictionary ? "a dictionary of" : "cells of", format,
-                    format[0] == 't' ? "dates and times" : "it");
+    const char *advice =
+        format[0] == 't' ? "Convert dates and times to numbers or strings. A model from `lineal "
+                           "train` takes the days since the origin in its attribute lineal_dates."
+                         : "Convert it to numbers or strings.";
+    return lin_fail(err, LIN_ERR_TYPE, "%s the Arrow type '%s' cannot be a feature\n%s",
+                    field->dictionary ? "a dictionary of" : "cells of", format, advice);
 }
 
 static lin_status describe_column(arrow_table *self, int64_t col, lin_error *err)
