@@ -109,6 +109,8 @@ enum { GROUP_PARTS = 64, GROUP_LEVELS = 4 };
 typedef struct binder {
     dml_machine *m;
     const dml_call *call;
+    bool below;
+    int64_t seam;      /* the columns, or the rows, that each matrix must have */
     dml_type type;     /* of the parts; DML_NOTHING before the first */
     dml_value *groups; /* of matrices: on the stack, the smallest and latest first */
     size_t counts[GROUP_LEVELS];
@@ -128,8 +130,26 @@ static lin_status bind_to_group(const binder *all, int level)
     return dml_apply(m, all->call->op, NULL, DML_MATRIX);
 }
 
+/* -- all the matrices so far, bound */
+static lin_status bind_groups(const binder *all)
+{
+    dml_push(all->m, dml_nothing());
+    for (int level = 0; level < GROUP_LEVELS; level++)
+        LIN_TRY(bind_to_group(all, level));
+    return LIN_OK;
+}
+
 static lin_status add_matrix(binder *all, const dml_value *part)
 {
+    lin_shape shape = dml_shape_of(part);
+    int64_t seam = all->below ? shape.cols : shape.rows;
+    if (all->counts[0] == 0) all->seam = seam;
+    if (seam != all->seam) {
+        /* The operator refuses it. Its message is to show all that came before, not one group. */
+        LIN_TRY(bind_groups(all));
+        dml_push_copy(all->m, part);
+        return dml_apply(all->m, all->call->op, NULL, DML_MATRIX);
+    }
     dml_push_copy(all->m, part);
     for (int level = 0;; level++) {
         LIN_TRY(bind_to_group(all, level));
@@ -166,20 +186,14 @@ static lin_status push_bound(const binder *all)
     dml_machine *m = all->m;
     if (all->type == DML_FRAME) {
         lin_frame *frame = NULL;
-        bool below = strcmp(all->call->builtin->op, "rbind") == 0;
-        LIN_TRY(lin_frame_bind(all->frames.items, all->frames.count, below, &frame, m->err));
+        LIN_TRY(lin_frame_bind(all->frames.items, all->frames.count, all->below, &frame, m->err));
         dml_push(m, dml_frame(frame));
         return LIN_OK;
     }
-    if (all->type == DML_NOTHING) {
-        const lin_param no_cells[LIN_MAX_PARAMS] = {0};
-        dml_push(m, dml_double(0));
-        return dml_apply(m, m->ops.fill, no_cells, DML_MATRIX);
-    }
-    dml_push(m, dml_nothing());
-    for (int level = 0; level < GROUP_LEVELS; level++)
-        LIN_TRY(bind_to_group(all, level));
-    return LIN_OK;
+    if (all->type == DML_MATRIX) return bind_groups(all);
+    const lin_param no_cells[LIN_MAX_PARAMS] = {0};
+    dml_push(m, dml_double(0));
+    return dml_apply(m, m->ops.fill, no_cells, DML_MATRIX);
 }
 
 static lin_status bind(dml_machine *m, const dml_invocation *in)
@@ -188,7 +202,8 @@ static lin_status bind(dml_machine *m, const dml_invocation *in)
     if (in->values[0].type == DML_LIST && in->count > 1) return extend_list(m, in);
     for (int level = 0; level < GROUP_LEVELS; level++)
         dml_push(m, dml_nothing());
-    binder all = {m, in->call, .groups = dml_top(m, GROUP_LEVELS)};
+    binder all = {m, in->call, .below = strcmp(in->call->builtin->op, "rbind") == 0,
+                  .groups = dml_top(m, GROUP_LEVELS)};
     lin_status status = LIN_OK;
     for (size_t i = 0; status == LIN_OK && i < in->count; i++)
         status = add_part(&all, &in->values[i], in->call->arguments.items[i].where);

@@ -1,4 +1,4 @@
-"""Binding many frames at once gives what binding them one by one from the left does."""
+"""Binding many parts at once gives what binding them one by one from the left does."""
 
 import random
 
@@ -61,3 +61,5 @@ def test_names_that_repeat_names_or_places(lineal, seed):
 def test_a_misfit_is_set_beside_all_that_came_before(lineal):
     parts = ", ".join([named("a")] * 70 + [named("a", "b")])
     assert "cannot rbind a 70 x 1 frame and a 1 x 2 frame" in lineal.fails(f"print(rbind({parts}))")
+    script = "L = list(); for (i in 1:70) L = append(L, matrix(i, 1 + (i == 70), 1)); x = cbind(L)"
+    assert "cannot cbind a 1 x 69 matrix and a 2 x 1 matrix" in lineal.fails(script)
