@@ -59,13 +59,26 @@ static lin_status store_entries(cli_store *store, lin_libsvm *sparse, lin_error 
     return cli_store_move(store, CLI_CELLS, &sparse->values, entries, err);
 }
 
+/* Training takes memory for each index up to the largest, whether it occurs or not, and cannot move
+ * that to the disk. Any budget is allowed as many as a sheet may have columns. */
+static lin_index_limit index_limit(const cli_data *data)
+{
+    enum { MOST_TRAINED_COLUMNS = 1 << 26, COLUMN_BYTES = 140 };
+    if (data->schema) return (lin_index_limit){.most = INT32_MAX - 1};
+    size_t columns = lin_engine_settings(data->engine)->host_budget / COLUMN_BYTES;
+    if (columns >= MOST_TRAINED_COLUMNS)
+        return (lin_index_limit){MOST_TRAINED_COLUMNS - 1, "Renumber the indices that occur."};
+    return (lin_index_limit){LIN_MAX((int32_t)columns, (int32_t)LIN_MOST_COLUMNS) - 1,
+                             "Training takes about 140 bytes for each index up to the largest. "
+                             "Renumber the indices that occur, or raise --memory."};
+}
+
 lin_status cli_read_libsvm(cli_data *data, lin_error *err)
 {
     cli_pass *pass = &data->pass;
     lin_libsvm sparse;
-    lin_status status =
-        lin_read_libsvm(lin_engine_threads(data->engine), &data->feed.window, pass->has_queries,
-                        data->schema ? INT32_MAX - 1 : LIN_MOST_TRAINED_INDEX, &sparse, err);
+    lin_status status = lin_read_libsvm(lin_engine_threads(data->engine), &data->feed.window,
+                                        pass->has_queries, index_limit(data), &sparse, err);
     if (status == LIN_OK) {
         pass->window_rows = sparse.rows;
         pass->sparse_cols = LIN_MAX(pass->sparse_cols, sparse.cols);

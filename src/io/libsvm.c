@@ -71,7 +71,7 @@ typedef struct reading {
     lin_chunk *chunks;
     chunk_size *sizes;
     lin_answer queries;
-    int32_t most_index;
+    lin_index_limit limit;
     lin_libsvm *out;
 } reading;
 
@@ -124,7 +124,7 @@ static lin_status read_targets(lin_libsvm *out, const lin_part *part, lin_span *
     return LIN_OK;
 }
 
-static lin_status read_entry(const lin_part *part, lin_span word, int32_t most_index,
+static lin_status read_entry(const lin_part *part, lin_span word, const lin_index_limit *limit,
                              int32_t *index, double *value, lin_error *err)
 {
     lin_span left, right;
@@ -132,9 +132,13 @@ static lin_status read_entry(const lin_part *part, lin_span word, int32_t most_i
     if (!split_pair(word, &left, &right) || lin_span_is_empty(right))
         return lin_fail_at(err, part, word, "expected index:value, but found %s",
                            lin_quote(word).text);
-    if (!lin_parse_whole(left, &number) || number < 0 || number > most_index)
-        return lin_fail_at(err, part, word, "the index in %s is not a whole number from 0 to %d",
-                           lin_quote(word).text, most_index);
+    bool is_whole = lin_parse_whole(left, &number) && number >= 0;
+    if (!is_whole || number > limit->most) {
+        const char *advice = is_whole ? limit->advice : NULL;
+        return lin_fail_at(
+            err, part, word, "the index in %s is not a whole number from 0 to %d%s%s",
+            lin_quote(word).text, limit->most, advice ? "\n" : "", advice ? advice : "");
+    }
     *index = (int32_t)number;
     if (lin_scan_decimal(right.begin, right.end, value) == right.end) return LIN_OK;
     lin_cell_kind kind = lin_read_cell(&(lin_cell_style){0}, right, value);
@@ -186,8 +190,8 @@ static lin_status read_chunk(void *job, const lin_chunk *chunk, lin_error *err)
         bool ascending = true;
         for (; !lin_span_is_empty(word = lin_next_word(&row)); at++) {
             if (at == end) return lin_fail_changed(err, chunk);
-            LIN_TRY(read_entry(chunk->part, word, run->most_index, &out->indices[at],
-                               &out->values[at], err));
+            LIN_TRY(read_entry(chunk->part, word, &run->limit, &out->indices[at], &out->values[at],
+                               err));
             ascending &= at == start || out->indices[at] > out->indices[at - 1];
         }
         if (!ascending)
@@ -226,10 +230,10 @@ static lin_status allocate(const reading *run, size_t chunk_count, lin_error *er
 }
 
 static lin_status read_chunks(lin_threads *threads, lin_chunks *chunks, lin_answer queries,
-                              int32_t most_index, lin_libsvm *out, lin_error *err)
+                              lin_index_limit limit, lin_libsvm *out, lin_error *err)
 {
-    reading run = {chunks->items, calloc(chunks->count + 1, sizeof(chunk_size)), queries,
-                   most_index, out};
+    reading run = {chunks->items, calloc(chunks->count + 1, sizeof(chunk_size)), queries, limit,
+                   out};
     if (!run.sizes) return lin_fail_memory(err);
     lin_parallel_for(threads, chunks->count, measure_chunk, &run);
     lin_status status = allocate(&run, chunks->count, err);
@@ -242,12 +246,12 @@ static lin_status read_chunks(lin_threads *threads, lin_chunks *chunks, lin_answ
 }
 
 lin_status lin_read_libsvm(lin_threads *threads, const lin_source *source, lin_answer queries,
-                           int32_t most_index, lin_libsvm *out, lin_error *err)
+                           lin_index_limit limit, lin_libsvm *out, lin_error *err)
 {
     *out = (lin_libsvm){0};
     lin_chunks chunks = {0};
     lin_status status = lin_cut_chunks(lin_cursor_at_start(source), &chunks, err);
-    if (status == LIN_OK) status = read_chunks(threads, &chunks, queries, most_index, out, err);
+    if (status == LIN_OK) status = read_chunks(threads, &chunks, queries, limit, out, err);
     free(chunks.items);
     return status;
 }

@@ -5,8 +5,10 @@
 #include "base/threads.h"
 #include "io/sheet.h"
 
-/* Training takes memory for each index up to the largest, whether it occurs or not. */
-enum { LIN_MOST_TRAINED_INDEX = (1 << 26) - 1 };
+typedef struct lin_index_limit {
+    int32_t most;
+    const char *advice; /* a note for the message about an index past it, or NULL */
+} lin_index_limit;
 
 typedef struct lin_libsvm {
     int64_t rows, cols; /* indices are as written, so `cols` is the largest plus 1 */
@@ -22,7 +24,7 @@ bool lin_is_libsvm(const lin_source *source);
 /* `queries` says whether earlier lines had a qid, if there were any. Free the result whether or not
  * this succeeds. */
 LIN_CHECKED lin_status lin_read_libsvm(lin_threads *threads, const lin_source *source,
-                                       lin_answer queries, int32_t most_index, lin_libsvm *out,
+                                       lin_answer queries, lin_index_limit limit, lin_libsvm *out,
                                        lin_error *err);
 void lin_libsvm_free(lin_libsvm *table);
 

@@ -40,9 +40,18 @@ def test_a_table_past_a_limit_is_refused(lineal, case):
 def test_a_huge_libsvm_index_is_refused_in_training_alone(lineal):
     write(lineal, "f", "0 1:1\n1 1:2 2000000000:1\n")
     message = 'f:2: the index in "2000000000:1" is not a whole number from 0 to 67108863'
-    assert message in capped(lineal, "train", "f").stderr
+    assert message in capped(lineal, "train", "f", "--memory", "64G").stderr
     lineal.ok("train", write(lineal, "data", "0 1:1\n1 1:2\n"), "-o", "model.json")
     assert len(capped(lineal, "predict", "model.json", "f").stdout.split()) == 2
+
+
+@pytest.mark.parametrize(("memory", "most"), [("1G", 2**30 // 140 - 1), ("2M", 2**22 - 1)])
+def test_libsvm_indices_must_fit_in_the_budget(lineal, memory, most):
+    write(lineal, "f", "0 1:1\n1 67000000:1\n")
+    result = capped(lineal, "train", "f", "--memory", memory)
+    assert result.returncode == 1
+    assert f'f:2: the index in "67000000:1" is not a whole number from 0 to {most}' in result.stderr
+    assert "Renumber the indices that occur, or raise --memory." in result.stderr
 
 
 def test_width_costs_no_square(lineal):
