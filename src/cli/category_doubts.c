@@ -89,6 +89,23 @@ static void warn_of_units(const cli_data *data, const lin_column *column, const 
                         title, column->categories[0]);
 }
 
+/* As with a zone by name: "2024-01-31 10:00 EST". */
+static void warn_of_dates(const cli_data *data, const lin_column *column, const char *title)
+{
+    const char *unread = NULL;
+    for (size_t i = 0; i < column->category_count; i++) {
+        const char *name = column->categories[i];
+        lin_date date;
+        if (!lin_parse_date((lin_span){name, name + strcspn(name, " T")}, &date)) return;
+        if (!unread && !lin_parse_date(lin_span_of(name), &date)) unread = name;
+    }
+    if (unread)
+        lin_engine_warn(data->engine,
+                        "%s has dates with an unknown form of time or zone, such as '%s'; in the "
+                        "form 2024-01-31 14:30:05+01:00 they would be read as dates",
+                        title, unread);
+}
+
 /* A spelling such as 1.0 for 1 must not pass for a missing value unannounced. */
 static lin_status warn_of_unseen(const cli_data *data, const lin_column *column,
                                  const lin_column *known, const char *title, lin_error *err)
@@ -120,7 +137,10 @@ lin_status cli_announce_categories(const cli_data *data, size_t feature, lin_err
         return warn_of_unseen(data, column, &data->schema->features[feature], title.text, err);
     LIN_TRY(warn_of_twins(data, column, title.text, err));
     warn_of_twin_forms(data, column, title.text);
-    if (plan->type != LIN_COLUMN_TEXT) warn_of_units(data, column, title.text);
+    if (plan->type != LIN_COLUMN_TEXT) {
+        warn_of_units(data, column, title.text);
+        warn_of_dates(data, column, title.text);
+    }
     cli_note("%s is categorical, with %zu categories", title.text, column->category_count);
     int64_t dates = lin_count_dates(plan), numbers = lin_count_numbers(plan);
     if (numbers + dates > 0)

@@ -163,6 +163,8 @@ static double take_fraction(lin_span *rest)
     double scale = 1;
     while (digits-- > 0)
         scale *= 10;
+    while (take_one_of(rest, "0123456789")) { /* finer than a nanosecond */
+    }
     return value / scale;
 }
 

@@ -35,19 +35,20 @@ static size_t take_digits(lin_span *rest)
 
 bool lin_looks_dressed(lin_span text)
 {
-    static const char *const others[] = {",", ".", "%", "(", ")", NULL};
-    size_t digits = 0, points = 0;
-    while (digits += take_digits(&text), !lin_span_is_empty(text)) {
-        /* Versions and addresses have several points, without three digits after each. */
-        if (*text.begin == '.' && points++ > 0 &&
-            (text.begin[-1] == '.' || digits < 4 || text.begin[-4] != '.'))
-            return false;
-        if (!take_any(&text, others) && !take_any(&text, currencies) && !take_any(&text, spaces) &&
-            !take_any(&text, apostrophes) &&
-            !(digits == 0 && (take_any(&text, minuses) || take(&text, "+"))))
+    static const char *const others[] = {",", ".", "(", ")", NULL};
+    size_t digits = 0;
+    bool is_amount = false;
+    for (lin_span rest = text; digits += take_digits(&rest), !lin_span_is_empty(rest);) {
+        if (take_any(&rest, currencies) || take(&rest, "%"))
+            is_amount = true;
+        else if (!take_any(&rest, others) && !take_any(&rest, spaces) &&
+                 !take_any(&rest, apostrophes) &&
+                 !(digits == 0 && (take_any(&rest, minuses) || take(&rest, "+"))))
             return false;
     }
-    return digits > 0;
+    double value;
+    return digits > 0 && (is_amount || lin_parse_dressed(text, false, &value) ||
+                          lin_parse_dressed(text, true, &value));
 }
 
 /* Copies the digits to *plain, and counts them. */

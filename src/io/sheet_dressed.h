@@ -4,7 +4,8 @@
 
 #include "io/lines.h"
 
-/* Whether the text has digits, and nothing else but what may dress a number. */
+/* Whether the text is a number by either decimal mark, or digits with a currency or a percent sign.
+ * A version, an address or a telephone number is neither. */
 bool lin_looks_dressed(lin_span text);
 /* False unless the groups of digits are sound for that decimal mark. A percentage is divided by
  * 100, brackets mean a minus, and a currency is passed over. */

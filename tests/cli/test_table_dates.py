@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import pytest
 from conftest import BUILD
 
-from trees import csv, learner, model, predict, refusal, train, write
+from trees import EXACT, csv, learner, model, predict, refusal, train, write
 
 Y = ("--label", "y")
 TIMES = [datetime(2024, 2, 1, 12, 30), datetime(2000, 2, 29), datetime(2023, 12, 31, 23, 59, 58)]
@@ -98,6 +98,22 @@ def test_dates_may_stay_text(lineal):
     assert "1 dates are categories too" in train(lineal, dated(["a", "b", "01/02/2024"]), *Y)
 
 
+def test_dates_with_an_unknown_zone_get_a_warning(lineal):
+    rows = dated(["2024-01-31 10:00 EST", "2024-07-01 10:00 EDT"])
+    assert "unknown form of time or zone, such as '2024-01-31 10:00 EST'" in train(lineal, rows, *Y)
+    assert "warning" not in train(lineal, rows, *Y, "--categorical", "day")
+    assert "warning" not in train(lineal, dated(["2024-01-31 storm", "calm"]), *Y)
+
+
+def test_a_fraction_of_a_second_may_have_any_digits(lineal):
+    train(lineal, dated(["2024-01-31 00:00:00.25", "2024-01-31 00:00:00.5Z"]), *Y)
+    clean = model(lineal)
+    train(
+        lineal, dated(["2024-01-31 00:00:00.250000000000", "2024-01-31 00:00:00.5000000000Z"]), *Y
+    )
+    assert model(lineal) == clean
+
+
 def test_times_make_neither_a_header_nor_libsvm(lineal):
     notes = train(lineal, "0,2024-01-01 10:30\n3,2024-01-02 11:45\n")
     assert "column 1 has dates" in notes
@@ -173,3 +189,19 @@ def test_ranks_agree_on_order_and_origin(lineal, mpirun):
     clean = model(lineal)
     train(mpirun(3), long_table("%m/%d/%Y %T"), *FLAGS)
     assert model(lineal) == clean
+
+
+def test_unsorted_dates_have_one_origin_however_they_are_divided(lineal, mpirun):
+    days = [datetime(2024, 3, 1) + timedelta(hours=(i + 9) * 7919 % 20000) for i in range(ROWS)]
+    rows = csv(day=days, y=[day.month for day in days], pad=["p" * 2000] * ROWS)
+    assert f"days since {days[0]:%F}" in train(lineal, rows, *FLAGS, "--memory", "4G")
+    clean = model(lineal)
+    train(lineal, rows, *FLAGS)
+    assert model(lineal) == clean
+    (lineal.folder / "parts").mkdir()
+    header, *body = rows.splitlines(keepends=True)
+    for i in range(5):
+        write(lineal, f"parts/{i}", header + "".join(body[i * 600 : i * 600 + 600]))
+    for runner in lineal, mpirun(3):
+        runner.ok("train", "parts", *EXACT, *FLAGS, "-o", "model.json")
+        assert model(lineal) == clean

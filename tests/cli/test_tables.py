@@ -69,6 +69,26 @@ def test_a_stray_word_is_settled_by_a_flag(lineal):
     assert predict(lineal, csv(x=["oops", "NA"])) == pytest.approx([6, 6])
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["192.168.100.1", "192.168.101.17"],
+        ["(555) 123 4567", "+44 20 7946 0958"],
+        ["1,2,3", "4,5,6"],
+        ["114 55", "113 51"],
+    ],
+)
+def test_digits_that_are_no_number_by_either_mark_are_categories(lineal, cells):
+    rows = csv(x=[f'"{cell}"' for cell in cells], y=[3, 6])
+    assert "column 'x' is categorical, with 2 categories" in train(lineal, rows, *Y)
+    assert predict(lineal, rows) == pytest.approx([3, 6])
+
+
+def test_amounts_of_an_unknown_form_are_no_categories(lineal):
+    message = refusal(lineal, "train", write(lineal, "f", csv(x=["%12", "%7"], y=[3, 6])), *Y)
+    assert "f:2: \"%12\" in column 'x' is not a number" in message
+
+
 def test_the_model_decides_the_type_of_a_column(lineal):
     train(lineal, csv(x=["7", "12F", "b"], y=[3, 6, 9]), *Y)
     assert predict(lineal, "x\n7\n") == pytest.approx([3])
