@@ -52,16 +52,17 @@ static int64_t written_distinct(const lin_frame_column *column)
 
 /* ---- CSV ----------------------------------------------------------------------------------- */
 
-static bool reads_as_one_field(const char *cell, const char *separator)
+static bool reads_as_one_field(lin_span cell, const char *separator, bool may_start_file)
 {
-    lin_span text = lin_span_of(cell);
-    return lin_is_one_frame_field(text, separator) && !lin_is_annotation(text) &&
-           !lin_span_starts_with(text, LIN_BYTE_ORDER_MARK);
+    if (may_start_file && (lin_span_starts_with(cell, LIN_BYTE_ORDER_MARK) ||
+                           lin_check_signature("", cell, NULL) != LIN_OK))
+        return false;
+    return lin_is_one_frame_field(cell, separator) && !lin_is_annotation(cell);
 }
 
 static void add_field(lin_text *text, const char *cell, const char *separator, bool last)
 {
-    if (cell && reads_as_one_field(cell, separator)) {
+    if (cell && reads_as_one_field(lin_span_of(cell), separator, text->length == 0)) {
         lin_text_add(text, cell);
     } else if (cell) {
         lin_text_add(text, "\"");

@@ -99,6 +99,7 @@ def cells_of(path, table):
 @given(TABLES, SEPARATORS)
 @example([['5" nail', "two\nlines"], ["#Meta·ND", '"a\nb"c']], ",")
 @example([["a:", "b"]], "::")
+@example([["SEQ\6x"]], ",")
 def test_a_frame_reads_back_but_for_the_quotes_that_csv_needs(table, separator):
     script = f"""F = read("in", data_type="frame"); write(F, "binary", format="binary");
         write(F, "f", format="csv", sep="{separator}"); G = read("f");

@@ -126,10 +126,8 @@ static inline void check_frame(const lin_file *file, const lin_file *copy)
     if (!fuzz_succeeded(lin_read_frame(file, ROOM_BYTES, warner, &frame, &err), &err)) return;
     if (frame->cols > 0 && fuzz_succeeded(lin_write_frame(copy, frame, &err), &err)) {
         lin_file written = {.path = copy->path};
-        lin_status status = lin_read_frame(&written, ROOM_BYTES, warner, &again, &err);
-        /* The first cell may spell the mark of a format such as Parquet. */
-        FUZZ_EXPECT(status == LIN_ERR_UNSUPPORTED ||
-                    (status == LIN_OK && again->rows == frame->rows && again->cols == frame->cols));
+        FUZZ_EXPECT(lin_read_frame(&written, ROOM_BYTES, warner, &again, &err) == LIN_OK);
+        FUZZ_EXPECT(again->rows == frame->rows && again->cols == frame->cols);
         lin_frame_release(again);
     }
     lin_frame_release(frame);
