@@ -153,6 +153,8 @@ LIN_CHECKED lin_status cli_read_side_files(cli_data *data, lin_error *err);
 bool cli_data_key(const cli_data *data, lin_key *out);
 /* A miss leaves the data as the caller set them. */
 bool cli_load_parsed(cli_data *data, lin_key key);
+/* The same, of an entry that the folder gave. One that is not a sound table is a miss. */
+bool cli_take_parsed(cli_data *data, const lin_value *entry);
 void cli_save_parsed(const cli_data *data, lin_key key);
 
 /* Looks at a training sheet's rows in the heap, the first time that it is called. */

@@ -147,7 +147,10 @@ static lin_buffer *next_parcel(reader *from)
 static bool has_sound_counts(const outline *table)
 {
     const int64_t *counts = table->counts, rows = table->rows;
-    if (rows < 1 || table->cols < 0 || table->cols > INT32_MAX) return false;
+    if (rows < 1 || counts[CLI_LABEL] == ABSENT || table->cols < 0 || table->cols > INT32_MAX)
+        return false;
+    for (int array = 0; array < CLI_ARRAYS; array++)
+        if (counts[array] < ABSENT) return false;
     for (int array = 0; array < CLI_DROP; array++)
         if (counts[array] != ABSENT && (counts[array] < rows || counts[array] % rows != 0))
             return false;
@@ -241,18 +244,24 @@ static void start_over(cli_data *data)
                        data->schema, data->predicts, .whole = data->whole};
 }
 
+bool cli_take_parsed(cli_data *data, const lin_value *entry)
+{
+    reader from = {entry, 0};
+    outline table;
+    bool whole = entry->kind == LIN_TUPLE && take_description(&from, data, &table);
+    for (int array = 0; whole && array < CLI_ARRAYS; array++)
+        whole = take_array(&from, data, &table, array);
+    if (!whole) start_over(data);
+    return whole;
+}
+
 bool cli_load_parsed(cli_data *data, lin_key key)
 {
     lin_destination to = {
         lin_engine_memory(data->engine), lin_engine_threads(data->engine), {SIZE_MAX, 1}};
     lin_result found;
     if (!lin_folder_load(lin_engine_folder(data->engine), key, to, &found)) return false;
-    reader from = {found.value, 0};
-    outline table;
-    bool whole = found.value->kind == LIN_TUPLE && take_description(&from, data, &table);
-    for (int array = 0; whole && array < CLI_ARRAYS; array++)
-        whole = take_array(&from, data, &table, array);
+    bool whole = cli_take_parsed(data, found.value);
     lin_value_release(found.value);
-    if (!whole) start_over(data);
     return whole;
 }
