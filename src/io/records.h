@@ -11,8 +11,9 @@ enum { LIN_QUOTE_REACH = 1 << 20 };
 /* Takes the next record off *rest, or returns false. */
 bool lin_next_record(lin_span *rest, char separator, lin_span *record);
 /* Whether text after `end` could make the record a different one. */
-bool lin_record_may_go_on(lin_span record, const char *end);
-bool lin_has_odd_quotes(lin_span line);
+bool lin_record_may_go_on(lin_span record, char separator, const char *end);
+/* Only such a line begins a record of several. */
+bool lin_may_end_within_quotes(lin_span line, char separator);
 /* Whether it holds nothing but spaces and separators. */
 bool lin_record_is_empty(lin_span record, char separator);
 

@@ -44,13 +44,13 @@ static lin_status cut_between_records(lin_sheet *sheet, const lin_part *part, li
     bool file_goes_on = sheet->feed->unread == rest.end;
     while (!lin_span_is_empty(rest)) {
         lin_chunk chunk = {.part = part, .text = rest};
-        for (lin_span row;
-             rest.begin - chunk.text.begin < CHUNK_BYTES && lin_sheet_next_row(sheet, &rest, &row);
-             chunk.records++)
-            if (file_goes_on && lin_record_may_go_on(row, rest.end)) {
-                sheet->feed->unread = rest.begin = rest.end = row.begin;
-                break;
-            }
+        for (lin_span record; rest.begin - chunk.text.begin < CHUNK_BYTES &&
+                              lin_next_record(&rest, sheet->separator, &record);) {
+            if (file_goes_on && lin_record_may_go_on(record, sheet->separator, rest.end))
+                sheet->feed->unread = rest.begin = rest.end = record.begin;
+            else
+                chunk.records += is_row(sheet, record);
+        }
         chunk.text.end = rest.begin;
         LIN_TRY(LIN_PUSH(&sheet->chunks, chunk, err));
     }

@@ -100,10 +100,11 @@ lin_status lin_refuse_width(const lin_sheet *sheet, const lin_part *part, lin_sp
                             lin_error *err)
 {
     int64_t count = count_fields(sheet, row);
-    const char *note =
-        lin_has_odd_quotes(row) ? "A quote here is not closed at the end of a field, within 1 MiB."
-        : count > sheet->cols   ? "A field that holds it needs quotes."
-                                : "--skip TEXT passes over lines that start with TEXT.";
+    const char *note = lin_may_end_within_quotes(row, sheet->separator)
+                           ? "A quote here is not closed at the end of a field, within 1 MiB."
+                       : count > sheet->cols
+                           ? "A field that holds it needs quotes."
+                           : "--skip TEXT passes over lines that start with TEXT.";
     return lin_fail_at(err, part, row,
                        "%s has %" PRId64 " field%s, but the %s has %" PRId64
                        "\nThe separator is %s; --separator names another. %s",

@@ -35,8 +35,7 @@ static const char *next_line_start(lin_span text, const char *at)
     return rest.begin;
 }
 
-/* Only a line with an odd number of quotes begins a record of several, and it reaches so far. */
-static bool may_be_within_quotes(lin_span text, const char *cut)
+static bool may_be_within_quotes(lin_span text, char separator, const char *cut)
 {
     const char *from = cut - LIN_MIN(cut - text.begin, LIN_QUOTE_REACH + 2);
     while (from > text.begin && from[-1] != '\n' && from[-1] != '\r')
@@ -44,14 +43,14 @@ static bool may_be_within_quotes(lin_span text, const char *cut)
     lin_span rest = {from, cut}, line;
     if (!memchr(from, '"', lin_span_length(rest))) return false;
     while (lin_next_line(&rest, &line))
-        if (lin_record_may_go_on(line, line.end)) return true;
+        if (lin_may_end_within_quotes(line, separator)) return true;
     return false;
 }
 
 static const char *next_record_start(const lin_part *file, lin_span body, char separator,
                                      const char *cut)
 {
-    if (!may_be_within_quotes(body, cut)) return cut;
+    if (!may_be_within_quotes(body, separator, cut)) return cut;
     const char *kept = body.begin;
     for (lin_span record; body.begin < cut && lin_next_record(&body, separator, &record);) {
         if (body.begin - kept < STEP_BYTES) continue;

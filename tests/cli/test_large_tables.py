@@ -9,7 +9,7 @@ import subprocess
 import pytest
 from conftest import BUILD
 
-from trees import csv, learner, lines, model, predict, refusal, train, write
+from trees import EXACT, csv, learner, lines, model, predict, refusal, train, write
 
 Y = ("--label", "y")
 SMALL, AMPLE = ("--memory", "2M"), ("--memory", "4G")
@@ -48,6 +48,24 @@ def write_parts(lineal, parts):
     (lineal.folder / "parts").mkdir()
     for name, content in parts.items():
         write(lineal, f"parts/{name}", content)
+
+
+@pytest.mark.parametrize("skipped", [False, True])
+def test_a_window_never_ends_within_quotes(lineal, skipped):
+    def rows(note):
+        row = "{0},{1},5'{2}\",p\n#,0,k,{3}\n" if skipped else "{0},{1},5'{2}\",{3}\n"
+        return HEADER + "".join(row.format(i % 7, i % 5, i % 3, note) for i in range(ROWS // 2))
+
+    flags = (*FLAGS, "--skip", "#")
+    train(lineal, rows("p"), *flags)
+    clean = model(lineal)
+    text = rows(f'"p\n1,1,k,{PAD * 2}"')
+    both_ways(lineal, text, *flags)
+    assert model(lineal) == clean
+    middle = text.index('"\n', text.index(PAD, len(text) // 2)) + 2
+    write_parts(lineal, {"0": text[:middle], "1": HEADER + text[middle:]})
+    lineal.ok("train", "parts", "-o", "model.json", *EXACT, *flags, *SMALL)
+    assert model(lineal) == clean
 
 
 # ---- Parts

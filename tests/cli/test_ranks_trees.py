@@ -122,6 +122,15 @@ def test_a_share_never_starts_within_quotes_and_types_are_of_the_whole_column(li
     assert trained(mpirun(4), *Y)[:2] == trained(lineal, *Y)[:2]
 
 
+def test_stray_quotes_do_not_hide_a_field_of_several_lines_from_a_share(lineal, mpirun):
+    note = '"' + "1,2,line,3\n" * 40 + '"'
+    rows = [f"{i % 2},5'{i % 2}\",{note},6'{i % 3}\"\n" for i in range(31)]
+    write(lineal, "data", "y,before,note,after\n" + "".join(rows))
+    shared = trained(mpirun(3), *Y, "--drop", "note")[:2]
+    write(lineal, "data", "y,before,note,after\n" + "".join(rows).replace(note, "n"))
+    assert shared == trained(lineal, *Y, "--drop", "note")[:2]
+
+
 @pytest.mark.parametrize("budget", [(), ("--gpu-memory", "600K")], ids=["resident", "streamed"])
 def test_ranks_on_the_cpu_and_on_a_gpu_mix(lineal, mpirun, device, budget):
     write(lineal, "data", table(30_000, label=grade))

@@ -107,6 +107,29 @@ def test_quoted_fields_span_lines_and_chunks(lineal):
     assert lines(lineal, csv(x=kinds[:1]), "--keep", "x") == ['"a,', '""b""",0']
 
 
+@pytest.mark.parametrize("separator", [",", ";", "\t", " "])
+@pytest.mark.parametrize(
+    ("before", "note", "after"),
+    [
+        ("5'10\"", '"a\nb"', "c"),
+        ("5'10\"", '"a\nb"', "6'1\""),
+        ('2""', '"a ""b""\n"', 'c"'),
+        ('1"x2"x3"', '"""\r\n"""', '"c\nd"'),
+    ],
+)
+def test_a_stray_quote_beside_a_field_of_several_lines(lineal, separator, before, note, after):
+    rows = [("y", "before", "note", "after"), ("7", before, note, after), ("3", "x", "z", "z")]
+    text = "".join(separator.join(row) + "\n" for row in rows)
+    train(lineal, text, *Y, "--drop", "note,after")
+    assert predict(lineal, text) == [7, 3]
+
+
+def test_a_tab_may_pad_a_field_of_several_lines(lineal):
+    text = 'y,x\n7,\t"a\nb"\t\n3,c\n'
+    train(lineal, text, *Y)
+    assert predict(lineal, text) == [7, 3]
+
+
 def test_libsvm_targets_in_lines_or_beside_them(lineal):
     inline = "1:2 qid:7 2:1 1:5 # note\n0:2 qid:7 1:4\n0 qid:3 1:1\n2 qid:3 2:3\n"
     train(lineal, inline, "objective=rank:pairwise")
