@@ -1,6 +1,7 @@
 #include "io/source.h"
 
 #include "io/decode.h"
+#include "io/line_limit.h"
 #include "io/output.h"
 #include "io/paths.h"
 #include "io/source_input.h"
@@ -15,7 +16,7 @@
 #include <unistd.h>
 
 enum { LEAST_MAPPED_BYTES = 1 << 20, MOST_HEAP_BYTES = 8 << 20, HUGE_PAGE_BYTES = 2 << 20 };
-enum { TELLING_BYTES = 4 }; /* which show UTF-16 without its mark */
+enum { TELLING_BYTES = 16 }; /* which show a binary format, or UTF-16 without its mark */
 
 static bool map(lin_part *part, int descriptor, size_t least_bytes)
 {
@@ -64,7 +65,7 @@ static lin_status take(intake *in, size_t size, lin_text *text, lin_error *err)
                     "%s starts as UTF-16 text, but does not go on so\nSave it as UTF-8.", in->path);
 }
 
-/* Maps a copy of the text and the rest of the input. */
+/* Maps a copy of the text and the rest of the input, up to a line that is too long. */
 static lin_status map_copy(lin_part *part, intake *in, lin_text *text, lin_error *err)
 {
     /* Not /tmp, which is often memory itself. */
@@ -77,8 +78,14 @@ static lin_status map_copy(lin_part *part, intake *in, lin_text *text, lin_error
 
     lin_status status = LIN_OK;
     bool written = descriptor >= 0;
+    bool has_lines = lin_has_lines((lin_span){text->data, text->data + text->length});
+    size_t line_bytes = 0;
     while (written && status == LIN_OK && (text->length > 0 || !in->ended)) {
         written = lin_write_all(descriptor, text->data, text->length);
+        if (has_lines)
+            line_bytes =
+                lin_open_line_bytes(line_bytes, (lin_span){text->data, text->data + text->length});
+        if (line_bytes > LIN_MOST_READ_LINE_BYTES + strlen(LIN_BYTE_ORDER_MARK)) break;
         text->length = 0;
         if (written && !in->ended) status = take(in, LEAST_MAPPED_BYTES, text, err);
     }
@@ -149,6 +156,7 @@ static lin_status add_part(lin_source *source, const char *path, size_t *heap_ro
         status = lin_check_signature(path, part.text, err);
     if (status == LIN_OK && lin_span_starts_with(part.text, LIN_BYTE_ORDER_MARK))
         part.text.begin += strlen(LIN_BYTE_ORDER_MARK);
+    if (status == LIN_OK) status = lin_check_line_limit(&part, err);
     lin_part_forget(&part, (lin_span){part.text.begin, part.text.begin});
     bool wanted = status == LIN_OK && !lin_span_is_empty(part.text);
     if (wanted) status = LIN_PUSH(&source->parts, part, err);

@@ -6,7 +6,7 @@ import struct
 
 import pytest
 from binary_frames import frame_file
-from caps import capped
+from caps import capped, refusal
 
 FRAME = {"data_type": "frame", "format": "csv"}
 MARKET = "%%MatrixMarket matrix "
@@ -68,6 +68,27 @@ def test_past_a_limit_comes_a_refusal(lineal, name):
 def test_endless_metadata_are_refused(lineal):
     (lineal.folder / "f.mtd").symlink_to("/dev/zero")
     assert "f.mtd is too large" in read(lineal, "1", None)
+
+
+def test_an_endless_line_is_refused(lineal):
+    result = capped(lineal, "-s", 'print(sum(read("/dev/zero")))', seconds=60)
+    assert "/dev/zero:1: this line is longer than the limit of 1 GiB" in refusal(result)
+
+
+def with_a_hole(lineal, start, size):
+    with (lineal.folder / "f").open("wb") as file:
+        file.write(start)
+        file.truncate(len(start) + size)
+
+
+def test_a_line_past_the_limit_is_named(lineal):
+    with_a_hole(lineal, b"1\r\n2\r3\n", 2**30 + 1)
+    assert "f:4: this line is longer than the limit" in read(lineal, None, {"format": "csv"})
+
+
+def test_a_binary_file_has_no_lines(lineal):
+    with_a_hole(lineal, npy((10**5, 10**5)) + b"\n", 2**30 + 1)
+    assert f"has {2**30 + 2} bytes of cells" in read(lineal, None, None)
 
 
 BELOW = {
