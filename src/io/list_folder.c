@@ -115,9 +115,40 @@ static bool belongs_to_list(const char *folder, const char *name, const void *us
     const old_list *list = user;
     if (lin_is_part_file(folder, name, NULL)) return true;
     lin_path path;
-    return starts_with_index(name) && strtoll(name, NULL, 10) < list->count &&
+    return starts_with_index(name) && (name[0] != '0' || name[1] == '_') &&
+           strtoll(name, NULL, 10) < list->count &&
            lin_path_format(&path, NULL, "%s/%s", folder, name) == LIN_OK &&
            check_replaceable(path.text, list->depth + 1, &(lin_error){0}) == LIN_OK;
+}
+
+/* Of two entries with one index, such as 0_W and 0_W.bak, one is the user's. */
+static lin_status check_indices_differ(const char *path, lin_error *err)
+{
+    lin_part_paths items = {0};
+    lin_status status = find_items(path, &items, err);
+    for (size_t i = 0; status == LIN_OK && i < items.count; i++) {
+        const char *name = last_name(items.items[i]);
+        bool repeats =
+            i > 0 && strtoll(name, NULL, 10) == strtoll(last_name(items.items[i - 1]), NULL, 10);
+        if (repeats)
+            status =
+                lin_fail(err, LIN_ERR_IO,
+                         "cannot write %s: only one of %s and %s belongs to the list there, and "
+                         "the other would be lost\nChoose another path, or move that away.",
+                         path, last_name(items.items[i - 1]), name);
+    }
+    lin_part_paths_free(&items);
+    return status;
+}
+
+/* LIN_UNKNOWN unless the path's .mtd file is that of a list. */
+static lin_status count_old_items(const char *path, int64_t *count, lin_error *err)
+{
+    lin_spec spec;
+    lin_status status = lin_spec_for_reading(&(lin_file){.path = path}, &spec, err);
+    *count = status == LIN_OK && spec.data_type == LIN_DATA_LIST ? spec.rows : LIN_UNKNOWN;
+    lin_spec_free(&spec);
+    return status == LIN_ERR_MEMORY ? status : LIN_OK;
 }
 
 /* Nothing may go but what an earlier write made. */
@@ -125,13 +156,17 @@ static lin_status check_replaceable(const char *path, int depth, lin_error *err)
 {
     struct stat info;
     if ((depth == 0 ? stat : lstat)(path, &info) != 0 || !S_ISDIR(info.st_mode)) return LIN_OK;
-    lin_spec spec;
-    lin_status status = lin_spec_for_reading(&(lin_file){.path = path}, &spec, err);
-    bool is_list = status == LIN_OK && spec.data_type == LIN_DATA_LIST && depth < LIN_DEEPEST_LIST;
-    old_list list = {spec.rows, depth};
-    lin_spec_free(&spec);
-    if (status == LIN_ERR_MEMORY) return status;
-    return lin_check_entries(path, is_list ? belongs_to_list : lin_is_part_file, &list, err);
+    old_list list = {.depth = depth};
+    LIN_TRY(count_old_items(path, &list.count, err));
+    if (list.count == LIN_UNKNOWN && depth == 0) {
+        lin_path target;
+        LIN_TRY(lin_follow_links(path, &target, err));
+        LIN_TRY(count_old_items(target.text, &list.count, err));
+    }
+    if (list.count == LIN_UNKNOWN || depth >= LIN_DEEPEST_LIST)
+        return lin_check_entries(path, lin_is_part_file, NULL, err);
+    LIN_TRY(lin_check_entries(path, belongs_to_list, &list, err));
+    return check_indices_differ(path, err);
 }
 
 lin_status lin_list_writer_open(const lin_file *file, int depth, lin_list_writer *out,

@@ -44,6 +44,7 @@ lin_status lin_follow_links(const char *path, lin_path *target, lin_error *err)
         if (length <= 0) break;
         int kept = link[0] == '/' ? 0 : lin_path_folder_length(target->text);
         LIN_TRY(lin_path_format(target, err, "%.*s%.*s", kept, target->text, (int)length, link));
+        target->text[lin_path_length(target->text)] = '\0'; /* a link may end in a slash */
     }
     return LIN_OK;
 }
@@ -80,6 +81,10 @@ static lin_status find_target(const char *path, lin_output *output, struct stat 
         output->stream = true;
         return LIN_OK;
     }
+    const char *last = target + lin_path_folder_length(target);
+    if (strcmp(last, ".") == 0 || strcmp(last, "..") == 0)
+        return lin_fail(err, LIN_ERR_IO, "cannot write %s: it is a folder\nAdd a name to the path.",
+                        path);
     if (stat(target, old) != 0)
         return errno == ENOENT ? make_parent_folders(output->target, err)
                                : lin_fail_system(err, "write", path);
@@ -162,6 +167,9 @@ lin_status lin_output_open(const char *path, lin_replace replace, lin_output *ou
     }
     if (output->replaces_folder && replace != LIN_REPLACE_FILE_OR_PARTS)
         return lin_fail(err, LIN_ERR_IO, "cannot write %s: it is a folder", path);
+    if (replace == LIN_REPLACE_FILE && path[lin_path_length(path)] == '/')
+        return lin_fail(err, LIN_ERR_IO,
+                        "cannot write %s: it names a folder\nAdd a name to the path.", path);
     if (output->replaces_folder) LIN_TRY(lin_check_entries(path, lin_is_part_file, NULL, err));
     return open_temporary(output, &old, err);
 }

@@ -187,6 +187,35 @@ def test_a_folder_is_replaced_only_if_it_holds_parts_alone(lineal):
     assert content(lineal, "f") == X_CSV
 
 
+def test_a_folder_is_replaced_through_a_link_that_ends_in_a_slash(lineal):
+    lineal.prints('write(list(1, 2), "items")')
+    (lineal.folder / "parts").mkdir()
+    (lineal.folder / "parts/part-00000").write_text("old")
+    for name in ("items", "parts"):
+        (lineal.folder / f"to_{name}").symlink_to(f"{name}/")
+    lineal.prints(X + 'write(X, "to_parts", format="csv"); write(list(1, 2, 3), "to_items")')
+    assert content(lineal, "parts") == X_CSV
+    lengths = 'print(length(read("items")) + " " + length(read("to_items")))'
+    assert lineal.prints(lengths) == ["3 3"]
+
+
+@pytest.mark.parametrize("copy", ["0_null.bak", "1_notes.txt", "01_notes.txt", "1_null/0_kept"])
+def test_a_list_spares_a_file_that_is_named_like_an_item(lineal, copy):
+    lineal.prints('write(list(1, list(2)), "out")')
+    (lineal.folder / "out" / copy).write_text("mine")
+    assert "would be lost" in lineal.fails('write(list(3), "out")')
+    assert content(lineal, f"out/{copy}") == "mine"
+
+
+def test_a_path_that_lacks_a_name_is_refused(lineal):
+    for value in ("1", "list(1)"):
+        assert "Add a name to the path" in lineal.fails(f'write({value}, ".")')
+    result = lineal.run("-s", "print(1)", "--report", "reports/")
+    assert "cannot write reports/: it names a folder" in result.stderr
+    assert (result.returncode, result.stdout) == (1, "")
+    assert not (lineal.folder / "reports").exists()
+
+
 def test_standard_output_keeps_its_order_even_in_a_file(lineal):
     script = X + 'print("a"); write(X, "/dev/stdout", format="csv"); print("b")'
     with (lineal.folder / "log").open("w") as log:
