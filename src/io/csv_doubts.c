@@ -8,7 +8,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { SAMPLE_BYTES = 4 << 20, TALLIED_ROWS = 1000, TALLIED_COLS = 128, LEAST_SUMMED_ROWS = 4 };
+enum { SAMPLE_BYTES = 4 << 20, TALLIED_ROWS = 1000, TALLIED_COLS = 128 };
+enum { LEAST_SUMMED_ROWS = 4, LEAST_ODDS = 50 };
 
 typedef struct place {
     const lin_part *part; /* NULL for none */
@@ -258,9 +259,13 @@ static bool ends_in_totals(const survey *s)
     if (s->rows < 2) return false;
     if (s->cols > 1 && lin_csv_is_total_row(&s->spec->csv, s->last.text)) return true;
     int matches = 0;
-    for (const tally *c = s->columns; c < s->columns + TALLIED_COLS; c++)
-        matches += c->total != 0 && c->terms > 1 && fabs(c->sum - c->total) <= slack(c);
-    return s->reached_last && s->rows > LEAST_SUMMED_ROWS && matches > 0 &&
+    double odds = 1; /* against chance, by which small counts and labels often add up */
+    for (const tally *c = s->columns; c < s->columns + TALLIED_COLS; c++) {
+        if (c->total == 0 || c->terms < 2 || fabs(c->sum - c->total) > slack(c)) continue;
+        matches++;
+        odds *= c->total == floor(c->total) ? c->total : LEAST_ODDS;
+    }
+    return s->reached_last && s->rows > LEAST_SUMMED_ROWS && odds >= LEAST_ODDS &&
            2 * matches >= s->totals;
 }
 

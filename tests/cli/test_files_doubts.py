@@ -26,6 +26,7 @@ DOUBTFUL = {
     "blank in one column": ("1\n2\n\n", MATRIX, "3x1", "f:3: this line has no values"),
     "aligned with spaces": ("1  2\n", MATRIX + ', sep=" "', "1x3", "f:1: two spaces"),
     "sums": (ROWS + ",13.5\n", MATRIX, "5x2", "f:5: this line seems to hold totals"),
+    "whole sums": ("1,5\n2,6\n3,7\n4,1\n10,19\n", MATRIX, "5x2", "f:5: this line seems to hold"),
     "labelled sums": (PEOPLE + "Total:,114\n", NAMED, "5x2", "f:6: this line seems to hold totals"),
     "row as header": (
         ROWS.replace("1,5", "1.5,5"),
@@ -63,6 +64,8 @@ def test_one_warning_names_the_doubt(lineal, name):
     ("content", "options"),
     [
         (ROWS + "9,14\n", MATRIX),
+        ("1\n0\n1\n0\n1\n3\n", MATRIX),
+        ("1,0,0\n0,1,0\n1,0,0\n0,0,1\n2,1,0\n", MATRIX),
         ("1,2,\n3,4,5\n", MATRIX),
         ("1,2,\n,,\n", MATRIX + ", rows=2, cols=3"),
         ("0,1\n" + ROWS, MATRIX + ", header=TRUE"),
