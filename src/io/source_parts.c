@@ -77,6 +77,12 @@ static lin_status add_matches(const char *pattern, lin_part_paths *out, lin_erro
     }
     globfree(&matches);
     if (status != LIN_OK || out->count > 0) return status;
+    const char *options = strstr(pattern, "?format=");
+    if (options)
+        return lin_fail(err, LIN_ERR_IO,
+                        "cannot read %s: a path takes no options\n"
+                        "Give %.*s alone. That ending is XGBoost's, and is not needed here.",
+                        pattern, (int)(options - pattern), pattern);
     return lin_fail(err, LIN_ERR_IO, "cannot read %s: no data file matches it", pattern);
 }
 

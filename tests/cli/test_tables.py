@@ -308,4 +308,6 @@ def test_slips_with_predict_get_a_hint(lineal):
 
 
 def test_a_path_with_an_equals_sign_is_no_parameter(lineal):
-    assert "cannot read a.txt?format=libsvm" in refusal(lineal, "train", "a.txt?format=libsvm")
+    message = refusal(lineal, "train", "a.txt?format=libsvm")
+    assert "cannot read a.txt?format=libsvm" in message
+    assert "Give a.txt alone" in message
