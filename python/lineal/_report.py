@@ -45,6 +45,8 @@ def report(
     paths = {kind: Path(name).absolute() for kind, name in wanted.items() if name is not None}
     if not paths:
         raise ValueError("give the path of a page, of a trace, or both")
+    if len({path.resolve() for path in paths.values()}) < len(paths):
+        raise ValueError("the page and the trace need a file each")
     gpus = _context.gpus_of(device)
     context = _context.trunk(gpus)
     _start(context, _as_c_text(title or f"python {' '.join(sys.argv)}".strip()))

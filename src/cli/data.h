@@ -7,6 +7,7 @@
 #include "cli/trees.h"
 #include "cli/vocabulary.h"
 #include "io/libsvm.h"
+#include "io/paths.h"
 
 /* The features and classes that a file must be read as: a model's, or the training file's. */
 typedef struct cli_schema {
@@ -146,6 +147,9 @@ LIN_CHECKED lin_status cli_store_targets(cli_data *data, lin_error *err);
 LIN_CHECKED lin_status cli_pad_weights(cli_data *data, int64_t rows, lin_error *err);
 /* What is wrong with a target, or NULL. */
 const char *cli_target_fault(cli_role role, float value);
+/* Where a data file's weights or groups would be. */
+LIN_CHECKED lin_status cli_find_side_file(const char *data, cli_role role, lin_path *out,
+                                          lin_error *err);
 LIN_CHECKED lin_status cli_read_side_files(cli_data *data, lin_error *err);
 
 /* What the files parse to, before side files, is kept in the cache folder under this key. False if

@@ -13,10 +13,8 @@ static bool is_same_file(const char *first, const char *second)
            a.st_ino == b.st_ino;
 }
 
-/* Either may not exist yet. */
-static bool is_same_place(const char *first, const char *second)
+static bool is_same_entry(const char *first, const char *second)
 {
-    if (strcmp(first, second) == 0 || is_same_file(first, second)) return true;
     int i = lin_path_folder_length(first), j = lin_path_folder_length(second);
     lin_path a, b;
     lin_error ignored;
@@ -26,12 +24,30 @@ static bool is_same_place(const char *first, const char *second)
            is_same_file(a.text, b.text);
 }
 
+/* Either may not exist yet, and may be a link to what does not. */
+static bool is_same_place(const char *first, const char *second)
+{
+    if (strcmp(first, second) == 0 || is_same_file(first, second)) return true;
+    lin_path a, b;
+    lin_error ignored;
+    return lin_follow_links(first, &a, &ignored) == LIN_OK &&
+           lin_follow_links(second, &b, &ignored) == LIN_OK && is_same_entry(a.text, b.text);
+}
+
+static bool is_side_file(const char *path, const char *data, cli_role role)
+{
+    lin_path side;
+    return cli_find_side_file(data, role, &side, &(lin_error){0}) == LIN_OK &&
+           is_same_file(path, side.text);
+}
+
 /* Data that cannot be listed are left for their reader to report. */
 static lin_status look_among_parts(const char *path, const char *data, bool *found, lin_error *err)
 {
     lin_part_paths parts = {0};
     lin_status listed = lin_list_parts(data, &parts, &(lin_error){0});
-    *found |= is_same_file(path, data);
+    *found |= is_same_file(path, data) || is_side_file(path, data, CLI_WEIGHT) ||
+              is_side_file(path, data, CLI_GROUP);
     for (size_t i = 0; listed == LIN_OK && i < parts.count; i++)
         *found |= is_same_file(path, parts.items[i]);
     lin_part_paths_free(&parts);
@@ -93,18 +109,48 @@ static bool is_named_twice(const cli_command *command, const char *path)
     return false;
 }
 
+lin_status cli_check_extra_output(const cli_command *command, const char *path, lin_error *err)
+{
+    if (!path || lin_output_is_stream(path)) return LIN_OK;
+    cli_command writer = *command;
+    writer.output = path;
+    LIN_TRY(cli_check_output(&writer, command->file, err));
+    if (!is_named_twice(command, path)) return LIN_OK;
+    return lin_fail(err, LIN_ERR_ARGUMENT,
+                    "%s %s would replace a file that the command names elsewhere",
+                    flag_of(command, path), path);
+}
+
+static bool is_empty_or_report(FILE *file)
+{
+    static const char *const starts[] = {"<!doctype html>", "{\"traceEvents\"",
+                                         "{\n  \"elapsed_seconds\""};
+    char start[32];
+    lin_span head = {start, start + fread(start, 1, sizeof start, file)};
+    for (size_t i = 0; i < LIN_COUNT(starts); i++)
+        if (lin_span_starts_with(head, starts[i])) return true;
+    return lin_span_is_empty(head);
+}
+
+lin_status cli_spare_all_but_reports(const cli_command *command, const char *path, lin_error *err)
+{
+    FILE *file = path && !lin_output_is_stream(path) ? fopen(path, "re") : NULL;
+    if (!file) return LIN_OK;
+    bool may_go = is_empty_or_report(file);
+    (void)fclose(file);
+    if (may_go) return LIN_OK;
+    return lin_fail(err, LIN_ERR_ARGUMENT,
+                    "%s %s would replace a file that is not a report\n"
+                    "Choose another name, or remove that file.",
+                    flag_of(command, path), path);
+}
+
 lin_status cli_check_reports(const cli_command *command, lin_error *err)
 {
     const char *paths[] = {command->stats_json, command->report, command->trace};
     for (size_t i = 0; i < LIN_COUNT(paths); i++) {
-        if (!paths[i] || lin_output_is_stream(paths[i])) continue;
-        cli_command writer = *command;
-        writer.output = paths[i];
-        LIN_TRY(cli_check_output(&writer, command->file, err));
-        if (is_named_twice(command, paths[i]))
-            return lin_fail(err, LIN_ERR_ARGUMENT,
-                            "%s %s would replace a file that the command names elsewhere",
-                            flag_of(command, paths[i]), paths[i]);
+        LIN_TRY(cli_check_extra_output(command, paths[i], err));
+        LIN_TRY(cli_spare_all_but_reports(command, paths[i], err));
     }
     return LIN_OK;
 }

@@ -1,6 +1,7 @@
 #include "cli/reports.h"
 
 #include "base/text.h"
+#include "cli/trees.h"
 
 #include <string.h>
 
@@ -30,14 +31,22 @@ lin_status cli_begin_reports(lin_context *context, const cli_command *command, l
     return status;
 }
 
-/* One that cannot be written does not keep the others from it. The first failure is the result. */
-static lin_status save(lin_context *context, lin_report report, const char *path, lin_status so_far,
-                       lin_error *err)
+/* The run may have written a file of its own there. */
+static lin_status save(lin_context *context, const cli_command *command, lin_report report,
+                       const char *path, lin_error *err)
 {
-    if (!path) return so_far;
-    if (so_far == LIN_OK) return lin_context_save_report(context, report, path, err);
+    if (!path) return LIN_OK;
+    LIN_TRY(cli_spare_all_but_reports(command, path, err));
+    return lin_context_save_report(context, report, path, err);
+}
+
+/* One that cannot be written does not keep the others from it. The first failure is the result. */
+static lin_status save_after(lin_status so_far, lin_context *context, const cli_command *command,
+                             lin_report report, const char *path, lin_error *err)
+{
+    if (so_far == LIN_OK) return save(context, command, report, path, err);
     lin_error second;
-    if (lin_context_save_report(context, report, path, &second) != LIN_OK)
+    if (save(context, command, report, path, &second) != LIN_OK)
         cli_note("warning: %s", second.message);
     return so_far;
 }
@@ -51,7 +60,8 @@ lin_status cli_end_reports(lin_context *context, const cli_command *command, lin
     if (outcome == LIN_OK && command->stats)
         status = cli_print_report(context, LIN_REPORT_STATS, err);
     if (outcome == LIN_OK)
-        status = save(context, LIN_REPORT_STATS_JSON, command->stats_json, status, err);
-    status = save(context, LIN_REPORT_PAGE, command->report, status, err);
-    return save(context, LIN_REPORT_TIMELINE, command->trace, status, err);
+        status =
+            save_after(status, context, command, LIN_REPORT_STATS_JSON, command->stats_json, err);
+    status = save_after(status, context, command, LIN_REPORT_PAGE, command->report, err);
+    return save_after(status, context, command, LIN_REPORT_TIMELINE, command->trace, err);
 }

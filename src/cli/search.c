@@ -64,12 +64,11 @@ static lin_status set_parameters(job *self, lin_error *err)
 
 static lin_status check_outputs(const job *self, lin_error *err)
 {
-    cli_command predictions = *self->command, ranking = *self->command;
-    predictions.output = self->flags->out_of_fold;
-    ranking.output = self->flags->ranking;
-    if (cli_speaks()) LIN_TRY(cli_check_output(self->command, NULL, err));
-    if (cli_speaks()) LIN_TRY(cli_check_output(&predictions, NULL, err));
-    if (cli_speaks()) LIN_TRY(cli_check_output(&ranking, NULL, err));
+    if (cli_speaks()) {
+        LIN_TRY(cli_check_output(self->command, NULL, err));
+        LIN_TRY(cli_check_extra_output(self->command, self->flags->out_of_fold, err));
+        LIN_TRY(cli_check_extra_output(self->command, self->flags->ranking, err));
+    }
     return lin_ranks_wait(lin_engine_ranks(self->data.engine), err);
 }
 

@@ -52,15 +52,18 @@ static lin_status add_lines(side_file *self, lin_feed *feed, lin_error *err)
     }
 }
 
+lin_status cli_find_side_file(const char *data, cli_role role, lin_path *out, lin_error *err)
+{
+    const char *ending = role == CLI_GROUP ? "query" : "weight", *dot = strrchr(data, '.');
+    LIN_TRY(lin_path_format(out, err, "%.*s.%s", lin_path_length(data), data, ending));
+    if (access(out->text, F_OK) == 0 || !dot || strcmp(dot, ".gz") != 0) return LIN_OK;
+    return lin_path_format(out, err, "%.*s.%s", (int)(dot - data), data, ending);
+}
+
 static lin_status read_side_file(cli_data *data, cli_role role, lin_error *err)
 {
-    const char *ending = role == CLI_GROUP ? "query" : "weight", *dot = strrchr(data->path, '.');
     lin_path path;
-    LIN_TRY(
-        lin_path_format(&path, err, "%.*s.%s", lin_path_length(data->path), data->path, ending));
-    if (access(path.text, F_OK) != 0 && dot && strcmp(dot, ".gz") == 0)
-        LIN_TRY(
-            lin_path_format(&path, err, "%.*s.%s", (int)(dot - data->path), data->path, ending));
+    LIN_TRY(cli_find_side_file(data->path, role, &path, err));
     bool has_column = cli_store_count(&data->store, role) > 0,
          exists = access(path.text, F_OK) == 0;
     LIN_TRY(lin_ranks_any(data->ranks, &has_column, err));

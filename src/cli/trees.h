@@ -17,7 +17,14 @@ LIN_CHECKED lin_status cli_save_model(lin_engine *engine, const cli_command *com
 /* Refuses a checkpoint that is one of the command's other files, or cannot be written. */
 LIN_CHECKED lin_status cli_check_checkpoint(const cli_command *command, const char *path,
                                             lin_error *err);
-/* Refuses a report that is another of the command's files, or cannot be written. */
+/* Refuses an output beside -o that is another of the command's files, or cannot be written. */
+LIN_CHECKED lin_status cli_check_extra_output(const cli_command *command, const char *path,
+                                              lin_error *err);
+/* Refuses a report's path if a file of another kind is there. A script's files are not on the
+ * command line, so only their content protects them. */
+LIN_CHECKED lin_status cli_spare_all_but_reports(const cli_command *command, const char *path,
+                                                 lin_error *err);
+/* Both of those, for each report. */
 LIN_CHECKED lin_status cli_check_reports(const cli_command *command, lin_error *err);
 /* Refuses an output that is `model` or one of the command's data files. */
 LIN_CHECKED lin_status cli_spare_inputs(const cli_command *command, const char *model,

@@ -95,7 +95,7 @@ COMMANDS = {
 def workshop(lineal):
     lineal.ok(*script('write(X, "data.csv", format="csv")', "-lineage"), "seed=1")
     lineal.ok(*TRAIN, "-o", "model.json", "--checkpoint", "checkpoint")
-    (lineal.folder / "out").write_text("old")
+    (lineal.folder / "out").write_text("<!doctype html>")  # which a report may replace too
     return lineal
 
 

@@ -187,6 +187,42 @@ def test_a_report_that_cannot_be_written_hides_neither_a_fault_nor_the_trace(lin
     assert "its own fault" in message
 
 
+@pytest.mark.parametrize("flag", ["--report", "--trace", "--stats-json"])
+def test_a_report_replaces_only_a_report(lineal, flag):
+    path = lineal.folder / "file"
+    path.write_text("1,2\n")
+    assert "is not a report" in lineal.fails("print(sum(read('file', format='csv')))", flag, "file")
+    assert path.read_text() == "1,2\n"
+    path.write_text("")
+    assert "is not a report" in lineal.fails("write(7, 'file')", flag, "file")
+    assert path.read_text().strip() == "7"
+    path.unlink()
+    for _ in range(2):
+        lineal.prints("print(1)", flag, "file")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "train -o model.json --report link",
+        "train -o train.csv.weight",
+        "search -o model.json --ranking ./model.json",
+        "search -o model.json --out-of-fold link",
+        "search --out-of-fold held.csv --ranking ./held.csv",
+        "search --ranking train.csv.weight",
+    ],
+)
+def test_an_output_spares_the_other_files_of_its_command(lineal, tables, words):
+    (lineal.folder / "link").symlink_to("model.json")
+    (lineal.folder / "train.csv.weight").write_text("1\n")
+    before = set(lineal.folder.iterdir())
+    command, *flags = words.split()
+    result = lineal.run(command, *TRAIN[1:], *flags)
+    assert result.returncode == 1
+    assert "would replace" in result.stderr
+    assert set(lineal.folder.iterdir()) == before
+
+
 def test_rank_0_reports(mpirun, tables):
     ranks = mpirun(2)
     record = recorded(ranks, *TRAIN, "--valid", "valid.csv", "n_estimators=10")

@@ -81,6 +81,9 @@ def test_an_exception_is_reported_and_passed_on(tmp_path, failure, outcome):
 def test_misuse_is_refused(tmp_path):
     with pytest.raises(ValueError, match="give the path"), lineal.report():
         pass
+    both = tmp_path / "both"
+    with pytest.raises(ValueError, match="a file each"), lineal.report(both, trace=str(both)):
+        pass
     with lineal.report(tmp_path / "outer.html"):
         with pytest.raises(ValueError, match="recorded already"), lineal.report(tmp_path / "inner"):
             pass
