@@ -53,6 +53,14 @@ bool lin_has_integer_names(const lin_column *column)
     return column->category_count > 0;
 }
 
+bool lin_has_ascii_names(const lin_column *column)
+{
+    for (size_t i = 0; i < column->category_count; i++)
+        for (const char *at = column->categories[i]; *at; at++)
+            if ((unsigned char)*at > 0x7F) return false;
+    return true;
+}
+
 void lin_number_as_name(double value, char name[LIN_NUMBER_TEXT_SIZE])
 {
     if (value == floor(value) && fabs(value) < 0x1p63)
@@ -105,6 +113,17 @@ int64_t lin_category_find(const lin_name_index *index, const char *name)
     /* Longer numbers are identifiers, which doubles would confuse. */
     if (!lin_name_as_number(name, &number) || fabs(number) >= 0x1p53) return -1;
     return (int64_t)lin_recode(index->numbers, (int32_t)index->number_count, number, -1);
+}
+
+int64_t lin_peer_category_find(const lin_name_index *index, const char *name)
+{
+    int64_t found = lin_category_find(index, name);
+    if (found >= 0) return found;
+    double number = strcmp(name, "True") == 0;
+    if (number == 0 && strcmp(name, "False") != 0 && !lin_name_as_number(name, &number)) return -1;
+    char stored[LIN_NUMBER_TEXT_SIZE];
+    lin_number_as_name(number, stored);
+    return lin_category_find(index, stored);
 }
 
 static bool in_same_order(const lin_model *model, const lin_column *columns, int64_t count)

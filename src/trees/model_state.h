@@ -98,11 +98,15 @@ void lin_name_index_free(lin_name_index *index);
 const char *lin_repeated_name(const lin_name_index *index);
 /* The name's position, or -1. */
 int64_t lin_category_find(const lin_name_index *index, const char *name);
+/* The same among a peer's, which were read as doubles unless they were text: so a long number is
+ * rounded, and True is 1. */
+int64_t lin_peer_category_find(const lin_name_index *index, const char *name);
 bool lin_name_as_number(const char *name, double *out);
 /* A whole number gets no point. */
 void lin_number_as_name(double value, char name[LIN_NUMBER_TEXT_SIZE]);
 /* Whether every category is an integer as it would be printed, so that numbers give them back. */
 bool lin_has_integer_names(const lin_column *column);
+bool lin_has_ascii_names(const lin_column *column);
 /* For each of the model's features, the column that holds it. */
 LIN_CHECKED lin_status lin_model_match_names(const lin_model *model, const lin_column *columns,
                                              int64_t count, int32_t *out, lin_error *err);

@@ -23,7 +23,7 @@ typedef enum lin_objective {
     LIN_OBJECTIVES
 } lin_objective;
 
-enum { LIN_MOST_QUANTILES = 64, LIN_MOST_METRICS = 16, LIN_METRIC_NAME_SIZE = 32 };
+enum { LIN_MOST_QUANTILES = 256, LIN_MOST_METRICS = 16, LIN_METRIC_NAME_SIZE = 32 };
 enum { LIN_MOST_INTERACTION_GROUPS = 64 };
 
 /* The objective, and what it is given. A model keeps these. */

@@ -10,33 +10,43 @@ void lin_column_match_free(lin_column_match *match)
     *match = (lin_column_match){0};
 }
 
+static lin_status refuse_text(const lin_column *wanted, const lin_column *given, int32_t column,
+                              const char *text, lin_error *err)
+{
+    const char *advice = wanted && wanted->categorical
+                             ? "\nIt has no usable names for those categories, so give their codes."
+                             : "";
+    if (given->name)
+        return lin_fail(err, LIN_ERR_TYPE,
+                        "column '%s' holds the text '%s', but the model takes numbers there%s",
+                        given->name, text, advice);
+    return lin_fail(err, LIN_ERR_TYPE,
+                    "column %d (from 0) holds the text '%s', but the model takes numbers there%s",
+                    column, text, advice);
+}
+
 /* The table has names where the model has numbers or bare codes. */
-static lin_status names_to_numbers(const lin_column *given, int32_t column, lin_column_match *match,
-                                   lin_error *err)
+static lin_status names_to_numbers(const lin_column *wanted, const lin_column *given,
+                                   int32_t column, lin_column_match *match, lin_error *err)
 {
     for (size_t code = 0; code < given->category_count; code++) {
         lin_recoding recoding = {.from = (double)code};
         const char *name = given->categories[code];
         if (!lin_name_as_number(name, &recoding.to))
-            return given->name
-                       ? lin_fail(
-                             err, LIN_ERR_TYPE,
-                             "column '%s' holds the text '%s', but the model takes numbers there",
-                             given->name, name)
-                       : lin_fail(err, LIN_ERR_TYPE,
-                                  "column %d (from 0) holds the text '%s', but the model takes "
-                                  "numbers there",
-                                  column, name);
+            return refuse_text(wanted, given, column, name, err);
         LIN_TRY(LIN_PUSH(&match->recodings, recoding, err));
     }
     return LIN_OK;
 }
 
-static lin_status names_to_codes(const lin_name_index *known, const lin_column *given,
-                                 double unseen, lin_column_match *match, lin_error *err)
+static lin_status names_to_codes(const lin_model *model, const lin_name_index *known,
+                                 const lin_column *given, lin_column_match *match, lin_error *err)
 {
+    double unseen = model->xgboost_trees > 0 ? -1 : NAN;
     for (size_t code = 0; code < given->category_count; code++) {
-        int64_t found = lin_category_find(known, given->categories[code]);
+        const char *name = given->categories[code];
+        int64_t found = model->maker == LIN_BY_LINEAL ? lin_category_find(known, name)
+                                                      : lin_peer_category_find(known, name);
         lin_recoding recoding = {(double)code, found < 0 ? unseen : (double)found};
         LIN_TRY(LIN_PUSH(&match->recodings, recoding, err));
     }
@@ -51,15 +61,14 @@ static lin_status match_categories(const lin_model *model, const lin_column *wan
     lin_status status = LIN_OK;
     if (!wanted || !wanted->categories) {
         if (!given_names) return LIN_OK;
-        status = names_to_numbers(given, source->column, match, err);
+        status = names_to_numbers(wanted, given, source->column, match, err);
     } else {
         lin_name_index known;
         LIN_TRY(lin_name_index_new(wanted->categories, wanted->category_count, &known, err));
         /* A bare array holds codes, as the peers have it, unless our categories are numbers. */
         recoded = given_names || (given && given->name) ||
                   (model->maker == LIN_BY_LINEAL && known.number_count > 0);
-        if (given_names)
-            status = names_to_codes(&known, given, model->xgboost_trees > 0 ? -1 : NAN, match, err);
+        if (given_names) status = names_to_codes(model, &known, given, match, err);
         for (size_t i = 0; !given_names && recoded && i < known.number_count && status == LIN_OK;
              i++)
             status = LIN_PUSH(&match->recodings, known.numbers[i], err);

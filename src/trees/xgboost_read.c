@@ -238,8 +238,19 @@ static lin_status read_categories(const lin_doc *encoding, lin_column *column, l
     return LIN_OK;
 }
 
-static lin_status read_columns(const lin_doc *learner, const lin_doc *forest, lin_model *model,
-                               lin_error *err)
+/* Before 3.4, XGBoost may measure a pandas category in characters and then cut it in bytes. Names
+ * beyond ASCII are then garbled or lost, though they may look sound, and only the codes hold. */
+static void forget_garbled_categories(lin_column *column)
+{
+    if (lin_has_ascii_names(column)) return;
+    while (column->category_count > 0)
+        free(column->categories[--column->category_count]);
+    free(column->categories);
+    column->categories = NULL;
+}
+
+static lin_status read_columns(const lin_doc *learner, const lin_doc *forest, bool may_be_garbled,
+                               lin_model *model, lin_error *err)
 {
     const lin_doc *names, *types, *encodings;
     LIN_TRY(per_feature(learner, "feature_names", LIN_DOC_STRING, model, &names, err));
@@ -253,6 +264,7 @@ static lin_status read_columns(const lin_doc *learner, const lin_doc *forest, li
         lin_status status = encodings ? read_categories(&encodings[i], column, err) : LIN_OK;
         if (status != LIN_OK) return lin_fail(err, status, "cats.enc[%d]: %s", i, err->message);
         column->categorical = column->categories || (types && !strcmp(types[i].string, "c"));
+        if (may_be_garbled) forget_garbled_categories(column);
     }
     return LIN_OK;
 }
@@ -472,9 +484,11 @@ static lin_status read_trees(const lin_doc *forest, const lin_doc *weights, lin_
     return LIN_OK;
 }
 
-static bool sorts_quantiles(const lin_doc *version)
+/* 304 for 3.4, or 0 if the file does not say. */
+static double version_of(const lin_doc *root)
 {
-    return has_numbers(version, 3) && version->numbers[0] * 100 + version->numbers[1] >= 304;
+    const lin_doc *version = lin_doc_get(root, "version");
+    return has_numbers(version, 3) ? version->numbers[0] * 100 + version->numbers[1] : 0;
 }
 
 /* A converted LightGBM model holds its original, which counts unless XGBoost changed the trees. */
@@ -515,9 +529,9 @@ static lin_status read_model(const lin_doc *root, lin_model **out, lin_error *er
     LIN_TRY(read_header(learner, out, err));
     lin_model *model = *out;
     model->maker = LIN_BY_XGBOOST;
-    if (!format && model->link == LIN_LINK_SORT && !sorts_quantiles(lin_doc_get(root, "version")))
-        model->link = LIN_LINK_NONE;
-    LIN_TRY(read_columns(learner, forest, model, err));
+    bool is_before_3_4 = !format && version_of(root) < 304;
+    if (is_before_3_4 && model->link == LIN_LINK_SORT) model->link = LIN_LINK_NONE;
+    LIN_TRY(read_columns(learner, forest, is_before_3_4, model, err));
     LIN_TRY(read_trees(forest, lin_doc_get(wrapped ? booster : forest, "weight_drop"), model, err));
     model->xgboost_trees = model->trees.count;
     if (format) {

@@ -322,6 +322,16 @@ static void emit_features(writer *w, lin_text *warnings)
     lin_emit_array_end(&w->emitter);
 }
 
+/* A reader learns from the version whether quantiles are sorted, and whether XGBoost's categories
+ * beyond ASCII can be trusted. */
+static bool needs_version_3_4(const lin_model *model)
+{
+    if (model->maker == LIN_BY_XGBOOST && model->columns)
+        for (int32_t i = 0; i < model->header.feature_count; i++)
+            if (!lin_has_ascii_names(&model->columns[i])) return true;
+    return model->link == LIN_LINK_SORT;
+}
+
 static void emit_model(writer *w, const char *lightgbm_text, lin_text *warnings)
 {
     const lin_model_header *header = &w->model->header;
@@ -340,8 +350,7 @@ static void emit_model(writer *w, const char *lightgbm_text, lin_text *warnings)
     lin_emit_object_end(&w->emitter);
     emit_objective(w);
     lin_emit_object_end(&w->emitter);
-    /* A reader learns from the version whether quantiles are sorted. */
-    double version[] = {3, w->model->link == LIN_LINK_SORT ? 4 : 1, 0};
+    double version[] = {3, needs_version_3_4(w->model) ? 4 : 1, 0};
     lin_emit_numbers(&w->emitter, "version", LIN_EMIT_UNTYPED, version, LIN_COUNT(version));
     lin_emit_object_end(&w->emitter);
 }

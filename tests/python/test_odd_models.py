@@ -3,11 +3,12 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
 import lineal
-from tests.cli.model_texts import as_json, chain, xgboost_document
+from tests.cli.model_texts import LIGHTGBM, as_json, chain, encoding, with_sets, xgboost_document
 
 
 def loaded(document):
@@ -36,6 +37,41 @@ def test_a_dump_names_only_the_features_in_use():
     last = 2**28 - 1
     booster = loaded(xgboost_document([chain(1) | {"split_indices": [last, 0, 0]}], last + 1))
     assert booster.get_dump()[0].startswith(f"0:[f{last}<0]")
+
+
+def towns(version, names):
+    """It predicts 1 for the category with code 1, and 0 for the others."""
+    document = xgboost_document([with_sets(chain(1), {0: [1]})], cats={"enc": [names]})
+    document["learner"]["feature_names"] = ["town"]
+    return loaded(document | {"version": version})
+
+
+def test_categories_that_xgboost_garbled_are_not_matched():
+    frame = pd.DataFrame({"town": pd.Categorical(["München", "Paris"])})
+    garbled = towns([3, 2, 0], encoding(["Münche", "nPari"]))
+    with pytest.raises(ValueError, match="no usable names for those categories"):
+        garbled.predict(frame)
+    assert garbled.predict(pd.DataFrame({"town": [0, 1]})).tolist() == [0, 1]
+    sound = towns([3, 4, 0], encoding(["München", "Paris"]))
+    for booster in sound, lineal.Booster(sound.save_raw()):
+        assert booster.predict(frame).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("values", [[False, True], [2**60 + 1, 2**61 + 1]], ids=["truth", "long"])
+def test_a_peer_s_categories_that_are_not_text_are_matched(values):
+    text = LIGHTGBM.replace('["ash", "elm", "oak"]', json.dumps(values))
+    booster = lineal.Booster(text.replace("cat_threshold=5", "cat_threshold=2").encode())
+    frame = pd.DataFrame({"size": [3, 3], "wood": pd.Categorical(values)})
+    assert booster.predict(frame).tolist() == [3.5, 2.5]
+
+
+def test_a_model_of_every_percentile_is_saved_and_loaded():
+    rows = np.arange(200.0)[:, None]
+    params = {"objective": "reg:quantileerror", "quantile_alpha": [k / 100 for k in range(1, 100)]}
+    booster = lineal.train(params, lineal.Dataset(rows, rows[:, 0]), num_boost_round=1)
+    predicted = booster.predict(rows)
+    assert predicted.shape == (200, 99)
+    assert np.array_equal(lineal.Booster(booster.save_raw()).predict(rows), predicted)
 
 
 def classifier(**attributes):
