@@ -66,6 +66,10 @@ FINDINGS = [
         "Transfers took 8 s (80%): 3 MiB to the GPU and 3 MiB back, in 502 copies. They are small",
     ),
     (
+        [site("upload", "Transfers", "gpu", 8, count=500), site("evict", "Evictions", "gpu", 0)],
+        "in 500 copies. Values that had to leave the GPU are copied to it again",
+    ),
+    (
         [site("stream", "Disk", "cpu", 9), site("operator", "CPU", "cpu", 9)],
         "3 MiB was streamed from disk, in passes that lasted 9 s. Raise --memory",
     ),

@@ -55,12 +55,15 @@ function startUp(run) {
 function transfers(run) {
   const seconds = run.spent("Transfers"), up = run.of("upload"), down = run.of("download");
   if (!isNotable(run, seconds)) return undefined;
-  const copies = up.count + down.count;
+  const copies = up.count + down.count, evicted = run.of("evict", "gpu").bytes;
+  const areSmall = run.files.length > 0 && copies > 100 && up.bytes + down.bytes < copies * 65536;
   return finding("Transfers", seconds, `Transfers took ${run.share(seconds)}:`,
     `${size(up.bytes)} to the GPU and ${size(down.bytes)} back, in ${
       plural(copies, "copy", "copies")}. `,
-    run.files.length > 0 && copies > 100 && up.bytes + down.bytes < copies * 65536 &&
-      "They are small, so their number counts: each branch or print that needs a GPU's result makes one.");
+    evicted > up.bytes / 2
+      ? "Values that had to leave the GPU are copied to it again when they are needed."
+      : areSmall &&
+        "They are small, so their number counts: each branch or print that needs a GPU's result makes one.");
 }
 
 function fullTier(run, device) {
@@ -68,7 +71,7 @@ function fullTier(run, device) {
   const onGpu = device === "gpu", spilled = run.of("spill");
   if (evicted.count === 0 && streamed.bytes === 0) return undefined;
   const left = onGpu
-    ? `${plural(evicted.count, "value")} (${size(evicted.bytes)}) moved to the host. `
+    ? `${size(evicted.bytes)} had to leave the GPU, in ${plural(evicted.count, "eviction")}. `
     : `${size(spilled.bytes)} went to disk, and ${size(run.of("restore").bytes)} was read back. `;
   const refused = run.of("forced_unpinned", device).count > 0;
   // The cache moves results down for its own budget too, while the tier is far from full.
