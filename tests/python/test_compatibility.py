@@ -77,7 +77,8 @@ def test_a_pickled_estimator_predicts_and_fits_again():
 def test_a_trace_replays(command, name):
     command.ok("replay", STORED / f"{name}.lineage", "-o", "again")
     again = cells((command.folder / "again").read_text())
-    assert_allclose(again, cells(recorded(f"{name}.csv")), rtol=1e-12)
+    # One trace solves a system, which magnifies the rounding of another CPU's products.
+    assert_allclose(again, cells(recorded(f"{name}.csv")), rtol=1e-9)
 
 
 @pytest.mark.parametrize(
