@@ -529,9 +529,10 @@ static lin_status read_model(const lin_doc *root, lin_model **out, lin_error *er
     LIN_TRY(read_header(learner, out, err));
     lin_model *model = *out;
     model->maker = LIN_BY_XGBOOST;
-    bool is_before_3_4 = !format && version_of(root) < 304;
+    double version = version_of(root);
+    bool is_before_3_4 = !format && version < 304;
     if (is_before_3_4 && model->link == LIN_LINK_SORT) model->link = LIN_LINK_NONE;
-    LIN_TRY(read_columns(learner, forest, is_before_3_4, model, err));
+    LIN_TRY(read_columns(learner, forest, is_before_3_4 && version > 0, model, err));
     LIN_TRY(read_trees(forest, lin_doc_get(wrapped ? booster : forest, "weight_drop"), model, err));
     model->xgboost_trees = model->trees.count;
     if (format) {
