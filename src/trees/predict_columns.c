@@ -26,14 +26,23 @@ static lin_status refuse_text(const lin_column *wanted, const lin_column *given,
 }
 
 /* The table has names where the model has numbers or bare codes. */
-static lin_status names_to_numbers(const lin_column *wanted, const lin_column *given,
-                                   int32_t column, lin_column_match *match, lin_error *err)
+static lin_status names_to_numbers(const lin_model *model, const lin_column *wanted,
+                                   const lin_column *given, int32_t column, lin_column_match *match,
+                                   lin_error *err)
 {
+    /* XGBoost trains on a category's place in a data frame, but on its value in an array. */
+    bool may_be_places = model->maker == LIN_BY_XGBOOST && wanted && wanted->categorical;
     for (size_t code = 0; code < given->category_count; code++) {
         lin_recoding recoding = {.from = (double)code};
         const char *name = given->categories[code];
         if (!lin_name_as_number(name, &recoding.to))
             return refuse_text(wanted, given, column, name, err);
+        if (may_be_places && recoding.to != recoding.from)
+            return lin_fail(err, LIN_ERR_TYPE,
+                            "the category %s in column %d (from 0) could have the code %s or %zu\n"
+                            "The model has no usable names for those categories, so give their "
+                            "codes as plain numbers.",
+                            name, column, name, code);
         LIN_TRY(LIN_PUSH(&match->recodings, recoding, err));
     }
     return LIN_OK;
@@ -61,7 +70,7 @@ static lin_status match_categories(const lin_model *model, const lin_column *wan
     lin_status status = LIN_OK;
     if (!wanted || !wanted->categories) {
         if (!given_names) return LIN_OK;
-        status = names_to_numbers(wanted, given, source->column, match, err);
+        status = names_to_numbers(model, wanted, given, source->column, match, err);
     } else {
         lin_name_index known;
         LIN_TRY(lin_name_index_new(wanted->categories, wanted->category_count, &known, err));

@@ -57,6 +57,13 @@ def test_categories_that_xgboost_garbled_are_not_matched():
         assert booster.predict(frame).tolist() == [0, 1]
 
 
+def test_a_category_whose_code_is_in_doubt_is_refused():
+    nameless = towns([3, 2, 0], encoding(["Münche", "nPari"]))
+    with pytest.raises(ValueError, match=r"category 1 in column 0 .* the code 1 or 0"):
+        nameless.predict(pd.DataFrame({"town": pd.Categorical([1, 2])}))
+    assert nameless.predict(pd.DataFrame({"town": pd.Categorical([1, 0])})).tolist() == [1, 0]
+
+
 @pytest.mark.parametrize("values", [[False, True], [2**60 + 1, 2**61 + 1]], ids=["truth", "long"])
 def test_a_peer_s_categories_that_are_not_text_are_matched(values):
     text = LIGHTGBM.replace('["ash", "elm", "oak"]', json.dumps(values))
