@@ -9,6 +9,7 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { OPEN_FOLDERS = 16 };
@@ -47,15 +48,37 @@ lin_status lin_check_entries(const char *folder, lin_entry_test *belongs, const 
     return status;
 }
 
-static int remove_within(const char *path, const struct stat *info, int kind, struct FTW *walk)
+static bool empty_folder_in(int parent, const char *name);
+
+static bool remove_entry(int folder, const char *name)
 {
-    (void)info, (void)kind;
-    return walk->level > 0 ? remove(path) : 0;
+    if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0) return true;
+    return unlinkat(folder, name, 0) == 0 ||
+           (empty_folder_in(folder, name) && unlinkat(folder, name, AT_REMOVEDIR) == 0);
+}
+
+/* This also tidies up when memory has run out, so it does without readdir, which allocates. */
+static bool empty_folder_in(int parent, const char *name)
+{
+    int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder < 0) return false;
+    _Alignas(struct dirent64) char entries[4 * sizeof(struct dirent64)];
+    bool emptied = true;
+    for (long size; emptied && (size = syscall(SYS_getdents64, folder, entries, sizeof entries));) {
+        emptied = size > 0;
+        for (const char *at = entries; emptied && at < entries + size;) {
+            const struct dirent64 *entry = (const struct dirent64 *)at;
+            emptied = remove_entry(folder, entry->d_name);
+            at += entry->d_reclen;
+        }
+    }
+    close(folder);
+    return emptied;
 }
 
 bool lin_empty_folder(const char *folder)
 {
-    return nftw(folder, remove_within, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0;
+    return empty_folder_in(AT_FDCWD, folder);
 }
 
 bool lin_remove_tree(const char *path)
