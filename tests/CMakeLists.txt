@@ -34,3 +34,16 @@ foreach(source ${fuzz_targets})
   add_executable(${program} ${source})
   target_link_libraries(${program} PRIVATE fuzz_harness)
 endforeach()
+
+# The command, with an allocator that refuses on demand.
+file(GLOB fault_sources CONFIGURE_DEPENDS faults/*.c)
+add_executable(fail_allocations ${fault_sources} ${PROJECT_SOURCE_DIR}/src/cli/main.c)
+target_link_libraries(fail_allocations PRIVATE lineal_commands test_support)
+set(wrapped main mmap munmap pthread_create pthread_join dlopen iconv_open newlocale
+            fsync fdatasync lin_engine_new lin_context_new lin_context_free)
+list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
+target_link_options(fail_allocations PRIVATE ${wrapped})
+set_property(SOURCE faults/ration.c PROPERTY COMPILE_OPTIONS -fno-builtin -fno-sanitize=all)
+if(LINEAL_SANITIZE MATCHES "address|thread")
+  set_property(SOURCE faults/ration.c PROPERTY COMPILE_DEFINITIONS SANITIZED)
+endif()
