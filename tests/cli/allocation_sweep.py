@@ -144,12 +144,16 @@ class Sweep:
     faults: list
 
 
+def file_in_memory():
+    return os.fdopen(os.memfd_create("output"), "r+b")
+
+
 def sweep(folder, commands, agree, frames):
     """The commands run in an empty folder inside `folder`, which remembers the stacks tried."""
     (folder / "work").mkdir(exist_ok=True)
     words = shlex.split(" --then ".join(commands))
     command = [PROGRAM, "../records", "../stacks", str(frames), *words]
-    with open(os.memfd_create("out"), "r+b") as out, open(os.memfd_create("err"), "r+b") as err:
+    with file_in_memory() as out, file_in_memory() as err:
         result = subprocess.run(command, cwd=folder / "work", stdout=out, stderr=err, check=False)
         err.seek(0)
         assert result.returncode == 0, err.read().decode(errors="replace")
