@@ -26,7 +26,8 @@ typedef struct callee {
 
 static lin_status bind_to(callee *to, size_t parameter, dml_argument *argument)
 {
-    if (to->bound[parameter]) return fail(to, argument->where, "%s is given twice", argument->name);
+    if (to->bound[parameter])
+        return fail(to, argument->where, "%s is given twice", to->parameters[parameter].name);
     to->bound[parameter] = true;
     argument->parameter = (int)parameter;
     while (to->next_free < to->parameter_count && to->bound[to->next_free])
