@@ -1,4 +1,4 @@
-"""Runs tests/faults, which fails the allocations of some commands in turn, and judges each trial."""
+"""Runs tests/faults, which fails the allocations of commands in turn, and judges each trial."""
 
 import math
 import os
