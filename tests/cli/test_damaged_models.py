@@ -14,7 +14,7 @@ from trees import refusal, write
 ROWS = "size,wood\n-1,elm\n3,ash\n3,elm\n"
 FOREST = "gradient_booster.model."
 TREE = FOREST + "trees.0."
-ABSENT = object()
+ABSENT = ...
 
 
 def sound_document():
