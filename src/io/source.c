@@ -6,6 +6,7 @@
 #include "io/paths.h"
 #include "io/source_input.h"
 #include "io/source_parts.h"
+#include "memory/spill.h"
 
 #include <fcntl.h>
 #include <stdarg.h>
@@ -71,10 +72,7 @@ static lin_status map_copy(lin_part *part, intake *in, lin_text *text, lin_error
     /* Not /tmp, which is often memory itself. */
     const char *folder = getenv("TMPDIR");
     if (!folder || !*folder) folder = "/var/tmp";
-    lin_path path;
-    LIN_TRY(lin_path_format(&path, err, "%s/lineal-XXXXXX", folder));
-    int descriptor = mkostemp(path.text, O_CLOEXEC);
-    if (descriptor >= 0) unlink(path.text);
+    int descriptor = lin_open_nameless(folder);
 
     lin_status status = LIN_OK;
     bool written = descriptor >= 0;

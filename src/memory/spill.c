@@ -47,7 +47,7 @@ size_t lin_spill_room(void)
     return statfs(choose_folder(), &system) == 0 ? system.f_bavail * (size_t)system.f_bsize : 0;
 }
 
-static int open_nameless(const char *folder)
+int lin_open_nameless(const char *folder)
 {
     int descriptor = open(folder, O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
     if (descriptor >= 0) return descriptor;
@@ -84,7 +84,7 @@ static lin_spill_file *file_of(int descriptor, const char *folder)
 static lin_status open_file(lin_spill *spill, size_t bytes, lin_error *err)
 {
     const char *folder = choose_folder();
-    int descriptor = open_nameless(folder);
+    int descriptor = lin_open_nameless(folder);
     if (descriptor < 0) return cannot_write(folder, bytes, errno, err);
     spill->file = file_of(descriptor, folder);
     return spill->file ? LIN_OK : lin_fail_memory(err);

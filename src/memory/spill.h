@@ -30,6 +30,8 @@ LIN_CHECKED lin_status lin_extent_read(lin_extent extent, lin_threads *threads, 
 void lin_extent_free(lin_extent *extent);
 /* The free bytes of the disk that takes the files. */
 size_t lin_spill_room(void);
+/* A descriptor of a new such file in `folder`, or -1 with errno set. */
+int lin_open_nameless(const char *folder);
 
 /* Another's file, whose parts are to be extents; it is never written. NULL if the process has few
  * descriptors to spare. It stays open until it is let go and its last extent is freed. */
