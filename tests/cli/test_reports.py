@@ -279,7 +279,9 @@ def test_curves_leave_a_model_alone_on_a_crowded_device(lineal, device):
     write_table(lineal.folder / "valid.csv", offset=300)
     flags = (*TRAIN, "--valid", "valid.csv", "n_estimators=12", "subsample=0.7", "max_depth=3")
     lineal.ok(*flags, "--device", "cpu", "-o", "plain.json")
-    record = recorded(lineal, *flags, "--device", "cuda", "--gpu-memory", "1M", "-o", "model.json")
+    # The test device's kernels take work space for each thread.
+    crowded = ("--device", "cuda", "--gpu-memory", "1M", "--threads", "2")
+    record = recorded(lineal, *flags, *crowded, "-o", "model.json")
     assert (lineal.folder / "model.json").read_text() == (lineal.folder / "plain.json").read_text()
     assert total(record, "count", name="round", device="gpu") == 12
     assert None not in record["fits"]["latest"][0]["metrics"][0]["sets"][0]
