@@ -15,8 +15,22 @@ static lin_status take_work_space(lin_call *call, size_t bytes, void **out, lin_
     return call->scratch(call, LIN_MAX(bytes, sizeof(double)), out, err);
 }
 
+/* cuSPARSE reads two cells at once, whatever a slice's first cell and stride are. */
+static lin_status pack_if_sliced(lin_call *call, lin_tile *dense, lin_error *err)
+{
+    const lin_tile given = *dense;
+    dense->stride = given.cols;
+    if (lin_tile_is_contiguous(&given) && (uintptr_t)given.data % (2 * sizeof(double)) == 0)
+        return LIN_OK;
+    void *cells = NULL;
+    LIN_TRY(take_work_space(call, (size_t)(given.rows * given.cols) * sizeof(double), &cells, err));
+    dense->data = cells;
+    return multiplying(lin_launch_cellwise(lin_gpu_stream(call), LIN_CELL_COPY, &given, 1, *dense),
+                       err);
+}
+
 static lin_status times_vector(lin_call *call, const lin_cusparse *library, cusparseSpMatDescr_t x,
-                               lin_error *err)
+                               lin_tile factor, lin_error *err)
 {
     const lin_sparse_product *job = call->job;
     const cusparseOperation_t plain = CUSPARSE_OPERATION_NON_TRANSPOSE;
@@ -24,7 +38,7 @@ static lin_status times_vector(lin_call *call, const lin_cusparse *library, cusp
     size_t bytes = 0;
     void *space = NULL;
     cusparseStatus_t result =
-        library->new_vector(&dense, job->dense.rows, job->dense.data, CUDA_R_64F);
+        library->new_vector(&dense, factor.rows, factor.data, CUDA_R_64F);
     if (!result) result = library->new_vector(&out, job->out.rows, job->out.data, CUDA_R_64F);
     if (!result)
         result = library->spmv_work_size(library->handle, plain, &one, x, dense, &zero, out,
@@ -48,14 +62,14 @@ static cusparseStatus_t describe(const lin_cusparse *library, lin_tile tile,
 }
 
 static lin_status times_matrix(lin_call *call, const lin_cusparse *library, cusparseSpMatDescr_t x,
-                               lin_error *err)
+                               lin_tile factor, lin_error *err)
 {
     const lin_sparse_product *job = call->job;
     const cusparseOperation_t plain = CUSPARSE_OPERATION_NON_TRANSPOSE;
     cusparseDnMatDescr_t dense = NULL, out = NULL;
     size_t bytes = 0;
     void *space = NULL;
-    cusparseStatus_t result = describe(library, job->dense, &dense);
+    cusparseStatus_t result = describe(library, factor, &dense);
     if (!result) result = describe(library, job->out, &out);
     if (!result)
         result = library->spmm_work_size(library->handle, plain, plain, &one, x, dense, &zero, out,
@@ -78,14 +92,16 @@ static lin_status multiply(lin_call *call, const lin_gpu *gpu, int32_t *starts, 
     const lin_cusparse *library = &gpu->cusparse;
     const lin_csr *x = &job->x;
     cusparseSpMatDescr_t matrix = NULL;
+    lin_tile dense = job->dense;
+    LIN_TRY(pack_if_sliced(call, &dense, err));
     LIN_TRY(multiplying(lin_launch_narrow_starts(gpu->stream, x, starts), err));
     LIN_TRY(lin_cusparse_check(library->new_csr(&matrix, x->rows, x->cols, x->nonzeros, starts,
                                                 x->indices, x->values, CUSPARSE_INDEX_32I,
                                                 CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO,
                                                 CUDA_R_64F),
                                err));
-    bool is_vector = job->dense.cols == 1 && lin_tile_is_contiguous(&job->dense);
-    lin_status status = (is_vector ? times_vector : times_matrix)(call, library, matrix, err);
+    lin_status status =
+        (dense.cols == 1 ? times_vector : times_matrix)(call, library, matrix, dense, err);
     library->free_csr(matrix);
     return status;
 }

@@ -110,6 +110,14 @@ def test_sparse_times_dense_runs_on_the_gpu(lineal, device):
     assert runs(stats, "dense") == 0
 
 
+def test_the_dense_factor_may_be_a_slice_at_any_offset(lineal, device):
+    slices = [f"W[, {first}:{first + width - 1}]" for first in (1, 2) for width in (1, 2, 4, 32)]
+    slices += [f"{name}[2:301, ]" for name in ("c", "V")]
+    products = [f"{sparse} %*% {dense}" for sparse in ("A", "A[2:400, ]") for dense in slices]
+    stats = compare(lineal, products, "--device", "cuda")
+    assert runs(stats, "ba+*", "gpu") == len(products)
+
+
 HUGE = "X = rand(rows=200000, cols=300000, sparsity=0.000001, min=1, max=1, seed=1)\n"
 
 
