@@ -69,9 +69,7 @@ static lin_status take(intake *in, size_t size, lin_text *text, lin_error *err)
 /* Maps a copy of the text and the rest of the input, up to a line that is too long. */
 static lin_status map_copy(lin_part *part, intake *in, lin_text *text, lin_error *err)
 {
-    /* Not /tmp, which is often memory itself. */
-    const char *folder = getenv("TMPDIR");
-    if (!folder || !*folder) folder = "/var/tmp";
+    const char *folder = lin_temporary_folder();
     int descriptor = lin_open_nameless(folder);
 
     lin_status status = LIN_OK;

@@ -30,7 +30,7 @@ static bool is_memory(const char *folder)
 }
 
 /* A folder that is memory itself would free none. */
-static const char *choose_folder(void)
+const char *lin_temporary_folder(void)
 {
     static const char *const usual[] = {"/var/tmp", "/tmp"};
     const char *given = getenv("TMPDIR");
@@ -44,7 +44,8 @@ static const char *choose_folder(void)
 size_t lin_spill_room(void)
 {
     struct statfs system;
-    return statfs(choose_folder(), &system) == 0 ? system.f_bavail * (size_t)system.f_bsize : 0;
+    return statfs(lin_temporary_folder(), &system) == 0 ? system.f_bavail * (size_t)system.f_bsize
+                                                        : 0;
 }
 
 int lin_open_nameless(const char *folder)
@@ -83,7 +84,7 @@ static lin_spill_file *file_of(int descriptor, const char *folder)
 
 static lin_status open_file(lin_spill *spill, size_t bytes, lin_error *err)
 {
-    const char *folder = choose_folder();
+    const char *folder = lin_temporary_folder();
     int descriptor = lin_open_nameless(folder);
     if (descriptor < 0) return cannot_write(folder, bytes, errno, err);
     spill->file = file_of(descriptor, folder);
