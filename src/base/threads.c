@@ -191,3 +191,35 @@ void lin_parallel_for(lin_threads *threads, size_t tasks, lin_task_fn *run, void
     pthread_mutex_unlock(&threads->mutex);
     atomic_store(&threads->busy, false);
 }
+
+typedef struct attempts {
+    lin_attempt_fn *run;
+    void *job;
+    pthread_mutex_t lock; /* for changing the three below */
+    _Atomic size_t first_failure;
+    lin_status status;
+    lin_error *err;
+} attempts;
+
+static void attempt(void *job, size_t task, int thread)
+{
+    (void)thread;
+    attempts *all = job;
+    lin_error err;
+    if (task > all->first_failure || all->run(all->job, task, &err) == LIN_OK) return;
+    pthread_mutex_lock(&all->lock);
+    if (task < all->first_failure) {
+        all->first_failure = task;
+        all->status = lin_fail(all->err, err.status, "%s", err.message);
+    }
+    pthread_mutex_unlock(&all->lock);
+}
+
+lin_status lin_parallel_try(lin_threads *threads, size_t tasks, lin_attempt_fn *run, void *job,
+                            lin_error *err)
+{
+    attempts all = {run, job, PTHREAD_MUTEX_INITIALIZER, tasks, LIN_OK, err};
+    lin_parallel_for(threads, tasks, attempt, &all);
+    pthread_mutex_destroy(&all.lock);
+    return all.status;
+}

@@ -22,6 +22,12 @@ int lin_threads_count(const lin_threads *threads);
 /* Runs tasks 0 to `tasks` - 1, handed out in order, and returns when all have ended. */
 void lin_parallel_for(lin_threads *threads, size_t tasks, lin_task_fn *run, void *job);
 
+/* The same for tasks that can fail. It gives the failure of the first that does, and may leave out
+ * those after it. */
+typedef lin_status lin_attempt_fn(void *job, size_t task, lin_error *err);
+LIN_CHECKED lin_status lin_parallel_try(lin_threads *threads, size_t tasks, lin_attempt_fn *run,
+                                        void *job, lin_error *err);
+
 /* A thread outside the pool, for waiting on a disk. Like the pool's, it leaves signals to the
  * program's own threads. False if the system refuses. */
 bool lin_thread_start(pthread_t *thread, void *(*run)(void *user), void *user);

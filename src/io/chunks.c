@@ -66,37 +66,23 @@ typedef struct parsing {
     const lin_chunk *chunks;
     lin_chunk_fn *parse;
     void *job;
-    pthread_mutex_t lock; /* for changing the three below */
-    _Atomic size_t first_failure;
-    lin_status status;
-    lin_error *err;
 } parsing;
 
-static void parse_chunk(void *job, size_t task, int worker)
+static lin_status parse_chunk(void *job, size_t task, lin_error *err)
 {
-    (void)worker;
-    parsing *run = job;
-    lin_error err;
-    if (task > run->first_failure || run->parse(run->job, &run->chunks[task], &err) == LIN_OK)
-        return;
-    pthread_mutex_lock(&run->lock);
-    if (task < run->first_failure) {
-        run->first_failure = task;
-        run->status = lin_fail(run->err, err.status, "%s", err.message);
-    }
-    pthread_mutex_unlock(&run->lock);
+    const parsing *run = job;
+    return run->parse(run->job, &run->chunks[task], err);
 }
 
 lin_status lin_parse_chunks(lin_threads *threads, const lin_chunk *chunks, size_t count,
                             lin_chunk_fn *parse, void *job, lin_error *err)
 {
-    parsing run = {chunks, parse, job, PTHREAD_MUTEX_INITIALIZER, count, LIN_OK, err};
-    for (size_t first = 0; first < count && run.status == LIN_OK; first += WAVE_CHUNKS) {
+    lin_status status = LIN_OK;
+    for (size_t first = 0; first < count && status == LIN_OK; first += WAVE_CHUNKS) {
         size_t wave = LIN_MIN(count - first, (size_t)WAVE_CHUNKS);
-        run.chunks = chunks + first;
-        lin_parallel_for(threads, wave, parse_chunk, &run);
+        parsing run = {chunks + first, parse, job};
+        status = lin_parallel_try(threads, wave, parse_chunk, &run, err);
         forget(run.chunks, wave);
     }
-    pthread_mutex_destroy(&run.lock);
-    return run.status;
+    return status;
 }
