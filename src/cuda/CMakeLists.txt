@@ -11,13 +11,15 @@ if(NOT CMAKE_CUDA_COMPILER)
   return()
 endif()
 
+execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-arch OUTPUT_VARIABLE known)
+if(NOT known MATCHES compute_90)
+  message(STATUS "nvcc is older than 11.8: building without the CUDA plug-in")
+  return()
+endif()
+
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
   # Newer cards compile the PTX of the last when they first load it.
-  set(CMAKE_CUDA_ARCHITECTURES 75-real 80)
-  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-arch OUTPUT_VARIABLE known)
-  if(known MATCHES compute_90)
-    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
-  endif()
+  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
 endif()
 enable_language(CUDA)
 

@@ -13,6 +13,7 @@ typedef struct lin_gpu {
     cudaStream_t uploads, downloads;
     int architecture; /* 90 for compute capability 9.0 */
     int processors, most_shared_bytes;
+    bool has_grown, starts_early; /* the first tree finds out how its kernels may start */
     lin_blas blas;
     lin_solver solver;
     lin_cusparse cusparse;

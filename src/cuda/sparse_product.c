@@ -37,8 +37,7 @@ static lin_status times_vector(lin_call *call, const lin_cusparse *library, cusp
     cusparseDnVecDescr_t dense = NULL, out = NULL;
     size_t bytes = 0;
     void *space = NULL;
-    cusparseStatus_t result =
-        library->new_vector(&dense, factor.rows, factor.data, CUDA_R_64F);
+    cusparseStatus_t result = library->new_vector(&dense, factor.rows, factor.data, CUDA_R_64F);
     if (!result) result = library->new_vector(&out, job->out.rows, job->out.data, CUDA_R_64F);
     if (!result)
         result = library->spmv_work_size(library->handle, plain, &one, x, dense, &zero, out,

@@ -117,6 +117,6 @@ static inline lin_kernel_fn *lin_backend_find(const lin_backend *backend, const 
 /* A device plug-in exports one function of this type under this name. The name's number changes
  * with these structs, so that a stale plug-in is refused. */
 typedef lin_status lin_plugin_open_fn(int ordinal, lin_backend *out, lin_error *err);
-#define LIN_PLUGIN_OPEN lin_plugin_open_2
+#define LIN_PLUGIN_OPEN lin_plugin_open_3
 
 #endif

@@ -120,28 +120,24 @@ static void export_split(const lin_bin_tree *tree, const lin_bin_node *from, con
     node->set_count = (uint32_t)out->category_count - node->set_start;
 }
 
-lin_status lin_bin_tree_export(const lin_bin_tree *tree, const lin_cuts *cuts, int output,
-                               lin_model *model, lin_error *err)
+lin_status lin_bin_tree_export(const lin_bin_tree *tree, const lin_cuts *cuts, lin_model_tree *out,
+                               lin_error *err)
 {
     size_t members = 0;
     for (size_t i = 0; i < tree->set_word_count; i++)
         members += (size_t)__builtin_popcount(tree->sets[i]);
-    lin_model_tree out = {.output = output,
-                          .node_count = tree->node_count,
-                          .nodes = calloc(tree->node_count, sizeof(lin_model_node)),
-                          .categories = calloc(members + 1, sizeof(int32_t))};
-    lin_status status = out.nodes && out.categories ? LIN_OK : lin_fail_memory(err);
-    for (size_t i = 0; status == LIN_OK && i < tree->node_count; i++) {
-        out.nodes[i] = (lin_model_node){.left = -1,
-                                        .right = -1,
-                                        .value = tree->nodes[i].value,
-                                        .gain = tree->facts[i].gain,
-                                        .cover = tree->facts[i].cover};
+    out->node_count = tree->node_count;
+    out->nodes = calloc(tree->node_count, sizeof *out->nodes);
+    out->categories = calloc(members + 1, sizeof *out->categories);
+    if (!out->nodes || !out->categories) return lin_fail_memory(err);
+    for (size_t i = 0; i < tree->node_count; i++) {
+        out->nodes[i] = (lin_model_node){.left = -1,
+                                         .right = -1,
+                                         .value = tree->nodes[i].value,
+                                         .gain = tree->facts[i].gain,
+                                         .cover = tree->facts[i].cover};
         if (tree->nodes[i].left != LIN_NO_NODE)
-            export_split(tree, &tree->nodes[i], cuts, &out.nodes[i], &out);
+            export_split(tree, &tree->nodes[i], cuts, &out->nodes[i], out);
     }
-    if (status == LIN_OK) status = lin_model_add_tree(model, &out, err);
-    free(out.nodes);
-    free(out.categories);
-    return status;
+    return LIN_OK;
 }

@@ -8,7 +8,7 @@ enum {
     MOST_PAGE_ROWS = 1 << 24,
     PAGE_BYTES = 1 << 30,
     BINS_IN_A_BYTE = 256,
-    SAMPLED_CELLS = 1 << 18
+    SAMPLED_CELLS = 1 << 16
 };
 
 /* The host bins as many in about a tenth of a second, and then looks for a cancellation. */

@@ -21,29 +21,55 @@ static size_t trees_of(const lin_boosting *self, int rounds)
 
 /* ---- Rounds -------------------------------------------------------------------------------- */
 
-static lin_status grow_round(lin_boosting *self, int round, lin_error *err)
-{
-    const lin_training *training = self->training;
-    lin_scored_set *train = &self->sets[0];
-    bool late = !training->objective && lin_scorer_is_local(train->scorer) &&
-                lin_grower_takes_late_gradients(&self->grower);
-    if (!late) {
-        LIN_TRY(lin_binned_rows_catch_up(&train->rows, trees_of(self, round), err));
-        LIN_TRY(training->objective ? lin_custom_gradients(training, &train->rows.state, round, err)
-                                    : lin_scorer_gradients(train->scorer, err));
-    }
-    for (int output = 0; output < self->outputs; output++)
-        LIN_TRY(lin_grow_tree(&self->grower, self->first_round + round, output,
-                              late ? train->scorer : NULL, err));
-    return lin_checkpoint_save_if_due(&self->checkpoint, &self->forest, err);
-}
-
 static bool wants_scores(const lin_boosting *self, int rounds)
 {
     const lin_training *training = self->training;
     if (self->params->early_stopping_rounds > 0) return true;
     if (training->wants_scores) return training->wants_scores(training->user, rounds);
     return training->report && self->set_count > 1;
+}
+
+/* Whether the next round may grow before anybody has seen this many. The caller's objective and
+ * learning rate come round by round, and so do a report's times and curves. */
+static bool may_run_past(const lin_boosting *self, int rounds)
+{
+    return rounds < self->params->rounds && !self->training->objective &&
+           !self->training->uncached && !lin_events_recording(lin_engine_events(self->engine)) &&
+           !wants_scores(self, rounds);
+}
+
+static lin_status grow_tree(lin_boosting *self, int round, int output, lin_error *err)
+{
+    const lin_training *training = self->training;
+    lin_scored_set *train = &self->sets[0];
+    bool late = !training->objective && lin_scorer_is_local(train->scorer) &&
+                lin_grower_takes_late_gradients(&self->grower);
+    if (output == 0 && !late) {
+        LIN_TRY(lin_binned_rows_catch_up(&train->rows, trees_of(self, round), err));
+        LIN_TRY(training->objective ? lin_custom_gradients(training, &train->rows.state, round, err)
+                                    : lin_scorer_gradients(train->scorer, err));
+    }
+    return lin_grow_tree(&self->grower, self->first_round + round, output,
+                         late ? train->scorer : NULL, err);
+}
+
+/* Grows this tree, and as many of the next as can wait. */
+static lin_status grow_from(lin_boosting *self, int round, int output, lin_error *err)
+{
+    for (int places = lin_grower_places(&self->grower);;) {
+        LIN_TRY(grow_tree(self, round, output, err));
+        output = (output + 1) % self->outputs;
+        if (--places == 0 || (output == 0 && !may_run_past(self, ++round))) return LIN_OK;
+    }
+}
+
+static lin_status grow_round(lin_boosting *self, int round, lin_error *err)
+{
+    for (int output = 0; output < self->outputs; output++) {
+        if (!lin_trees_are_waiting(&self->grower)) LIN_TRY(grow_from(self, round, output, err));
+        LIN_TRY(lin_collect_tree(&self->grower, self->first_round + round, err));
+    }
+    return lin_checkpoint_save_if_due(&self->checkpoint, &self->forest, err);
 }
 
 /* *last is the last metric of the last set. */
@@ -90,7 +116,8 @@ static lin_status run_rounds(lin_boosting *self, lin_error *err)
             LIN_TRY(grow_round(self, round, err));
             end_stage(self, "round", &started);
         }
-        bool scored = wants_scores(self, round + 1);
+        /* The trees that wait are in the margins already. */
+        bool scored = !lin_trees_are_waiting(&self->grower) && wants_scores(self, round + 1);
         LIN_TRY(lin_ranks_any(training->ranks, &scored, err));
         double watched = 0;
         if (scored) {
@@ -151,6 +178,13 @@ static lin_status note_best_round(const lin_boosting *self, lin_model *model, li
     return lin_model_set_attribute(model, "best_score", text, err);
 }
 
+static lin_status export_tree(const void *user, size_t index, lin_model_tree *tree, lin_error *err)
+{
+    const lin_boosting *self = user;
+    return lin_bin_tree_export(lin_forest_tree(&self->forest, index), lin_bins_of(self->sets)->cuts,
+                               tree, err);
+}
+
 static lin_status make_model(const lin_boosting *self, int rounds, lin_model **out, lin_error *err)
 {
     const lin_cuts *cuts = lin_bins_of(self->sets)->cuts;
@@ -162,10 +196,8 @@ static lin_status make_model(const lin_boosting *self, int rounds, lin_model **o
     lin_model *grown = NULL;
     *out = NULL;
     LIN_TRY(lin_model_new(&header, &grown, err));
-    lin_status status = LIN_OK;
-    for (size_t i = 0; status == LIN_OK && i < trees_of(self, rounds); i++)
-        status = lin_bin_tree_export(lin_forest_tree(&self->forest, i), cuts,
-                                     (int)(i % (size_t)self->outputs), grown, err);
+    lin_status status =
+        lin_model_fill(grown, rounds, export_tree, self, lin_engine_threads(self->engine), err);
     if (status == LIN_OK && !self->training->start) {
         *out = grown;
         return LIN_OK;

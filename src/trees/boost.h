@@ -47,8 +47,9 @@ typedef struct lin_training {
     /* A custom objective, or NULL. All three arrays are [row][output] on the host; weights are
      * applied afterwards. It returns false to fail the training. */
     bool (*objective)(void *user, const float *margins, float *gradients, float *hessians);
-    /* Asked before each round's report, unless early stopping needs the scores anyway. NULL means
-     * always if there are validation sets and a `report`, and else never. */
+    /* Asked before each round's report, unless early stopping needs the scores anyway. It may be
+     * asked some rounds early, and a no then stands. NULL means always if there are validation
+     * sets and a `report`, and else never. */
     bool (*wants_scores)(void *user, int round);
     /* After each round, or NULL. It returns false to stop with the trees so far. */
     bool (*report)(void *user, const lin_round_report *report);

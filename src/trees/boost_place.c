@@ -173,6 +173,13 @@ static bool is_scored(const lin_boosting *self, const lin_scored_set *set)
     return set != self->sets || (self->set_count == 1 && self->training->wants_scores);
 }
 
+/* Few enough that a request to stop is soon met. */
+static int most_waiting(const lin_boosting *self)
+{
+    const double seconds = 0.01;
+    return (int)(seconds / lin_boosting_seconds_per_tree(self, LIN_DEVICE));
+}
+
 /* Trees that are all at hand need no rows, unless those are to be scored. */
 static unsigned fields_of(const lin_boosting *self, const lin_scored_set *set)
 {
@@ -237,7 +244,9 @@ lin_status lin_boosting_open(lin_boosting *self, lin_error *err)
             .state = {&self->shards, &set->targets, self->outputs, .fields = fields_of(self, set)}};
         LIN_TRY(lin_binned_rows_deal(&set->rows, PAGE_CLAIM + (set != train), err));
     }
-    if (will_grow(self)) LIN_TRY(lin_grower_open(&self->grower, &train->rows, self->params, err));
+    if (will_grow(self))
+        LIN_TRY(
+            lin_grower_open(&self->grower, &train->rows, self->params, most_waiting(self), err));
     lin_grower_set_learning_rate(&self->grower, self->learning_rate);
 
     bool fits = states_fit(self, first);

@@ -6,7 +6,6 @@
 #include <stddef.h>
 
 enum {
-    SMALL_TREE_BYTES = 256 << 10, /* fetched whole, which is quicker than asking for its size */
     EXTRA_PASSES = 4,
     GRID_BYTES = offsetof(lin_tree_header, node_count), /* all that lin_scale_of reads */
     WEIGHED = LIN_GRADIENTS | LIN_WEIGHTS,
@@ -73,7 +72,7 @@ static lin_status run_on_pages(lin_grower *grower, const char *kernel, const cha
     return LIN_OK;
 }
 
-static lin_status fetch(lin_grower *grower, int32_t nodes, lin_error *err)
+lin_status lin_grower_fetch(lin_grower *grower, int32_t nodes, lin_error *err)
 {
     return lin_workspace_get(&grower->shards->items[0].space, grower->header,
                              grower->jobs[0].header, lin_grown_bytes(nodes), err);
@@ -128,7 +127,7 @@ static lin_status sum_root_on_last_grid(lin_grower *grower, bool *right, lin_err
 
     LIN_TRY(put_grid(grower, &(lin_tree_header){0}, err));
     LIN_TRY(find_grid(grower, err));
-    LIN_TRY(fetch(grower, 0, err));
+    LIN_TRY(lin_grower_fetch(grower, 0, err));
     const lin_scale own = lin_scale_of(grower->jobs, grower->header);
     *right = own.g_grid == guess.g_grid && own.h_grid == guess.h_grid && own.most == guess.most;
     return LIN_OK;
@@ -157,7 +156,6 @@ static lin_status queue_passes(lin_grower *grower, int32_t count, lin_error *err
                                   : run_on_pages(grower, "tree_route", "tree_histogram",
                                                  LIN_CELLS | LIN_FIXED, LIN_POSITIONS, err));
         LIN_TRY(lin_sum_histogram(grower, err));
-        LIN_TRY(run_on_shards(grower, "tree_evaluate", err));
         LIN_TRY(run_on_shards(grower, "tree_plan", err));
     }
     return LIN_OK;
@@ -175,7 +173,7 @@ static lin_status grow_levels(lin_grower *grower, lin_error *err)
     bool watched = passes_move_data(grower);
     for (grower->pass = 0; grower->pass < grower->jobs[0].rules.max_depth;) {
         LIN_TRY(queue_passes(grower, 1, err));
-        if (watched) LIN_TRY(fetch(grower, 0, err));
+        if (watched) LIN_TRY(lin_grower_fetch(grower, 0, err));
         if (watched && grower->header->done) return LIN_OK;
     }
     /* The host reads a page faster than it walks a tree. */
@@ -200,7 +198,7 @@ static lin_status pass_until_done(lin_grower *grower, bool *fits, lin_error *err
         *fits = safe > 0;
         if (!*fits) return LIN_OK;
         LIN_TRY(queue_passes(grower, LIN_MIN(LIN_MIN(wanted, safe), most), err));
-        LIN_TRY(fetch(grower, 0, err));
+        LIN_TRY(lin_grower_fetch(grower, 0, err));
         nodes = grower->header->node_count;
         grower->last_passes = grower->header->passes;
         if (grower->header->done) return LIN_OK;
@@ -218,32 +216,9 @@ static lin_status grow(lin_grower *grower, lin_error *err)
     }
 }
 
-/* ---- The finished tree --------------------------------------------------------------------- */
-
-static lin_status fetch_tree(lin_grower *grower, lin_error *err)
+int lin_grower_places(const lin_grower *grower)
 {
-    const lin_growth *job = &grower->jobs[0];
-    bool small = lin_grown_bytes(job->node_capacity) <= SMALL_TREE_BYTES;
-    if (grower->level_by_level && !small) LIN_TRY(fetch(grower, 0, err));
-    LIN_TRY(fetch(grower,
-                  grower->level_by_level && small ? job->node_capacity : grower->header->node_count,
-                  err));
-    return lin_workspace_get(&grower->shards->items[0].space, grower->sets, job->sets,
-                             lin_grown_set_bytes(job, grower->header->node_count), err);
-}
-
-static lin_status check_finite(const lin_growth *grown, int round, lin_error *err)
-{
-    const uint32_t *largest = grown->header->largest;
-    const char *what =
-        lin_bits_are_finite(largest[0]) && lin_bits_are_finite(largest[1]) ? NULL : "gradient";
-    for (int32_t i = 0; !what && i < grown->header->node_count; i++)
-        if (!isfinite(grown->nodes[i].value)) what = "leaf";
-    if (!what) return LIN_OK;
-    return lin_fail(err, LIN_ERR_NUMERIC,
-                    "a %s in round %d is not finite\n"
-                    "A lower learning_rate, or a max_delta_step, may keep training stable.",
-                    what, round + 1);
+    return passes_move_data(grower) ? 1 : grower->places.count;
 }
 
 bool lin_grower_takes_late_gradients(const lin_grower *grower)
@@ -261,19 +236,11 @@ lin_status lin_grow_tree(lin_grower *grower, int round, int output, lin_scorer *
     grower->output = output;
     grower->late_scorer = late_scorer;
     grower->left_unwalked = false;
+    lin_tree_places *places = &grower->places;
+    lin_point_at_place(grower->jobs, places->headers, places->sets, places->filled++);
     LIN_TRY(grow(grower, err));
-    if (!grower->left_unwalked) {
-        LIN_TRY(run_on_blocks(grower, "tree_apply", LIN_POSITIONS, LIN_MARGINS, err));
-        grower->rows->applied++;
-    }
-    LIN_TRY(fetch_tree(grower, err));
-
-    lin_growth on_host = grower->jobs[0];
-    on_host.header = grower->header;
-    on_host.nodes = (lin_grown_node *)(grower->header + 1);
-    on_host.sets = grower->sets;
-    lin_value *tree = NULL;
-    LIN_TRY(check_finite(&on_host, round, err));
-    LIN_TRY(lin_bin_tree_new(&on_host, grower->rows->bins->cuts, &tree, err));
-    return lin_forest_add(grower->rows->forest, tree, err);
+    if (grower->left_unwalked) return LIN_OK;
+    LIN_TRY(run_on_blocks(grower, "tree_apply", LIN_POSITIONS, LIN_MARGINS, err));
+    grower->rows->applied++;
+    return LIN_OK;
 }

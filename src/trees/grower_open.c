@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { FIRST_NODE_CAPACITY = 1 << 15 };
+enum { FIRST_NODE_CAPACITY = 1 << 15, MOST_WAITING_BYTES = 1 << 20 };
 
 static lin_status list_constraints(lin_grower *grower, const lin_tree_params *params,
                                    lin_growth *job, lin_error *err)
@@ -103,30 +103,47 @@ static lin_status place_job(lin_grower *grower, int shard, const size_t histogra
                               &job->expansions, err);
 }
 
+/* A tree whose passes are not known beforehand is watched as it grows, so it has no need to wait.
+ */
+static int count_places(const lin_grower *grower, int most_waiting)
+{
+    const lin_shard *shard = grower->shards->items;
+    if (shard->space.task.side == LIN_HOST || lin_shards_are_several(grower->shards) ||
+        !grower->level_by_level)
+        return 1;
+    size_t tree_bytes =
+        lin_grown_bytes(grower->most_nodes) + lin_grown_set_bytes(grower->jobs, grower->most_nodes);
+    size_t fitting = LIN_MIN(shard->room / 256, MOST_WAITING_BYTES) / tree_bytes;
+    return LIN_MAX(1, LIN_MIN((int)fitting, most_waiting));
+}
+
 lin_status lin_grower_make_room(lin_grower *grower, int64_t nodes, lin_error *err)
 {
     int32_t capacity = (int32_t)LIN_MIN(nodes, grower->most_nodes);
-    size_t set_bytes = lin_grown_set_bytes(grower->jobs, capacity);
+    size_t tree_bytes = (size_t)grower->places.count * lin_grown_bytes(capacity);
+    size_t set_bytes = (size_t)grower->places.count * lin_grown_set_bytes(grower->jobs, capacity);
     for (int shard = 0; shard < grower->shards->count; shard++) {
         lin_growth *job = &grower->jobs[shard];
         lin_workspace *space = &grower->shards->items[shard].space;
         job->node_capacity = capacity;
-        LIN_TRY(lin_workspace_take_zeros(space, lin_grown_bytes(capacity), &job->header, err));
+        LIN_TRY(lin_workspace_take_zeros(space, tree_bytes, &job->header, err));
         job->nodes = (lin_grown_node *)(job->header + 1);
         LIN_TRY(lin_workspace_take_zeros(space, set_bytes, &job->sets, err));
         LIN_TRY(lin_workspace_take(space,
                                    (size_t)capacity * (size_t)job->page_count * sizeof *job->counts,
                                    &job->counts, err));
     }
+    grower->places.headers = grower->jobs[0].header;
+    grower->places.sets = grower->jobs[0].sets;
     free(grower->header);
     free(grower->sets);
-    grower->header = malloc(lin_grown_bytes(capacity));
+    grower->header = malloc(tree_bytes);
     grower->sets = malloc(set_bytes + 1);
     return grower->header && grower->sets ? LIN_OK : lin_fail_memory(err);
 }
 
 lin_status lin_grower_open(lin_grower *grower, lin_binned_rows *rows, const lin_tree_params *params,
-                           lin_error *err)
+                           int most_waiting, lin_error *err)
 {
     const lin_bins *bins = rows->bins;
     *grower = (lin_grower){.rows = rows, .shards = rows->state.shards};
@@ -148,6 +165,7 @@ lin_status lin_grower_open(lin_grower *grower, lin_binned_rows *rows, const lin_
     grower->expansions = malloc((size_t)job.most_expansions * sizeof *grower->expansions);
     grower->ranges = malloc(2 * (size_t)job.most_expansions * sizeof *grower->ranges);
     if (!grower->expansions || !grower->ranges) return lin_fail_memory(err);
+    grower->places.count = count_places(grower, most_waiting);
     return lin_grower_make_room(grower, FIRST_NODE_CAPACITY, err);
 }
 

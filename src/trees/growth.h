@@ -14,9 +14,9 @@
  *                    its children, and adds the in-bag ones to their `rows`; prepares whatever
  *                    tree_histogram needs, zeroing on page 0
  *     tree_histogram for each page: adds the rows of the children that lin_is_built
- *     tree_evaluate  completes the histograms (implicit bins, then siblings by subtraction), and
- *                    gives each child of an expansion that is `searched` its split, and its set
- *     tree_plan      chooses the next pass's expansions, or sets header->done
+ *     tree_plan      completes the histograms (implicit bins, then siblings by subtraction); gives
+ *                    each child of an expansion that is `searched` its split, and its set; chooses
+ *                    the next pass's expansions, or sets header->done
  *   tree_apply       for each block, with its first page's index: adds each row's lin_leaf_of value
  * to its margin
  *

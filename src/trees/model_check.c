@@ -81,9 +81,6 @@ static lin_status check_nodes(inspection *self, lin_tree_label label, lin_error 
 lin_status lin_model_check_tree(const lin_model *model, const lin_model_tree *tree,
                                 lin_tree_label label, lin_error *err)
 {
-    if (model->trees.count == LIN_MOST_MODEL_TREES)
-        return lin_fail(err, LIN_ERR_UNSUPPORTED, "a model has at most %d trees",
-                        LIN_MOST_MODEL_TREES);
     if (tree->output < 0 || tree->output >= model->header.outputs)
         return lin_fail(err, LIN_ERR_FORMAT, "tree %zu is for output %d, but the model has %d",
                         label.number, tree->output, model->header.outputs);

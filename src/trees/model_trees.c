@@ -4,6 +4,8 @@
 #include <float.h>
 #include <stdlib.h>
 
+enum { TREES_IN_A_TASK = 16 };
+
 typedef struct tree_copy {
     const lin_model *model;
     const lin_model_tree *from;
@@ -57,7 +59,7 @@ static lin_status copy_set(tree_copy *copy, lin_model_node *node, lin_error *err
 /* Within the range of float32. */
 static double bounded(double value)
 {
-    return isnan(value) ? 0 : fmax(-FLT_MAX, fmin(FLT_MAX, value));
+    return isnan(value) ? 0 : LIN_MAX(-FLT_MAX, LIN_MIN(FLT_MAX, value));
 }
 
 /* As a saved copy would have them. */
@@ -98,19 +100,41 @@ static lin_status copy_nodes(tree_copy *copy, lin_error *err)
     return LIN_OK;
 }
 
-static lin_status append(lin_model *model, const lin_model_tree *tree, lin_tree_label label,
-                         bool just_grown, lin_error *err)
+static void free_tree(lin_model_tree *tree)
 {
+    free(tree->nodes);
+    free(tree->categories);
+}
+
+/* The caller frees *out, on failure too. */
+static lin_status copy_tree(const lin_model *model, const lin_model_tree *tree,
+                            lin_tree_label label, bool just_grown, lin_model_tree *out,
+                            lin_error *err)
+{
+    *out = (lin_model_tree){0};
     LIN_TRY(lin_model_check_tree(model, tree, label, err));
     lin_model_node *nodes = malloc(tree->node_count * sizeof *nodes);
     if (!nodes) return lin_fail_memory(err);
     tree_copy copy = {model, tree, just_grown, {.output = tree->output, .nodes = nodes}, 0};
     lin_status status = copy_nodes(&copy, err);
-    if (status == LIN_OK) status = LIN_PUSH(&model->trees, copy.to, err);
-    if (status != LIN_OK) {
-        free(nodes);
-        free(copy.to.categories);
-    }
+    *out = copy.to;
+    return status;
+}
+
+static lin_status check_room(const lin_model *model, size_t more, lin_error *err)
+{
+    if (more <= LIN_MOST_MODEL_TREES - model->trees.count) return LIN_OK;
+    return lin_fail(err, LIN_ERR_UNSUPPORTED, "a model has at most %d trees", LIN_MOST_MODEL_TREES);
+}
+
+static lin_status append(lin_model *model, const lin_model_tree *tree, lin_tree_label label,
+                         bool just_grown, lin_error *err)
+{
+    LIN_TRY(check_room(model, 1, err));
+    lin_model_tree copy;
+    lin_status status = copy_tree(model, tree, label, just_grown, &copy, err);
+    if (status == LIN_OK) status = LIN_PUSH(&model->trees, copy, err);
+    if (status != LIN_OK) free_tree(&copy);
     lin_model_forget_flat_forms(model);
     return status;
 }
@@ -136,6 +160,42 @@ lin_status lin_model_add_tree(lin_model *model, const lin_model_tree *tree, lin_
     LIN_TRY(append(model, tree, (lin_tree_label){.number = model->trees.count},
                    model->maker == LIN_BY_LINEAL, err));
     return tree->output == model->header.outputs - 1 ? lin_model_end_round(model, err) : LIN_OK;
+}
+
+typedef struct filling {
+    lin_model *model;
+    lin_tree_maker *make;
+    const void *user;
+} filling;
+
+static lin_status fill_some(void *job, size_t task, lin_error *err)
+{
+    const filling *self = job;
+    lin_model *model = self->model;
+    size_t end = LIN_MIN((task + 1) * TREES_IN_A_TASK, model->trees.count);
+    lin_status status = LIN_OK;
+    for (size_t i = task * TREES_IN_A_TASK; status == LIN_OK && i < end; i++) {
+        lin_model_tree made = {.output = (int)(i % (size_t)model->header.outputs)};
+        status = self->make(self->user, i, &made, err);
+        if (status == LIN_OK)
+            status = copy_tree(model, &made, (lin_tree_label){.number = i}, true,
+                               &model->trees.items[i], err);
+        free_tree(&made);
+    }
+    return status;
+}
+
+lin_status lin_model_fill(lin_model *model, int rounds, lin_tree_maker *make, const void *user,
+                          lin_threads *threads, lin_error *err)
+{
+    size_t outputs = (size_t)model->header.outputs, count = (size_t)rounds * outputs;
+    LIN_TRY(check_room(model, count, err));
+    while (model->trees.count < count) {
+        LIN_TRY(LIN_PUSH(&model->trees, (lin_model_tree){0}, err));
+        if (model->trees.count % outputs == 0) LIN_TRY(lin_model_end_round(model, err));
+    }
+    return lin_parallel_try(threads, (count + TREES_IN_A_TASK - 1) / TREES_IN_A_TASK, fill_some,
+                            &(filling){model, make, user}, err);
 }
 
 lin_status lin_model_group_trees(const lin_model *model, size_t first, size_t end,

@@ -14,6 +14,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(one_model_under_any_device_budget),
         cmocka_unit_test(one_model_on_any_shards),
         cmocka_unit_test(one_model_on_cuda),
+        cmocka_unit_test(one_model_of_tall_tables_on_cuda),
         cmocka_unit_test(one_model_on_any_shards_of_cuda),
         cmocka_unit_test(one_model_from_every_tier),
         cmocka_unit_test(one_model_from_every_tier_of_cuda),
@@ -35,6 +36,10 @@ int main(int argc, char **argv)
         cmocka_unit_test(continued_training_equals_one_run),
         cmocka_unit_test(a_custom_objective_equals_the_built_in),
         cmocka_unit_test(bad_custom_gradients_are_errors),
+        cmocka_unit_test(waiting_trees_come_back_together),
+        cmocka_unit_test(scores_leave_out_the_trees_that_wait),
+        cmocka_unit_test(a_stop_drops_the_trees_that_wait),
+        cmocka_unit_test(a_waiting_tree_fails_in_its_own_round),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -32,6 +32,12 @@ static lin_status walk(lin_call *call, lin_error *err)
     return LIN_OK;
 }
 
+static lin_status plan(lin_call *call, lin_error *err)
+{
+    LIN_TRY(lin_cpu_tree_evaluate(call, err));
+    return lin_cpu_tree_plan(call, err);
+}
+
 static void fill_rows(void *opaque, size_t task, int worker)
 {
     (void)worker;
@@ -56,8 +62,7 @@ const lin_kernel lin_cpu_growth_kernels[] = {{"tree_begin", begin},
                                              {"tree_quantise", lin_cpu_tree_quantise},
                                              {"tree_route", lin_cpu_tree_route},
                                              {"tree_histogram", lin_cpu_tree_histogram},
-                                             {"tree_evaluate", lin_cpu_tree_evaluate},
-                                             {"tree_plan", lin_cpu_tree_plan},
+                                             {"tree_plan", plan},
                                              {"tree_apply", lin_cpu_tree_apply},
                                              {"tree_walk", walk},
                                              {"tree_fill", fill},

@@ -269,7 +269,7 @@ static void sum_ahead(lin_threads *threads, pass *all, bool clear)
 }
 
 /* Adds one of several pages to the slots of the built children. An only page is left to
- * tree_evaluate.
+ * tree_plan.
  * Traffic: the built rows' bins, and their gradients once for each block; the slots.
  * Limit: one load, add and store for each cell. */
 lin_status lin_cpu_tree_histogram(lin_call *call, lin_error *err)

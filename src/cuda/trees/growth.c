@@ -5,8 +5,11 @@
 
 static lin_launch_target queue_of(const lin_call *call)
 {
-    const lin_gpu *gpu = lin_gpu_enter(call->state);
-    return (lin_launch_target){gpu->stream, gpu->processors, gpu->most_shared_bytes};
+    lin_gpu *gpu = lin_gpu_enter(call->state);
+    if (!gpu->has_grown) gpu->starts_early = lin_growth_kernels_wait();
+    gpu->has_grown = true;
+    return (lin_launch_target){gpu->stream, gpu->processors, gpu->most_shared_bytes,
+                               gpu->starts_early};
 }
 
 static lin_status growing(cudaError_t result, lin_error *err)
@@ -44,17 +47,16 @@ static lin_status histogram(lin_call *call, lin_error *err)
     return growing(lin_launch_tree_histogram(queue_of(call), call->job), err);
 }
 
-static lin_status evaluate(lin_call *call, lin_error *err)
-{
-    void *candidates = NULL;
-    LIN_TRY(call->scratch(call, lin_tree_candidate_count(call->job) * sizeof(lin_tree_split),
-                          &candidates, err));
-    return growing(lin_launch_tree_evaluate(queue_of(call), call->job, candidates), err);
-}
-
 static lin_status plan(lin_call *call, lin_error *err)
 {
-    return growing(lin_launch_tree_plan(queue_of(call), call->job), err);
+    lin_candidates found = lin_tree_candidates(call->job);
+    void *space = NULL;
+    LIN_TRY(call->scratch(call, (size_t)found.slots * (size_t)found.per_slot * sizeof *found.splits,
+                          &space, err));
+    found.splits = space;
+    lin_launch_target queue = queue_of(call);
+    LIN_TRY(growing(lin_launch_tree_search(queue, call->job, found), err));
+    return growing(lin_launch_tree_plan(queue, call->job, found), err);
 }
 
 static lin_status apply(lin_call *call, lin_error *err)
@@ -73,8 +75,15 @@ static lin_status fill(lin_call *call, lin_error *err)
 }
 
 const lin_kernel lin_gpu_growth_kernels[] = {
-    {"tree_begin", begin},       {"tree_measure", measure}, {"tree_count", count},
-    {"tree_quantise", quantise}, {"tree_route", route},     {"tree_histogram", histogram},
-    {"tree_evaluate", evaluate}, {"tree_plan", plan},       {"tree_apply", apply},
-    {"tree_walk", walk},         {"tree_fill", fill},       {0},
+    {"tree_begin", begin},
+    {"tree_measure", measure},
+    {"tree_count", count},
+    {"tree_quantise", quantise},
+    {"tree_route", route},
+    {"tree_histogram", histogram},
+    {"tree_plan", plan},
+    {"tree_apply", apply},
+    {"tree_walk", walk},
+    {"tree_fill", fill},
+    {0},
 };

@@ -21,6 +21,32 @@ constexpr int blocks_that_fit(int threads, int wanted)
 
 using word64 = unsigned long long;
 
+/* A kernel that `launch` starts may run beside the last one, but not beside the one before that.
+ * Until it has called this, it must not return, write, or read what the last one writes. */
+static __device__ __forceinline__ void await_last_kernel()
+{
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+struct launch_shape {
+    dim3 blocks;
+    unsigned threads = THREADS, shared_bytes = 0;
+};
+
+template <class... Parameters, class... Arguments>
+cudaError_t launch(void (*kernel)(Parameters...), launch_shape shape, lin_launch_target queue,
+                   const Arguments &...arguments)
+{
+    cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config = {shape.blocks, shape.threads, shape.shared_bytes,
+                                       queue.stream, &early,        queue.early};
+    return cudaLaunchKernelEx(&config, kernel, arguments...);
+}
+
 /* Enough blocks for `count` items, but no more than run at once. */
 static inline unsigned resident_blocks(lin_launch_target queue, int64_t count, int per_block,
                                        int per_processor)
@@ -51,6 +77,17 @@ template <class T> static __device__ __forceinline__ T warp_total(T value)
     for (int distance = WARP / 2; distance > 0; distance /= 2)
         value += __shfl_xor_sync(ALL_LANES, value, distance);
     return value;
+}
+
+static __device__ __forceinline__ unsigned warp_greatest(unsigned value)
+{
+#if __CUDA_ARCH__ >= 800
+    return __reduce_max_sync(ALL_LANES, value);
+#else
+    for (int distance = WARP / 2; distance > 0; distance /= 2)
+        value = max(value, __shfl_xor_sync(ALL_LANES, value, distance));
+    return value;
+#endif
 }
 
 /* Turns `count` lengths in shared memory into count + 1 offsets. The whole block calls it. */

@@ -18,17 +18,30 @@ extern "C" {
 typedef struct lin_launch_target {
     cudaStream_t stream;
     int processors, most_shared_bytes;
+    bool early; /* a kernel may start before the last has ended, and wait for it on the GPU */
 } lin_launch_target;
+
+/* Whether the current GPU runs a build of these kernels that can wait so. */
+bool lin_growth_kernels_wait(void);
 
 typedef cudaError_t lin_growth_launcher(lin_launch_target queue, const lin_growth *job);
 
 lin_growth_launcher lin_launch_tree_begin, lin_launch_tree_measure, lin_launch_tree_count,
     lin_launch_tree_quantise, lin_launch_tree_apply, lin_launch_tree_route,
-    lin_launch_tree_histogram, lin_launch_tree_plan;
+    lin_launch_tree_histogram;
 
-size_t lin_tree_candidate_count(const lin_growth *job);
-cudaError_t lin_launch_tree_evaluate(lin_launch_target queue, const lin_growth *job,
-                                     lin_tree_split *candidates);
+/* tree_plan is a search, and then a plan from what that has found. */
+typedef struct lin_candidates {
+    lin_tree_split *splits; /* [slots][per_slot] */
+    int slots, per_slot;
+} lin_candidates;
+
+/* The room that the job's pass needs. */
+lin_candidates lin_tree_candidates(const lin_growth *job);
+cudaError_t lin_launch_tree_search(lin_launch_target queue, const lin_growth *job,
+                                   lin_candidates found);
+cudaError_t lin_launch_tree_plan(lin_launch_target queue, const lin_growth *job,
+                                 lin_candidates found);
 
 cudaError_t lin_launch_tree_walk(lin_launch_target queue, const lin_walk *job);
 cudaError_t lin_launch_tree_fill(lin_launch_target queue, const lin_fill *job);

@@ -1,15 +1,51 @@
-/* growth_plan.cu: the next pass's expansions, as trees/expansion.h defines them. */
-#include "cuda/trees/growth.cuh"
+/* growth_plan.cu: each child's split, and the next pass's expansions as trees/expansion.h has them.
+ */
+#include "cuda/trees/growth_splits.cuh"
 
 namespace
 {
 
-constexpr int WARPS = THREADS / WARP;
+constexpr int PLAN_THREADS = 512;
+constexpr int WARPS = PLAN_THREADS / WARP;
+/* For so few, choosing in the block that plans is quicker than a launch of its own. */
+constexpr int FEW_SLOTS = 2 * WARPS;
+
+/* A warp gives one child the best of its candidates, and the set that goes with it. */
+__device__ void choose_split(const lin_growth &job, lin_candidates found, int slot)
+{
+    lin_expansion expansion;
+    const bool searched = find_expansion(job, slot, expansion);
+    await_last_kernel();
+    if (!searched) return;
+    lin_tree_split best = lin_no_split();
+    for (int i = lane_of_warp(); i < found.per_slot; i += WARP) {
+        lin_tree_split candidate = found.splits[slot * found.per_slot + i];
+        if (lin_split_beats(&candidate, &best)) best = candidate;
+    }
+    best = best_of_warp(best);
+    const int child = expansion.left + slot % 2;
+    if (lane_of_warp() == 0) job.nodes[child].split = best;
+    if (best.gain == 0 || best.kind == LIN_SPLIT_VALUE) return;
+
+    const lin_scale scale = lin_scale_of(&job, job.header);
+    const lin_search terms = lin_search_of(&job, &scale, &job.nodes[child]);
+    const lin_feature feature = job.features[best.feature];
+    const lin_sums *bins = lin_histogram_at(&job, job.pass, slot) + feature.first_bin;
+    for (int word = lane_of_warp(); word < job.set_words; word += WARP)
+        job.sets[(int64_t)child * job.set_words + word] =
+            lin_set_word(&terms, &best, bins, feature.value_bins, word);
+}
+
+__global__ void __launch_bounds__(WARP) choose(JOB lin_growth job, lin_candidates found)
+{
+    choose_split(job, found, blockIdx.x);
+}
 
 /* A warp ranks each node that has a split by counting those before it, so that no queue is needed.
  * Limit: the square of the node count, which shows from some thousands of leaves. */
-__global__ void __launch_bounds__(THREADS) rank_nodes(JOB lin_growth job)
+__global__ void __launch_bounds__(PLAN_THREADS) rank_nodes(JOB lin_growth job)
 {
+    await_last_kernel();
     if (job.header->done) return;
     const int count = job.header->node_count, splits = job.rules.max_leaves - 1;
     for (int node = blockIdx.x * WARPS + threadIdx.x / WARP; node < count;
@@ -43,20 +79,24 @@ __device__ int count_before(bool flag, int *total)
 __device__ int count_ranked(const lin_growth &job, int node_count)
 {
     int ranked = 0;
-    for (int first = 0; first < node_count; first += THREADS) {
+    for (int first = 0; first < node_count; first += PLAN_THREADS) {
         int node = first + threadIdx.x;
         ranked += __syncthreads_count(node < node_count && job.nodes[node].kept);
     }
     return ranked;
 }
 
-/* One block. Limit: latency. */
-__global__ void __launch_bounds__(THREADS) plan(JOB lin_growth job)
+/* One block, which first chooses among the candidates that it is given. Limit: latency. */
+__global__ void __launch_bounds__(PLAN_THREADS) plan(JOB lin_growth job, lin_candidates found)
 {
     lin_tree_header *header = job.header;
-    if (header->done) return;
+    if (header->done) return await_last_kernel();
     const lin_scale scale = lin_scale_of(&job, header);
     const int node_count = header->node_count, next = header->next_node;
+    for (int slot = threadIdx.x / WARP; slot < found.slots; slot += WARPS)
+        choose_split(job, found, slot);
+    await_last_kernel();
+    __syncthreads();
     if (job.pass == 0 && threadIdx.x == 0) lin_set_value(&job, &scale, &job.nodes[0]);
 
     const bool limited = job.rules.max_leaves > 0;
@@ -64,12 +104,12 @@ __global__ void __launch_bounds__(THREADS) plan(JOB lin_growth job)
         limited ? count_ranked(job, node_count) : min(job.most_expansions, node_count - next);
     const int most = limited ? lin_speculation_limit(&job, node_count) : job.most_expansions;
     int chosen = 0;
-    for (int first = 0; first < offered && chosen < most; first += THREADS) {
+    for (int first = 0; first < offered && chosen < most; first += PLAN_THREADS) {
         int i = first + threadIdx.x, node = i >= offered ? -1 : limited ? job.by_rank[i] : next + i;
         bool waiting =
             node >= 0 && job.nodes[node].split.gain > 0 && job.nodes[node].left == LIN_NO_NODE;
-        int found = 0, index = chosen + count_before(waiting, &found);
-        chosen = min(chosen + found, most);
+        int more = 0, index = chosen + count_before(waiting, &more);
+        chosen = min(chosen + more, most);
         if (!waiting || index >= most) continue;
         lin_expand(&job, &scale, node, index, node_count);
         for (int page = 0; page < job.page_count; page++) {
@@ -90,12 +130,18 @@ __global__ void __launch_bounds__(THREADS) plan(JOB lin_growth job)
 
 } // namespace
 
-cudaError_t lin_launch_tree_plan(lin_launch_target queue, const lin_growth *job)
+cudaError_t lin_launch_tree_plan(lin_launch_target queue, const lin_growth *job,
+                                 lin_candidates found)
 {
-    if (job->rules.max_leaves > 0) {
-        int64_t nodes = LIN_MIN(job->node_capacity, (int64_t)2 << LIN_MIN(job->pass, 30));
-        rank_nodes<<<resident_blocks(queue, nodes, WARPS, 8), THREADS, 0, queue.stream>>>(*job);
+    const bool limited = job->rules.max_leaves > 0;
+    const int64_t nodes = LIN_MIN(job->node_capacity, (int64_t)2 << LIN_MIN(job->pass, 30));
+    cudaError_t result = cudaSuccess;
+    if (limited || found.slots > FEW_SLOTS) {
+        result = launch(choose, {(unsigned)found.slots, WARP}, queue, *job, found);
+        found = {};
     }
-    plan<<<1, THREADS, 0, queue.stream>>>(*job);
-    return cudaGetLastError();
+    if (limited && result == cudaSuccess)
+        result = launch(rank_nodes, {resident_blocks(queue, nodes, WARPS, 4), PLAN_THREADS}, queue,
+                        *job);
+    return result == cudaSuccess ? launch(plan, {1, PLAN_THREADS}, queue, *job, found) : result;
 }

@@ -4,8 +4,8 @@ namespace
 {
 
 constexpr int ROUTE_THREADS = 512;
-constexpr int ROWS_PER_THREAD = 4;
-constexpr int TILE_ROWS = ROUTE_THREADS * ROWS_PER_THREAD;
+constexpr int BLOCKS_PER_PROCESSOR = 3;
+constexpr int ZEROED_AT_ONCE = 4 * ROUTE_THREADS;
 constexpr int RECENT_NODES = 4096;
 
 struct rule {
@@ -24,9 +24,6 @@ struct routing {
 
 __device__ void load_rules(const lin_growth &job, int count, int first_child, routing &table)
 {
-    for (int i = threadIdx.x; i < min(first_child, RECENT_NODES); i += ROUTE_THREADS)
-        table.expansion_of[i] = -1;
-    __syncthreads();
     for (int e = threadIdx.x; e < count; e += ROUTE_THREADS) {
         lin_expansion expansion = job.expansions[e];
         const lin_tree_split &split = job.nodes[expansion.parent].split;
@@ -55,12 +52,14 @@ __device__ int expansion_of(const lin_growth &job, const routing &table, int fir
     return left >= first_child ? (left - first_child) / 2 : -1;
 }
 
+/* From the last block back, since those have the fewest rows. */
 __device__ void zero_histograms(const lin_growth &job, const routing &table, int count)
 {
-    int64_t parts = divide_up(job.total_bins, TILE_ROWS);
-    for (int64_t item = blockIdx.x; item < count * parts; item += gridDim.x) {
+    int64_t parts = divide_up(job.total_bins, ZEROED_AT_ONCE);
+    for (int64_t item = gridDim.x - 1 - blockIdx.x; item < count * parts; item += gridDim.x) {
         int e = item / parts;
-        int64_t first = item % parts * TILE_ROWS, end = LIN_MIN(first + TILE_ROWS, job.total_bins);
+        int64_t first = item % parts * ZEROED_AT_ONCE,
+                end = LIN_MIN(first + ZEROED_AT_ONCE, job.total_bins);
         for (int child = 0; child < 2; child++) {
             if (!(table.rules[e].built >> child & 1)) continue;
             lin_sums *bins = lin_histogram_at(&job, job.pass, 2 * e + child);
@@ -89,11 +88,17 @@ __device__ void count_tile(const lin_growth &job, routing &table, int count, int
  *
  * Traffic for a row: its position, and if it moves, a sector of its bins, its gradient and its new
  * position; 8 more bytes if it is listed. Limit: memory bandwidth, since all of it is in order. */
-template <lin_page_layout layout>
-__global__ void __launch_bounds__(ROUTE_THREADS, blocks_that_fit(ROUTE_THREADS, 3))
+template <lin_page_layout layout, int ROWS_PER_THREAD>
+__global__ void __launch_bounds__(ROUTE_THREADS,
+                                  blocks_that_fit(ROUTE_THREADS, BLOCKS_PER_PROCESSOR))
     route(JOB lin_growth job)
 {
+    constexpr int TILE_ROWS = ROUTE_THREADS * ROWS_PER_THREAD;
     __shared__ routing table;
+    for (int i = threadIdx.x; i < min(job.node_capacity, RECENT_NODES); i += ROUTE_THREADS)
+        table.expansion_of[i] = -1;
+    __syncthreads();
+    await_last_kernel();
     const int count = job.header->expansion_count;
     if (job.header->done || count == 0) return;
     const int first_child = job.header->node_count - 2 * count;
@@ -156,16 +161,25 @@ __global__ void __launch_bounds__(ROUTE_THREADS, blocks_that_fit(ROUTE_THREADS, 
     }
 }
 
+template <int ROWS_PER_THREAD>
+cudaError_t launch_route(lin_launch_target queue, const lin_growth *job)
+{
+    auto kernel = job->page.layout == LIN_PAGE_BYTES    ? route<LIN_PAGE_BYTES, ROWS_PER_THREAD>
+                  : job->page.layout == LIN_PAGE_SHORTS ? route<LIN_PAGE_SHORTS, ROWS_PER_THREAD>
+                                                        : route<LIN_PAGE_SPARSE, ROWS_PER_THREAD>;
+    int64_t most_zeroed =
+        job->total_bins * LIN_MIN(job->most_expansions, 1 << LIN_MIN(job->pass - 1, 20));
+    int64_t wanted = divide_up(job->page.rows, ROWS_PER_THREAD * ROUTE_THREADS) +
+                     divide_up(most_zeroed, ZEROED_AT_ONCE);
+    return launch(kernel, {resident_blocks(queue, wanted, 1, BLOCKS_PER_PROCESSOR), ROUTE_THREADS},
+                  queue, *job);
+}
+
 } // namespace
 
 cudaError_t lin_launch_tree_route(lin_launch_target queue, const lin_growth *job)
 {
-    auto kernel = job->page.layout == LIN_PAGE_BYTES    ? route<LIN_PAGE_BYTES>
-                  : job->page.layout == LIN_PAGE_SHORTS ? route<LIN_PAGE_SHORTS>
-                                                        : route<LIN_PAGE_SPARSE>;
-    int64_t most_zeroed =
-        job->total_bins * LIN_MIN(job->most_expansions, 1 << LIN_MIN(job->pass - 1, 20));
-    unsigned blocks = resident_blocks(queue, LIN_MAX(job->page.rows, most_zeroed), TILE_ROWS, 3);
-    kernel<<<blocks, ROUTE_THREADS, 0, queue.stream>>>(*job);
-    return cudaGetLastError();
+    bool thread_for_each =
+        job->page.rows <= queue.processors * BLOCKS_PER_PROCESSOR * ROUTE_THREADS;
+    return (thread_for_each ? launch_route<1> : launch_route<4>)(queue, job);
 }

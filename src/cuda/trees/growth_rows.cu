@@ -35,6 +35,7 @@ __device__ void add_over_block(word64 *to, word64 value)
 
 __global__ void __launch_bounds__(THREADS) begin(JOB lin_growth job)
 {
+    await_last_kernel();
     if (first_item() == 0) lin_begin_tree(&job);
     for (int64_t bin = first_item(); bin < job.total_bins; bin += item_step())
         job.histograms[0][bin] = {0, 0};
@@ -43,6 +44,7 @@ __global__ void __launch_bounds__(THREADS) begin(JOB lin_growth job)
 __global__ void __launch_bounds__(THREADS) measure(JOB lin_growth job)
 {
     __shared__ uint32_t largest[2];
+    await_last_kernel();
     if (threadIdx.x < 2) largest[threadIdx.x] = 0;
     __syncthreads();
     uint32_t g = 0, h = 0;
@@ -53,10 +55,8 @@ __global__ void __launch_bounds__(THREADS) measure(JOB lin_growth job)
         g = max(g, counts ? lin_magnitude_bits(gradient.g) : 0);
         h = max(h, counts ? lin_magnitude_bits(gradient.h) : 0);
     }
-    for (int distance = WARP / 2; distance > 0; distance /= 2) {
-        g = max(g, __shfl_xor_sync(ALL_LANES, g, distance));
-        h = max(h, __shfl_xor_sync(ALL_LANES, h, distance));
-    }
+    g = warp_greatest(g);
+    h = warp_greatest(h);
     if (threadIdx.x % WARP < 2) atomicMax(&largest[threadIdx.x % WARP], threadIdx.x % WARP ? h : g);
     __syncthreads();
     if (threadIdx.x < 2) atomicMax(&job.header->largest[threadIdx.x], largest[threadIdx.x]);
@@ -64,6 +64,7 @@ __global__ void __launch_bounds__(THREADS) measure(JOB lin_growth job)
 
 __global__ void __launch_bounds__(THREADS) count(JOB lin_growth job)
 {
+    await_last_kernel();
     uint32_t largest_g = job.header->largest[0], largest_h = job.header->largest[1];
     word64 g = 0, h = 0;
 #pragma unroll ROWS_PER_THREAD
@@ -79,6 +80,7 @@ __global__ void __launch_bounds__(THREADS) count(JOB lin_growth job)
 
 __global__ void __launch_bounds__(THREADS, 4) quantise(JOB lin_growth job)
 {
+    await_last_kernel();
     const lin_scale scale = lin_scale_of(&job, job.header);
     const lin_gradient *__restrict__ gradients = job.gradients;
     lin_sums total = {0, 0};
@@ -116,6 +118,7 @@ __global__ void __launch_bounds__(THREADS, 4) quantise(JOB lin_growth job)
 __global__ void __launch_bounds__(THREADS) apply(JOB lin_growth job)
 {
     __shared__ float values[TABLED_NODES];
+    await_last_kernel();
     int tabled = min(job.header->node_count, TABLED_NODES);
     for (int node = threadIdx.x; node < tabled; node += THREADS)
         values[node] = lin_leaf_of(&job, node)->value;
@@ -145,11 +148,16 @@ cudaError_t launch_over(void (*kernel)(lin_growth), int64_t items, lin_launch_ta
 {
     unsigned blocks =
         resident_blocks(queue, items, THREADS * ROWS_PER_THREAD, BLOCKS_PER_PROCESSOR);
-    kernel<<<blocks, THREADS, 0, queue.stream>>>(*job);
-    return cudaGetLastError();
+    return launch(kernel, {blocks}, queue, *job);
 }
 
 } // namespace
+
+bool lin_growth_kernels_wait(void)
+{
+    cudaFuncAttributes built;
+    return cudaFuncGetAttributes(&built, begin) == cudaSuccess && built.ptxVersion >= 90;
+}
 
 cudaError_t lin_launch_tree_begin(lin_launch_target queue, const lin_growth *job)
 {

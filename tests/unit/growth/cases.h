@@ -11,6 +11,7 @@ void one_model_on_the_test_device(void **state);
 void one_model_under_any_device_budget(void **state);
 void one_model_on_any_shards(void **state);
 void one_model_on_cuda(void **state);
+void one_model_of_tall_tables_on_cuda(void **state);
 void one_model_on_any_shards_of_cuda(void **state);
 
 /* paging.c */
@@ -38,5 +39,11 @@ void early_stopping_keeps_the_best_round(void **state);
 void continued_training_equals_one_run(void **state);
 void a_custom_objective_equals_the_built_in(void **state);
 void bad_custom_gradients_are_errors(void **state);
+
+/* waiting.c */
+void waiting_trees_come_back_together(void **state);
+void scores_leave_out_the_trees_that_wait(void **state);
+void a_stop_drops_the_trees_that_wait(void **state);
+void a_waiting_tree_fails_in_its_own_round(void **state);
 
 #endif

@@ -49,6 +49,9 @@ static const configuration configurations[] = {
      {500, 4, .labels = BINARY_LABELS},
      "objective=binary:logistic lambda=0 min_child_weight=0",
      4},
+    {"no shrinking", {3000, 7, .missing = 0.2}, "lambda=5 gamma=0.5 min_child_weight=200", 2},
+    {"a huge penalty", {1000, 5, .missing = 0.1}, "lambda=1e30", 0},
+    {"gains far below the scores", {3000, 7, .missing = 0.1}, "base_score=300 lambda=0", 8},
     {"clipped", {3000, 7, .levels = 0}, "max_delta_step=0.4", 4},
     {"least rows",
      {3000, 7, .labels = BINARY_LABELS},
@@ -137,6 +140,20 @@ static const configuration configurations[] = {
      1},
 };
 
+/* A GPU sums wider slices of the features as the rows grow. These suit up to 200 processors. */
+static const configuration tall_configurations[] = {
+    {"middling", {520000, 37, .levels = 50, .missing = 0.1}, "n_estimators=2", 16},
+    {"middling, weighted",
+     {1100000, 5, .levels = 50, .weights = WHOLE_WEIGHTS},
+     "n_estimators=1",
+     16},
+    {"tall", {8100000, 4, .levels = 50}, "max_depth=4 n_estimators=1", 4},
+    {"tall, weighted",
+     {8100000, 4, .levels = 50, .weights = WHOLE_WEIGHTS},
+     "max_depth=3 n_estimators=1",
+     2},
+};
+
 typedef struct venue {
     const char *name;
     lin_engine *engine;
@@ -177,13 +194,14 @@ static bool agrees(const venue *at, const configuration *with, const sample *on,
 }
 
 /* Against one thread and one page. Reports every difference, and returns their number. */
-static int differences(const venue *venues, size_t count)
+static int differences_in(const configuration *list, size_t length, const venue *venues,
+                          size_t count)
 {
     lin_engine *plain = engine_new(
         (lin_settings){.device = LIN_DEVICE_NEVER, .threads = 1, .no_reuse = true}, NULL);
     int failures = 0;
-    for (size_t i = 0; i < LIN_COUNT(configurations); i++) {
-        const configuration *with = &configurations[i];
+    for (size_t i = 0; i < length; i++) {
+        const configuration *with = &list[i];
         char params[256];
         (void)snprintf(params, sizeof params, "n_estimators=3 %s", with->params);
         sample on = sample_new(with->shape, i);
@@ -201,6 +219,11 @@ static int differences(const venue *venues, size_t count)
     }
     lin_engine_free(plain);
     return failures;
+}
+
+static int differences(const venue *venues, size_t count)
+{
+    return differences_in(configurations, LIN_COUNT(configurations), venues, count);
 }
 
 static lin_engine *device_engine(lin_plugin_open_fn *open_device, size_t budget)
@@ -293,6 +316,18 @@ void one_model_on_cuda(void **state)
     (void)state;
     require_cuda();
     check_device(device_engine(NULL, 0));
+}
+
+void one_model_of_tall_tables_on_cuda(void **state)
+{
+    (void)state;
+    require_cuda();
+    const venue card = {"on the device", device_engine(NULL, 0), .pages = 0};
+    int failures = differences_in(tall_configurations, LIN_COUNT(tall_configurations), &card, 1);
+    uint64_t on_device = boost_runs(card.engine, LIN_DEVICE);
+    lin_engine_free(card.engine);
+    assert_int_equal(failures, 0);
+    assert_int_equal(on_device, LIN_COUNT(tall_configurations));
 }
 
 void one_model_on_any_shards_of_cuda(void **state)
