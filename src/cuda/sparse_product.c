@@ -1,5 +1,5 @@
 /* sparse_product.c: a sparse matrix times a dense one, by the algorithms of cuSPARSE that give the
- * same bits in every run. */
+ * same bits in every run. It takes as many pieces of work space as a call may have. */
 #include "cuda/gpu.h"
 #include "cuda/sparse.h"
 

@@ -28,7 +28,7 @@ LIN_CHECKED lin_status lin_spill_write(lin_spill *spill, const void *from, size_
 LIN_CHECKED lin_status lin_extent_read(lin_extent extent, lin_threads *threads, size_t offset,
                                        void *to, size_t bytes, lin_error *err);
 void lin_extent_free(lin_extent *extent);
-/* TMPDIR, unless it is memory itself and a usual folder is not. */
+/* The first of TMPDIR, /var/tmp and /tmp that is not memory itself, if any. */
 const char *lin_temporary_folder(void);
 /* The free bytes of the disk that takes the files. */
 size_t lin_spill_room(void);

@@ -29,7 +29,7 @@ LIN_CHECKED lin_status lin_bin_tree_blank(size_t node_count, size_t set_word_cou
 /* Whether a tree from outside is safe to walk and to export with these cuts. */
 bool lin_bin_tree_fits(const lin_bin_tree *tree, const lin_cuts *cuts);
 
-/* As a lin_tree_maker. */
+/* As a lin_tree_source_fn. */
 LIN_CHECKED lin_status lin_bin_tree_export(const lin_bin_tree *tree, const lin_cuts *cuts,
                                            lin_model_tree *out, lin_error *err);
 

@@ -176,8 +176,8 @@ static bool is_scored(const lin_boosting *self, const lin_scored_set *set)
 /* Few enough that a request to stop is soon met. */
 static int most_waiting(const lin_boosting *self)
 {
-    const double seconds = 0.01;
-    return (int)(seconds / lin_boosting_seconds_per_tree(self, LIN_DEVICE));
+    const double seconds = 0.01, least_for_a_tree = 1e-5;
+    return (int)(seconds / fmax(lin_boosting_seconds_per_tree(self, LIN_DEVICE), least_for_a_tree));
 }
 
 /* Trees that are all at hand need no rows, unless those are to be scored. */

@@ -66,6 +66,8 @@ static double *add_point(lin_boosting *self, int rounds, bool scored)
 lin_status lin_fit_note_round(lin_boosting *self, int rounds, bool scored, lin_error *err)
 {
     if (!journal_of(self) || (self->training->ranks && !scored)) return LIN_OK;
+    /* They were grown before the recording began, and are in the margins already. */
+    if (lin_trees_are_waiting(&self->grower)) return LIN_OK;
     int before = latest_round(&self->curves);
     if (rounds - before <= (rounds == self->params->rounds ? 0 : before / SPACING)) return LIN_OK;
 

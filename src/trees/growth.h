@@ -17,8 +17,8 @@
  *     tree_plan      completes the histograms (implicit bins, then siblings by subtraction); gives
  *                    each child of an expansion that is `searched` its split, and its set; chooses
  *                    the next pass's expansions, or sets header->done
- *   tree_apply       for each block, with its first page's index: adds each row's lin_leaf_of value
- * to its margin
+ *   tree_apply       for each block, with its first page's index: adds each row's lin_leaf_of
+ *                    value to its margin
  *
  * A block is one or more pages of rows. Each shard has a job and a copy of the tree, and what its
  * kernels add up is summed over the shards before it is used.

@@ -51,10 +51,10 @@ LIN_CHECKED lin_status lin_model_new(const lin_model_header *header, lin_model *
 LIN_CHECKED lin_status lin_model_add_tree(lin_model *model, const lin_model_tree *tree,
                                           lin_error *err);
 /* Gives tree `index` its nodes and categories, which the caller frees, on failure too. */
-typedef lin_status lin_tree_maker(const void *user, size_t index, lin_model_tree *tree,
-                                  lin_error *err);
+typedef lin_status lin_tree_source_fn(const void *user, size_t index, lin_model_tree *tree,
+                                      lin_error *err);
 /* Gives a new model its trees, many at once. After a failure, it can only be freed. */
-LIN_CHECKED lin_status lin_model_fill(lin_model *model, int rounds, lin_tree_maker *make,
+LIN_CHECKED lin_status lin_model_fill(lin_model *model, int rounds, lin_tree_source_fn *make,
                                       const void *user, lin_threads *threads, lin_error *err);
 LIN_CHECKED lin_status lin_model_set_attribute(lin_model *model, const char *name,
                                                const char *value, lin_error *err);

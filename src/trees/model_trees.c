@@ -164,7 +164,7 @@ lin_status lin_model_add_tree(lin_model *model, const lin_model_tree *tree, lin_
 
 typedef struct filling {
     lin_model *model;
-    lin_tree_maker *make;
+    lin_tree_source_fn *make;
     const void *user;
 } filling;
 
@@ -185,7 +185,7 @@ static lin_status fill_some(void *job, size_t task, lin_error *err)
     return status;
 }
 
-lin_status lin_model_fill(lin_model *model, int rounds, lin_tree_maker *make, const void *user,
+lin_status lin_model_fill(lin_model *model, int rounds, lin_tree_source_fn *make, const void *user,
                           lin_threads *threads, lin_error *err)
 {
     size_t outputs = (size_t)model->header.outputs, count = (size_t)rounds * outputs;

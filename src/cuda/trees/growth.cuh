@@ -21,8 +21,12 @@ constexpr int blocks_that_fit(int threads, int wanted)
 
 using word64 = unsigned long long;
 
-/* A kernel that `launch` starts may run beside the last one, but not beside the one before that.
- * Until it has called this, it must not return, write, or read what the last one writes. */
+/* Waits for the last kernel to end, and only then lets the next one start. So a kernel that
+ * `launch` starts may run beside the last one, but not beside the one before that. Until it has
+ * called this, it must not return, write global memory, or read what the last one writes.
+ *
+ * Its early reads rely on the last kernel's wait to have made earlier writes visible. Run
+ * test_growth on each new architecture. */
 static __device__ __forceinline__ void await_last_kernel()
 {
 #if __CUDA_ARCH__ >= 900
