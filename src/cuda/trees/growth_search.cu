@@ -89,6 +89,7 @@ __global__ void __launch_bounds__(THREADS, 2) search(JOB lin_growth job, lin_tre
     const bool wanted_later = job.rules.max_depth == 0 || node->depth + 1 < job.rules.max_depth;
 
     lin_tree_split best = lin_no_split();
+    bool waited = false;
     for (int index = blockIdx.x * WARPS + warp; index < job.feature_count;
          index += gridDim.x * WARPS) {
         if (!lin_tree_has_feature(&job, index)) continue;
@@ -99,7 +100,8 @@ __global__ void __launch_bounds__(THREADS, 2) search(JOB lin_growth job, lin_tre
                                          feature.first_bin,
                              lin_histogram_at(&job, job.pass, slot ^ 1) + feature.first_bin};
         bool allowed = lin_may_split_on(&job, node, index);
-        await_last_kernel();
+        if (!waited) await_last_kernel();
+        waited = true;
         if (sparse || (!built && (feature.categorical || !allowed)))
             store_bins(bins, feature, terms.total, sparse);
         if (!allowed) continue;
@@ -112,7 +114,7 @@ __global__ void __launch_bounds__(THREADS, 2) search(JOB lin_growth job, lin_tre
         }
     }
 
-    await_last_kernel();
+    if (!waited) await_last_kernel();
     best = best_of_warp(best);
     if (lane_of_warp() == 0) of_warp[warp] = best;
     __syncthreads();

@@ -6,6 +6,7 @@
 
 constexpr int BINS_PER_LANE = 8;
 constexpr int STAGED_BINS = BINS_PER_LANE * WARP;
+constexpr int FEW_BINS = 2 * WARP;
 
 /* One feature of one child: its own bins if it was built, and else its parent's less its sibling's.
  */
@@ -19,6 +20,15 @@ struct feature_bins {
     }
 };
 
+/* `carry` and what the lanes before this one have. Adds the whole warp's to `carry`. */
+static __device__ lin_sums sum_below(lin_sums own, lin_sums &carry)
+{
+    const lin_sums through = {carry.g + warp_prefix(own.g), carry.h + warp_prefix(own.h)};
+    carry = {__shfl_sync(ALL_LANES, through.g, WARP - 1),
+             __shfl_sync(ALL_LANES, through.h, WARP - 1)};
+    return lin_sums_less(through, own);
+}
+
 /* A warp's next bins in shared memory, so that they come in together and each lane reads a run. */
 struct staged_bins {
     lin_sums padded[STAGED_BINS + WARP];
@@ -29,7 +39,7 @@ struct staged_bins {
     }
 };
 
-/* Pads `count` bins with empty ones. With `store`, a subtracted child's are written on the way. */
+/* Pads `count` bins with empty ones. */
 static __device__ void stage(const feature_bins &bins, int first, int count, bool store,
                              staged_bins &staged)
 {
@@ -101,14 +111,12 @@ static __device__ unsigned sum_and_screen(const screen &test, lin_sums missing, 
         own = lin_sums_add(own, bin);
         distinct |= !lin_sums_empty(bin) << (k + 1);
     }
-    const lin_sums through = {carry.g + warp_prefix(own.g), carry.h + warp_prefix(own.h)};
-    carry = {__shfl_sync(ALL_LANES, through.g, WARP - 1),
-             __shfl_sync(ALL_LANES, through.h, WARP - 1)};
+    const lin_sums before = sum_below(own, carry);
 
     float scores[BINS_PER_LANE], bar = 0;
 #pragma unroll
     for (int k = 0; k < BINS_PER_LANE; k++) {
-        const lin_sums below = lin_sums_add(lin_sums_less(through, own), within[k]);
+        const lin_sums below = lin_sums_add(before, within[k]);
         staged[start + k] = below;
         scores[k] = test.score(below, &bar);
     }
@@ -125,6 +133,25 @@ static __device__ unsigned sum_and_screen(const screen &test, lin_sums missing, 
     return near & distinct;
 }
 
+/* For a feature of so few bins that the screen would cost more than it saves. */
+static __device__ void try_each_value(const lin_search &search, int index,
+                                      const lin_feature &feature, const feature_bins &bins,
+                                      lin_sums missing, bool store, int direction,
+                                      lin_tree_split &best)
+{
+    lin_sums carry = {0, 0};
+#pragma unroll 1
+    for (int first = 0; first < feature.value_bins; first += WARP) {
+        const int bin = first + lane_of_warp();
+        const bool exists = bin < feature.value_bins;
+        const lin_sums own = exists ? bins[bin] : lin_sums{0, 0}, below = sum_below(own, carry);
+        if (!exists) continue;
+        if (store) bins.own[bin] = own;
+        lin_try_value(&search, index, feature.zero_bin, bin - 1, below, missing, direction, &best);
+    }
+}
+
+/* With `store`, a subtracted child's bins are written on the way. */
 static __device__ void search_values(const lin_search &search, const screen &test, int index,
                                      const lin_feature &feature, const feature_bins &bins,
                                      bool store, int direction, staged_bins &staged,
@@ -132,6 +159,9 @@ static __device__ void search_values(const lin_search &search, const screen &tes
 {
     const int values = feature.value_bins;
     const lin_sums missing = feature.has_missing ? bins[values] : lin_sums{0, 0};
+    if (store && feature.has_missing && lane_of_warp() == 0) bins.own[values] = missing;
+    if (values <= FEW_BINS)
+        return try_each_value(search, index, feature, bins, missing, store, direction, best);
     lin_sums carry = {0, 0};
     for (int first = 0; first < values; first += STAGED_BINS) {
         stage(bins, first, values - first, store, staged);
@@ -143,7 +173,6 @@ static __device__ void search_values(const lin_search &search, const screen &tes
                               missing, direction, &best);
         }
     }
-    if (store && feature.has_missing && lane_of_warp() == 0) bins.own[values] = missing;
 }
 
 #endif

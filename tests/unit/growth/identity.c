@@ -104,12 +104,14 @@ static const configuration configurations[] = {
     {"a tenth stored", {4000, 40, .missing = 0.1, .zeros = 0.9}, "", 4},
     {"a tenth of long rows", {2000, 500, .levels = 20, .zeros = 0.9}, "", 4},
     {"sparse", {6000, 150, .missing = 0.1, .zeros = 0.98}, "colsample_bytree=0.8 subsample=0.9", 2},
+    {"sparse, 256 bins", {20000, 60, .missing = 0.1, .zeros = 0.975}, "n_estimators=2", 2},
     {"sparse categories",
      {6000, 60, .categories = 12, .zeros = 0.98},
      LOSSGUIDE "max_leaves=20",
      1},
     {"sparse, many bins", {1500, 9000, .zeros = 0.975}, "max_depth=4 n_estimators=1", 1},
     {"16 bins", {3000, 7, .missing = 0.1}, "max_bin=16", 8},
+    {"65 values", {3000, 7, .levels = 65, .missing = 0.1}, "", 8},
     {"1024 bins", {5000, 35, .missing = 0.1}, "max_bin=1024 max_depth=4", 8},
     {"20000 bins", {25000, 3, .missing = 0.1}, "max_bin=20000 max_depth=3 n_estimators=2", 4},
     {"33 features", {3000, 33, .missing = 0.1}, "", 8},
@@ -142,7 +144,7 @@ static const configuration configurations[] = {
 
 /* A GPU sums wider slices of the features as the rows grow. These suit up to 200 processors. */
 static const configuration tall_configurations[] = {
-    {"middling", {520000, 37, .levels = 50, .missing = 0.1}, "n_estimators=2", 16},
+    {"middling", {520000, 37, .levels = 200, .missing = 0.1}, "n_estimators=2", 16},
     {"middling, weighted",
      {1100000, 5, .levels = 50, .weights = WHOLE_WEIGHTS},
      "n_estimators=1",
