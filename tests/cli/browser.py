@@ -112,6 +112,13 @@ class Browser:
             f"[...document.querySelectorAll({json.dumps(selector)})].map(each => each.textContent)"
         )
 
+    def scroll_to(self, selector):
+        """Gives the element's box once the page has seen the scroll, which hides any tip."""
+        element = f"document.querySelector({json.dumps(selector)})"
+        self.evaluate(f"{element}.scrollIntoView()")
+        self.evaluate(FRAMES)
+        return self.evaluate(f"{element}.getBoundingClientRect().toJSON()")
+
     def mouse(self, action, x, y, **more):
         self.ask("Input.dispatchMouseEvent", type=f"mouse{action}", x=x, y=y, **more)
         self.evaluate(FRAMES)

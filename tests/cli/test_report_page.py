@@ -107,8 +107,7 @@ def test_pages_of_scripts(browser, lineal, pretend_gpu):
     assert browser.texts(".faulty .source") == ["stop('<img>')"]
     assert {"gpu", "evictions"} <= set(browser.evaluate(COLOURS_DRAWN))
 
-    browser.evaluate("document.querySelector('canvas').scrollIntoView()")
-    box = browser.evaluate("document.querySelector('canvas').getBoundingClientRect().toJSON()")
+    box = browser.scroll_to("canvas")
     browser.mouse("Moved", box["right"] - 20, box["bottom"] - 5)
     assert browser.evaluate("document.querySelector('#tip:not([hidden])').textContent")
     browser.drag(box["bottom"] - 5, 400, 600)
