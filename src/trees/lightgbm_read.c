@@ -423,8 +423,7 @@ static lin_status read_tree(span text, lin_model *model, lin_error *err)
         free(in.fields[f]);
     free(in.boundaries.items);
     free(in.words.items);
-    free(in.tree.nodes);
-    free(in.tree.categories);
+    lin_model_tree_free(&in.tree);
     return status;
 }
 

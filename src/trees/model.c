@@ -137,10 +137,8 @@ void lin_model_free(lin_model *model)
         free(column->categories);
         free(column->name);
     }
-    for (size_t i = 0; i < model->trees.count; i++) {
-        free(model->trees.items[i].nodes);
-        free(model->trees.items[i].categories);
-    }
+    for (size_t i = 0; i < model->trees.count; i++)
+        lin_model_tree_free(&model->trees.items[i]);
     for (size_t i = 0; i < model->attributes.count; i++) {
         free(model->attributes.items[i].name);
         free(model->attributes.items[i].value);

@@ -32,6 +32,9 @@ typedef struct lin_model_tree {
     int32_t *categories;
 } lin_model_tree;
 
+/* Frees its arrays. */
+void lin_model_tree_free(lin_model_tree *tree);
+
 typedef struct lin_model lin_model;
 
 /* The attribute that holds the `missing=` of a training, which prediction then applies too. */

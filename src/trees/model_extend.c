@@ -118,8 +118,7 @@ static lin_status append_translated(lin_model *joint, const lin_model *more,
         node->feature = words->features[node->feature];
     }
     if (status == LIN_OK) status = lin_model_append(joint, &tree, err);
-    free(tree.nodes);
-    free(tree.categories);
+    lin_model_tree_free(&tree);
     return status;
 }
 

@@ -100,7 +100,7 @@ static lin_status copy_nodes(tree_copy *copy, lin_error *err)
     return LIN_OK;
 }
 
-static void free_tree(lin_model_tree *tree)
+void lin_model_tree_free(lin_model_tree *tree)
 {
     free(tree->nodes);
     free(tree->categories);
@@ -134,7 +134,7 @@ static lin_status append(lin_model *model, const lin_model_tree *tree, lin_tree_
     lin_model_tree copy;
     lin_status status = copy_tree(model, tree, label, just_grown, &copy, err);
     if (status == LIN_OK) status = LIN_PUSH(&model->trees, copy, err);
-    if (status != LIN_OK) free_tree(&copy);
+    if (status != LIN_OK) lin_model_tree_free(&copy);
     lin_model_forget_flat_forms(model);
     return status;
 }
@@ -180,7 +180,7 @@ static lin_status fill_some(void *job, size_t task, lin_error *err)
         if (status == LIN_OK)
             status = copy_tree(model, &made, (lin_tree_label){.number = i}, true,
                                &model->trees.items[i], err);
-        free_tree(&made);
+        lin_model_tree_free(&made);
     }
     return status;
 }

@@ -439,8 +439,7 @@ static lin_status read_tree(const lin_doc *doc, size_t number, double output, fl
     if (status == LIN_OK && in.tree.nodes)
         status = vector_leaves ? append_vector_tree(&in, model, weight)
                                : lin_model_append_labelled(model, &in.tree, in.label, err);
-    free(in.tree.nodes);
-    free(in.tree.categories);
+    lin_model_tree_free(&in.tree);
     return status;
 }
 
